@@ -1,0 +1,59 @@
+/*
+ * Packets in, a ledger and the network figures out. A dissector does no I/O and keeps no packet, so
+ * it treats a live capture, a saved file and a fuzzer alike. One serves one run, on one thread at a
+ * time.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "record/result.h"
+
+struct packet {
+	int64_t time_ns; /* On any clock, if it is the same for the whole run. */
+	int link_type;	 /* LINKTYPE_ or DLT_ */
+	const uint8_t *bytes;
+	size_t captured_bytes, frame_bytes;
+};
+
+/* One direction of a connection. An IPv4 address is mapped, as ::ffff:a.b.c.d. */
+struct flow_ends {
+	uint8_t source[16], destination[16];
+	uint16_t source_port, destination_port; /* In host order. */
+	uint8_t ip_protocol;
+};
+
+enum { CASE_HAS_SOURCE = 1, CASE_HAS_DESTINATION = 2 };
+
+struct dissector_hooks { /* Either may be NULL. */
+	void *user;
+	/* Which ends belong to the case. Without an answer (0), the client is taken to be it. */
+	unsigned (*case_ends)(void *user, const struct flow_ends *flow);
+	/* A TLS key is missing: the chance to call dissector_add_keys before records are queued. */
+	void (*want_keys)(void *user);
+};
+
+struct dissector_totals {
+	int64_t requests, wire_bytes_down;
+};
+
+struct dissector;
+struct dissector *dissector_new(const struct dissector_hooks *hooks, bool headers_only);
+void dissector_free(struct dissector *dissector); /* Accepts NULL. */
+
+bool dissector_knows_link_type(int link_type);
+void dissector_add_packet(struct dissector *dissector, const struct packet *packet);
+/* Whole lines in the SSLKEYLOGFILE format, before or after the packets that need them. */
+void dissector_add_keys(struct dissector *dissector, const char *lines, size_t length);
+/* A span of the result starts at this time. It may be told a few seconds late. */
+void dissector_add_boundary(struct dissector *dissector, int64_t time_ns);
+struct dissector_totals dissector_totals(const struct dissector *dissector); /* So far. */
+
+/*
+ * Ends all streams and moves the ledger into `result`, timed from `zero_ns`. Given the result's
+ * spans, measure, total_s and dropped_packets, it fills the network figures of the result and of
+ * each phase, requests_exact and requests_lower_bound. After this, only free is allowed.
+ */
+void dissector_finish(struct dissector *dissector, int64_t zero_ns, struct result *result);

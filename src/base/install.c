@@ -1,0 +1,39 @@
+#include "base/install.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+char *install_self_path(void)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+	return path ? path : xstrdup(program_invocation_name);
+}
+
+/* The first of `places`, relative to this program, that holds `landmark`; else `configured`. */
+static char *locate(const char *const *places, const char *landmark, const char *configured)
+{
+	scoped_free char *self = install_self_path();
+	const char *slash = strrchr(self, '/');
+	for (; slash && *places; places++) {
+		scoped_free char *folder = xasprintf("%.*s/%s", (int)(slash - self), self, *places);
+		scoped_free char *file = xasprintf("%s/%s", folder, landmark);
+		char *found = access(file, F_OK) == 0 ? realpath(folder, NULL) : NULL;
+		if (found)
+			return found;
+	}
+	return xstrdup(configured);
+}
+
+char *install_helper_path(const char *name)
+{
+	static const char *const places[] = { ".", "../libexec/netbench", NULL };
+	scoped_free char *folder = locate(places, name, PKGLIBEXECDIR);
+	return xasprintf("%s/%s", folder, name);
+}
+
+char *install_cases_path(void)
+{
+	static const char *const places[] = { "builtin", "../share/netbench", NULL };
+	return locate(places, "demo.json", PKGDATADIR);
+}

@@ -1,0 +1,9 @@
+/* Finds netbench's own files, from the build tree or an install prefix, even one that moved. */
+#pragma once
+
+#include "base/memory.h"
+
+/* The caller frees each path. It is absolute, and may name a file that was not built. */
+char *install_self_path(void) NEVER_NULL;
+char *install_helper_path(const char *name) NEVER_NULL; /* netbench-serve, the key-log shim */
+char *install_cases_path(void) NEVER_NULL;		/* Built-in suites, and python/. */

@@ -1,0 +1,238 @@
+#include "base/json.h"
+
+#include <ctype.h>
+#include <iconv.h>
+#include <stdint.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+#define SPACE " \t\r\n"
+
+static int line_at(const char *text, const char *position)
+{
+	int line = 1;
+	for (; text < position; text++)
+		line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+	return line;
+}
+
+/* JSON starts with an ASCII character, so a zero byte beside it tells UTF-16 (RFC 4627). */
+static const char *encoding_of(const uint8_t *bytes, size_t length)
+{
+	if (length >= 2 && ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1])))
+		return "UTF-16LE";
+	if (length >= 2 && ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1])))
+		return "UTF-16BE";
+	return "UTF-8";
+}
+
+static int decode_text(struct json_file *file, const char *bytes, size_t length, struct error *err)
+{
+	const char *encoding = encoding_of((const uint8_t *)bytes, length);
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	if (converter == (iconv_t)-1)
+		return error_input(err, "%s is in %s; save it as UTF-8", file->path, encoding);
+	size_t room = length + length / 2;
+	char *in = (char *)bytes, *out = file->text = xmalloc(room + 1);
+	bool converted = iconv(converter, &in, &length, &out, &room) != (size_t)-1;
+	iconv_close(converter);
+	*out = '\0';
+	const char *end = strchr(file->text, '\0');
+	if (!converted || end != out)
+		return error_input(err, "%s:%d: this is not %s text; save the file as UTF-8",
+				   file->path, line_at(file->text, end), encoding);
+	if (text_starts_with(file->text, "\xef\xbb\xbf"))
+		memmove(file->text, file->text + 3, (size_t)(end - file->text) - 2);
+	return 0;
+}
+
+/* From an opening quote to just past the closing one, or to the end of the line without one. */
+static const char *skip_string(const char *at)
+{
+	for (at++; *at && *at != '"' && *at != '\n'; at++)
+		if (*at == '\\' && at[1])
+			at++;
+	return at + (*at == '"');
+}
+
+/* Past the comment that starts here, if one does. */
+static const char *skip_comment(const char *at)
+{
+	if (*at == '#' || text_starts_with(at, "//"))
+		return at + strcspn(at, "\r\n");
+	const char *end = text_starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
+	return end ? end + 2 : at;
+}
+
+static size_t non_finite_length(const char *at)
+{
+	static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+		if (*at == words[i][0] && text_starts_with(at, words[i]))
+			return strlen(words[i]);
+	return 0;
+}
+
+static int make_plain(struct json_file *file, struct error *err)
+{
+	scoped_buffer struct buffer out = { 0 };
+	size_t comma_at = 0; /* Of a comma that only space has followed. */
+	int depth = 0;
+	for (const char *at = file->text, *end; *at; at = end) {
+		if ((end = skip_comment(at)) != at) {
+			for (; at < end; at++)
+				buffer_add(&out, strchr("\r\n", *at) ? at : " ", 1);
+			continue;
+		}
+		if (*at == ']' || *at == '}') {
+			depth--;
+			if (comma_at)
+				out.data[comma_at] = ' ';
+		} else if ((*at == '[' || *at == '{') && ++depth > JSON_MAX_DEPTH) {
+			return error_input(err, "%s:%d: nested more than %d deep", file->path,
+					   line_at(file->text, at), JSON_MAX_DEPTH);
+		}
+		if (!strchr(SPACE, *at))
+			comma_at = *at == ',' ? out.length : 0;
+		size_t word = non_finite_length(at);
+		end = *at == '"' ? skip_string(at) : at + (word ? word : 1);
+		if (*at == '"' && (end[-1] != '"' || end == at + 1))
+			return error_input(err, "%s:%d: a string has no closing quote on its line",
+					   file->path, line_at(file->text, at));
+		if (word)
+			buffer_printf(&out, "\"%.*s\"", (int)word, at);
+		else
+			buffer_add(&out, at, (size_t)(end - at));
+	}
+	file->plain = buffer_take(&out);
+	return 0;
+}
+
+static const char *likely_cause(const char *plain, const char *at)
+{
+	const char *before = at;
+	while (before > plain && strchr(SPACE, before[-1]))
+		before--;
+	if (!at[strspn(at, SPACE)] || (!at[1] && !strchr("]}", *at)))
+		return "the file ends before its brackets close";
+	if (*at == '\\')
+		return "a backslash in a string must be doubled";
+	if (*at == '\'' || (before > plain && before[-1] == '\'') || (uint8_t)*at >= 0x80)
+		return "strings take straight double quotes";
+	if (before > plain &&
+	    (strchr("\"]}", before[-1]) || (before < at && isalnum((uint8_t)before[-1]))))
+		return "a comma, colon or bracket is missing";
+	return "keys and text take double quotes; true, false and null are in lower case";
+}
+
+int json_file_parse(struct json_file *file, const char *path, const char *bytes, size_t length,
+		    struct error *err)
+{
+	*file = (struct json_file){ .path = xstrdup(path) };
+	if (decode_text(file, bytes, length, err) < 0 || make_plain(file, err) < 0)
+		return -1;
+	if (!file->plain[strspn(file->plain, SPACE)])
+		return error_input(err, "%s is empty", path);
+	const char *at = file->plain;
+	file->root = cJSON_ParseWithOpts(file->plain, &at, true);
+	if (file->root)
+		return 0;
+	int shown = (int)strcspn(at, "\r\n");
+	return error_input(err, "%s:%d: not valid JSON%s%.*s%s: %s", path, line_at(file->plain, at),
+			   shown ? " near '" : "", shown > 24 ? 24 : shown, at, shown ? "'" : "",
+			   likely_cause(file->plain, at));
+}
+
+int json_file_read(struct json_file *file, const char *path, size_t most_bytes, struct error *err)
+{
+	scoped_buffer struct buffer bytes = { 0 };
+	*file = (struct json_file){ 0 };
+	if (read_user_file(path, most_bytes, &bytes, err) < 0)
+		return -1;
+	return json_file_parse(file, path, buffer_text(&bytes), bytes.length, err);
+}
+
+void json_file_free(struct json_file *file)
+{
+	free(file->path);
+	free(file->text);
+	free(file->plain);
+	cJSON_Delete(file->root);
+	*file = (struct json_file){ 0 };
+}
+
+/* cJSON keeps no positions, so walk the text in step with the tree. Stops at `wanted`. */
+static bool advance_to(const cJSON *node, const cJSON *wanted, const char **at)
+{
+	*at += strspn(*at, SPACE ",]}");
+	if (node == wanted)
+		return true;
+	if (node->string) {
+		*at = skip_string(*at);
+		*at += strspn(*at, SPACE ":");
+	}
+	if (**at == '"')
+		*at = skip_string(*at);
+	else
+		*at += **at == '[' || **at == '{' ? 1 : strcspn(*at, SPACE ",]}");
+	for (const cJSON *child = node->child; child; child = child->next)
+		if (advance_to(child, wanted, at))
+			return true;
+	return false;
+}
+
+int json_file_locate(const struct json_file *file, const cJSON *node, struct error *err)
+{
+	const char *at = file->plain;
+	if (!advance_to(file->root, node, &at))
+		return error_prefix(err, "%s", file->path);
+	return error_prefix(err, "%s:%d", file->path, line_at(file->plain, at));
+}
+
+char *json_print(const cJSON *value)
+{
+	char *text = cJSON_PrintUnformatted(value);
+	return text ? text : xstrdup("null");
+}
+
+char *json_as_text(const cJSON *value)
+{
+	return cJSON_IsString(value) ? xstrdup(value->valuestring) : json_print(value);
+}
+
+static int by_key(const void *a, const void *b)
+{
+	return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
+}
+
+void json_sort_keys(cJSON *object)
+{
+	size_t count = (size_t)cJSON_GetArraySize(object);
+	scoped_free cJSON **members = xcalloc(count, sizeof(cJSON *));
+	for (size_t i = 0; i < count; i++)
+		members[i] = cJSON_DetachItemViaPointer(object, object->child);
+	qsort(members, count, sizeof(cJSON *), by_key);
+	for (size_t i = 0; i < count; i++)
+		cJSON_AddItemToArray(object, members[i]); /* Which leaves its key alone. */
+}
+
+void json_add_string(struct buffer *out, const char *text)
+{
+	scoped_free char *valid = text_from_bytes(text, strlen(text));
+	buffer_add_char(out, '"');
+	for (const char *at = valid; *at; at++) {
+		uint8_t c = (uint8_t)*at;
+		if (c == '"' || c == '\\')
+			buffer_printf(out, "\\%c", c);
+		else if (c == '\n')
+			buffer_add_text(out, "\\n");
+		else if (c < 0x20 || c == 0x7f || c == '<')
+			buffer_printf(out, "\\u%04x", c);
+		else if (c == 0xc2 && (uint8_t)at[1] < 0xa0) /* A terminal obeys these too. */
+			buffer_printf(out, "\\u%04x", (uint8_t)(*++at));
+		else
+			buffer_add_char(out, *at);
+	}
+	buffer_add_char(out, '"');
+}

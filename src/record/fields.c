@@ -1,0 +1,202 @@
+#include "record/fields.h"
+
+#include "base/text.h"
+#include "record/batch.h"
+#include "record/result.h"
+
+/* clang-format off */
+#define TYPE_OF(value) _Generic(value, const char *: FIELD_TEXT, int64_t: FIELD_INTEGER, \
+				double: FIELD_REAL, bool: FIELD_BOOL, enum status: FIELD_STATUS)
+#define NAMED(record, name, member) \
+	{ name, TYPE_OF(((struct record *)NULL)->member), offsetof(struct record, member) }
+/* clang-format on */
+#define FIELD(record, member) NAMED(record, #member, member)
+#define FIGURE(record, member) NAMED(record, #member, figures.member)
+#define FIGURES(record)                                                           \
+	FIGURE(record, wall_s), FIGURE(record, user_s), FIGURE(record, system_s), \
+		FIGURE(record, requests), FIGURE(record, connections),            \
+		FIGURE(record, packets_down), FIGURE(record, packets_up),         \
+		FIGURE(record, wire_bytes_down), FIGURE(record, wire_bytes_up),   \
+		FIGURE(record, body_bytes_down), FIGURE(record, body_bytes_up),   \
+		FIGURE(record, in_flight_s), FIGURE(record, max_concurrency)
+
+const struct field batch_fields[] = {
+	FIELD(batch, batch_id),
+	FIELD(batch, uid),
+	FIELD(batch, kind),
+	FIELD(batch, label),
+	FIELD(batch, started_at),
+	FIELD(batch, finished_at),
+	FIELD(batch, machine),
+	FIELD(batch, cpu),
+	FIELD(batch, kernel),
+	FIELD(batch, file_system),
+	FIELD(batch, cores),
+	FIELD(batch, memory_bytes),
+	FIELD(batch, load),
+	FIELD(batch, netbench_version),
+	FIELD(batch, git_commit),
+	FIELD(batch, folder),
+	FIELD(batch, plan),
+	FIELD(batch, planned_runs),
+	{ 0 },
+};
+
+const struct field result_fields[] = {
+	FIELD(result, run_id),
+	FIELD(result, batch_id),
+	FIELD(result, label),
+	FIELD(result, machine),
+	FIELD(result, suite),
+	FIELD(result, case_name),
+	FIELD(result, params),
+	FIELD(result, repeat),
+	FIELD(result, command),
+	FIELD(result, started_at),
+	FIELD(result, measure),
+	FIELD(result, expected),
+	FIELD(result, origin),
+	FIELD(result, origin_url),
+	FIELD(result, link_mbit),
+	FIELD(result, cores),
+	FIELD(result, status),
+	FIELD(result, reason),
+	FIELD(result, measured),
+	FIELD(result, exit_code),
+	FIELD(result, signal),
+	FIELD(result, total_s),
+	FIELD(result, peak_rss_bytes),
+	FIELD(result, checksum),
+	FIELD(result, stdout_tail),
+	FIELD(result, stderr_tail),
+	FIELD(result, attribution),
+	FIELD(result, dropped_packets),
+	FIELD(result, requests_exact),
+	FIELD(result, requests_lower_bound),
+	FIGURES(result),
+	{ 0 },
+};
+
+const struct field phase_fields[] = {
+	FIELD(phase, phase), FIELD(phase, start_s), FIELD(phase, finished), FIGURES(phase), { 0 },
+};
+
+const struct field span_fields[] = {
+	FIELD(span, phase),
+	FIELD(span, start_s),
+	{ 0 },
+};
+
+const struct field request_fields[] = {
+	FIELD(request, protocol),      FIELD(request, method),
+	FIELD(request, url),	       FIELD(request, range),
+	FIELD(request, content_range), FIELD(request, content_type),
+	FIELD(request, location),      FIELD(request, retry_after),
+	FIELD(request, cache),	       FIELD(request, connection),
+	FIELD(request, phase),	       FIELD(request, range_start),
+	FIELD(request, range_end),     FIELD(request, http_status),
+	FIELD(request, body_bytes),    FIELD(request, body_bytes_up),
+	FIELD(request, start_s),       FIELD(request, response_start_s),
+	FIELD(request, end_s),	       FIELD(request, complete),
+	FIELD(request, exact),	       { 0 },
+};
+
+const struct field connection_fields[] = {
+	FIELD(connection, transport),
+	FIELD(connection, local),
+	FIELD(connection, peer),
+	FIELD(connection, server_name),
+	FIELD(connection, protocol),
+	FIELD(connection, tls),
+	FIELD(connection, opaque_reason),
+	FIELD(connection, connection),
+	FIELD(connection, packets_down),
+	FIELD(connection, packets_up),
+	FIELD(connection, wire_bytes_down),
+	FIELD(connection, wire_bytes_up),
+	FIELD(connection, frame_bytes_down),
+	FIELD(connection, frame_bytes_up),
+	FIELD(connection, retransmits),
+	FIELD(connection, start_s),
+	FIELD(connection, end_s),
+	FIELD(connection, connect_s),
+	FIELD(connection, handshake_s),
+	FIELD(connection, internal),
+	{ 0 },
+};
+
+const struct field crash_fields[] = {
+	FIELD(crash, pid),
+	FIELD(crash, command),
+	FIELD(crash, signal),
+	FIELD(crash, meaning),
+	FIELD(crash, fault_address),
+	FIELD(crash, phase),
+	FIELD(crash, place),
+	FIELD(crash, signature),
+	FIELD(crash, backtrace),
+	FIELD(crash, time_s),
+	{ 0 },
+};
+
+const struct field stack_fields[] = {
+	FIELD(stack, pid),
+	FIELD(stack, kind),
+	FIELD(stack, samples),
+	FIELD(stack, backtrace),
+	{ 0 },
+};
+
+const struct field metric_fields[] = {
+	FIELD(metric, name),
+	FIELD(metric, value),
+	{ 0 },
+};
+
+const struct field info_fields[] = {
+	FIELD(info, name),
+	FIELD(info, value),
+	{ 0 },
+};
+
+const struct field finding_fields[] = {
+	FIELD(finding, rule),
+	FIELD(finding, message),
+	FIELD(finding, seconds_lost),
+	FIELD(finding, bytes_wasted),
+	{ 0 },
+};
+
+const struct field *fields_find(const struct field *fields, const char *name)
+{
+	for (; fields->name; fields++)
+		if (text_equal(fields->name, name))
+			return fields;
+	return NULL;
+}
+
+void fields_set_unknown(const struct field *fields, void *record)
+{
+	for (; fields->name; fields++)
+		if (fields->type == FIELD_INTEGER)
+			*(int64_t *)field_address(fields, record) = UNKNOWN;
+		else if (fields->type == FIELD_REAL)
+			*(double *)field_address(fields, record) = NAN;
+}
+
+bool field_is_numeric(const struct field *field)
+{
+	return field->type != FIELD_TEXT && field->type != FIELD_STATUS;
+}
+
+double field_number(const struct field *field, const void *record)
+{
+	const void *address = field_address(field, record);
+	if (field->type == FIELD_REAL)
+		return *(const double *)address;
+	if (field->type == FIELD_BOOL)
+		return *(const bool *)address;
+	if (field->type == FIELD_INTEGER && *(const int64_t *)address != UNKNOWN)
+		return (double)*(const int64_t *)address;
+	return NAN;
+}

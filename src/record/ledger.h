@@ -1,0 +1,54 @@
+/* What a run did on the wire: a row for each request and each connection. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/map.h"
+#include "record/figures.h"
+
+struct request {
+	const char *protocol; /* HTTP/1.0, HTTP/1.1 or HTTP/2 */
+	const char *method;
+	const char *url;   /* Absolute, and redacted. */
+	const char *range; /* The Range header as sent. */
+	const char *content_range, *content_type, *location, *retry_after;
+	const char *cache; /* "hit" or "miss", where a cache on the way says so. */
+	int64_t connection;
+	int64_t phase;			/* An index into the result's phases. */
+	int64_t range_start, range_end; /* Inclusive; an open or suffix range as it was answered. */
+	int64_t http_status;
+	int64_t body_bytes, body_bytes_up;
+	double start_s, response_start_s;
+	double end_s;  /* The response's last byte, or when the request was given up. */
+	bool complete; /* The whole response arrived. */
+	bool exact;    /* Read as HTTP, rather than estimated from who spoke when. */
+};
+
+struct connection {
+	const char *transport;	  /* tcp or udp */
+	const char *local, *peer; /* 127.0.0.1:80, [::1]:80 */
+	const char *server_name;
+	const char *protocol;	   /* HTTP/1.1, HTTP/2, DNS, QUIC, or "opaque" */
+	const char *tls;	   /* "TLS 1.3"; NULL without TLS. */
+	const char *opaque_reason; /* Why it could not be read, in the user's words. */
+	int64_t connection;	   /* From 1, in the order of the first packets. */
+	int64_t packets_down, packets_up;
+	int64_t wire_bytes_down, wire_bytes_up;
+	int64_t frame_bytes_down, frame_bytes_up; /* With link headers. */
+	int64_t retransmits;
+	double start_s, end_s;	       /* Its first and last packet. */
+	double connect_s, handshake_s; /* How long the TCP and the TLS handshake took. */
+	bool internal;		       /* Both ends are in the case: left out of the figures. */
+};
+
+struct ledger { /* All zeros is empty. */
+	/* In the order sent; `seq` is the index + 1. None is on an internal connection. */
+	ARRAY(struct request) requests;
+	ARRAY(struct connection) connections;
+	struct map strings; /* Owns the rows' text, by map_intern: equal texts share an address. */
+};
+
+/* Each appends a row with every value unknown. The address holds until the next is added. */
+struct request *ledger_add_request(struct ledger *ledger);
+struct connection *ledger_add_connection(struct ledger *ledger);
+void ledger_free(struct ledger *ledger);

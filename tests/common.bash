@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# What every command test shares: `load ../common`, then call common_setup and common_teardown.
+# Test files run side by side, so each uses ports that the kernel picks and its own folders.
+bats_require_minimum_version 1.8.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=${NETBENCH_BUILD:-$ROOT/build}
+CORPUS=${NETBENCH_CORPUS:-$ROOT/../shared/corpus}
+PYTHON=/usr/bin/python3 # The one that Debian's packages install into.
+export ROOT BUILD CORPUS PYTHON
+export PATH=$BUILD:$PATH NETBENCH_PYTHON=$PYTHON AWS_EC2_METADATA_DISABLED=true
+export PYTHONDONTWRITEBYTECODE=1 no_proxy='*' NO_PROXY='*'
+unset NETBENCH_DB NETBENCH_PATH NO_COLOR http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
+
+# Moves into the test's own empty folder.
+common_setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
+}
+
+common_teardown() {
+	stop_background "$BATS_TEST_TMPDIR"
+}
+
+# Starts a command that common_teardown ends; from setup_file, stop_background "$BATS_FILE_TMPDIR".
+background() {
+	"$@" 3>&- &
+	echo $! >>"${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/.background"
+}
+
+stop_background() {
+	[[ -f $1/.background ]] || return 0
+	xargs kill <"$1/.background" 2>/dev/null || true
+	rm "$1/.background"
+}
+
+# Retries a command for up to 20 seconds.
+wait_until() {
+	local deadline=$((SECONDS + 20))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+		sleep 0.02
+	done
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "expected: $2"$'\n'"     got: $1"
+}
+
+assert_contains() {
+	[[ $1 == *"$2"* ]] || fail "expected to find: $2"$'\n'"in: $1"
+}
+
+refute_contains() {
+	[[ $1 != *"$2"* ]] || fail "did not expect: $2"$'\n'"in: $1"
+}
+
+# assert_between VALUE LOW HIGH
+assert_between() {
+	awk -v x="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(x != "" && x >= low && x <= high) }' ||
+		fail "expected $2 to $3, got '$1'"
+}
+
+# Asks the sqlite3 shell, rather than netbench, what is in ./netbench.db.
+sql() {
+	sqlite3 -cmd '.timeout 5000' -nullvalue NULL "${NETBENCH_DB:-netbench.db}" "$@"
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo -n "$@"; fi
+}
+
+need_root() {
+	as_root true 2>/dev/null || skip "needs root, or sudo without a password"
+}
+
+track() {
+	as_root "$BUILD/netbench" track "$@"
+}
+
+need_corpus() {
+	[[ -d $CORPUS ]] || skip "no corpus at $CORPUS; set NETBENCH_CORPUS"
+}
+
+free_port() {
+	"$PYTHON" -I -S -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# start_origin FOLDER [OPTION]...: sets ORIGIN to its URL.
+start_origin() {
+	local out
+	out=$(mktemp -p "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}" .origin.XXXXXX)
+	background netbench serve "$@" --port 0 >"$out"
+	wait_until test -s "$out"
+	ORIGIN=$(head -n 1 "$out")
+	export ORIGIN
+}
