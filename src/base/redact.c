@@ -7,7 +7,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 
-#define SHORTEST_SECRET_BYTES 8
+#define SHORTEST_SECRET_BYTES 6
 #define LONGEST_NAME_BYTES 64
 #define URL_ENDS " \t\r\n\"'<>\\`"
 

@@ -1,0 +1,244 @@
+/*
+ * Opening and closing. While netbench writes, the file is in WAL mode, so that no reader can block
+ * a result. The last netbench to close it returns it to a rollback journal, so that it is one file
+ * that opens from a read-only folder. WAL needs shared memory, so a network file system never gets
+ * it.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file_system.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "db/internal.h"
+
+#define HEADER_BYTES 100
+#define HEADER_VERSION_AT 60
+#define HEADER_APPLICATION_AT 68
+#define APPLICATION_ID "nbnc"
+#define BATCH_LOCKS_AT (INT64_C(1) << 40) /* Far from the bytes that SQLite locks. */
+#define RETRY_MS 5
+#define SAY_WAITING_AFTER_MS 2000
+#define GIVE_UP_AFTER_MS 600000
+
+static const char format_1_sql[] = {
+#include "db/format-1.sql.inc"
+	0
+};
+
+/* Entry N turns format N into format N + 1. */
+static const char *const migrations[] = { format_1_sql };
+#define FORMAT_VERSION ((int64_t)ARRAY_LENGTH(migrations))
+
+static struct flock batch_lock_range(int64_t batch_id)
+{
+	return (struct flock){ .l_type = F_WRLCK,
+			       .l_start = BATCH_LOCKS_AT + batch_id,
+			       .l_len = 1 };
+}
+
+bool batch_lock(struct db *db, int64_t batch_id)
+{
+	struct flock range = batch_lock_range(batch_id);
+	return fcntl(db->lock_fd, F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+bool batch_is_alive(const struct db *db, int64_t batch_id)
+{
+	struct flock range = batch_lock_range(batch_id);
+	/* F_GETLK, unlike F_OFD_GETLK, also sees the lock that this process holds. */
+	return fcntl(db->lock_fd, F_GETLK, &range) < 0 || range.l_type != F_UNLCK;
+}
+
+static int refuse_newer(const struct db *db, int64_t version, struct error *err)
+{
+	if (version <= FORMAT_VERSION)
+		return 0;
+	return error_input(err, "%s has format %lld, from a newer netbench; upgrade to open it",
+			   db->path, (long long)version);
+}
+
+/* By hand, because SQLite may write to a file that it only opens, to recover a journal. */
+static int check_header(const struct db *db, enum db_access access, struct error *err)
+{
+	unsigned char header[HEADER_BYTES];
+	struct stat info;
+	ssize_t got = -1;
+	if (fstat(db->lock_fd, &info) == 0 && S_ISREG(info.st_mode))
+		got = pread(db->lock_fd, header, sizeof header, 0);
+	if (got == 0)
+		return access == DB_WRITE ? 0
+					  : error_input(err, "%s holds no results yet", db->path);
+	if (got != HEADER_BYTES || memcmp(header, "SQLite format 3", 16) != 0 ||
+	    memcmp(header + HEADER_APPLICATION_AT, APPLICATION_ID, 4) != 0)
+		return error_input(err,
+				   "%s is not a netbench database; pass another file with --db",
+				   db->path);
+	int64_t version = 0;
+	for (int i = 0; i < 4; i++)
+		version = version << 8 | header[HEADER_VERSION_AT + i];
+	return refuse_newer(db, version, err);
+}
+
+static int open_file(struct db *db, enum db_access access, struct error *err)
+{
+	int mode = access == DB_WRITE ? O_RDWR | O_CREAT : O_RDONLY;
+	db->lock_fd = open(db->path, mode | O_CLOEXEC | O_NONBLOCK, 0666);
+	if (db->lock_fd >= 0)
+		return check_header(db, access, err);
+	if (access == DB_WRITE)
+		return error_system(err, "cannot write %s: %m; pass another file with --db",
+				    db->path);
+	if (errno == ENOENT)
+		return error_input(
+			err, "no results in %s yet; run 'sudo netbench track demo', or pass --db",
+			db->path);
+	return error_input(err, "cannot read %s: %m", db->path);
+}
+
+/* Returns 0 to give up, which a signal also asks for. */
+static int wait_for_lock(void *user, int tries)
+{
+	struct db *db = user;
+	if (tries * RETRY_MS >= SAY_WAITING_AFTER_MS && !db->said_waiting) {
+		warn_user("waiting for another program to let go of %s", db->path);
+		db->said_waiting = true;
+	}
+	bool signalled = usleep(RETRY_MS * 1000) < 0;
+	return tries * RETRY_MS < GIVE_UP_AFTER_MS && !(signalled && db->said_waiting);
+}
+
+static int read_version(struct db *db, int64_t *version, struct error *err)
+{
+	scoped_statement sqlite3_stmt *statement = statement_get(db, "format_version", err);
+	if (statement_step(db, statement, err) < 0)
+		return -1;
+	*version = sqlite3_column_int64(statement, 0);
+	return refuse_newer(db, *version, err);
+}
+
+static int apply_migrations(struct db *db, struct error *err)
+{
+	int64_t version; /* Again, now that nobody else can be migrating. */
+	if (read_version(db, &version, err) < 0)
+		return -1;
+	for (; version >= 0 && version < FORMAT_VERSION; version++)
+		if (sqlite3_exec(db->sqlite, migrations[version], NULL, NULL, NULL) != SQLITE_OK)
+			return db_fail(db, err);
+	return 0;
+}
+
+static int migrate(struct db *db, struct error *err)
+{
+	int64_t version;
+	if (read_version(db, &version, err) < 0)
+		return -1;
+	if (version == FORMAT_VERSION)
+		return 0;
+	return db_begin(db, err) < 0 ? -1 : db_end(db, apply_migrations(db, err), err);
+}
+
+static int start_wal(struct db *db, struct error *err)
+{
+	if (file_system_of(db->path).networked)
+		return 0;
+	/* This switch does not always go through the busy handler. */
+	sqlite3_busy_handler(db->sqlite, NULL, NULL);
+	for (int tries = 0; statement_run(db, "use_wal", err) < 0; tries++)
+		if (sqlite3_errcode(db->sqlite) != SQLITE_BUSY || !wait_for_lock(db, tries))
+			return -1;
+	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
+	return statement_run(db, "sync_for_wal", err);
+}
+
+/* Where it cannot be written, db_load_result still reports such a run as interrupted. */
+static void interrupt_orphans(struct db *db)
+{
+	struct error ignored;
+	id_list batches = { 0 };
+	statement_ids(db, "running_batches", &batches, &ignored);
+	array_each(id, &batches)
+		if (!batch_is_alive(db, *id))
+			statement_run_for_id(db, "interrupt_batch", *id, &ignored);
+	array_free(&batches);
+}
+
+static int connect_sqlite(struct db *db, enum db_access access, struct error *err)
+{
+	/* SQLite gives names such as ":memory:" and "file:x" a meaning of its own. */
+	scoped_free char *path = xasprintf("%s%s", *db->path == '/' ? "" : "./", db->path);
+	if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
+	    SQLITE_OK)
+		return db_fail(db, err);
+	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
+	if (statement_run(db, "prepare_connection", err) < 0 || migrate(db, err) < 0 ||
+	    (access == DB_WRITE && start_wal(db, err) < 0))
+		return -1;
+	interrupt_orphans(db);
+	return 0;
+}
+
+static void release(struct db *db)
+{
+	for (struct map_entry *entry = NULL; (entry = map_next(&db->statements, entry));)
+		sqlite3_finalize(entry->value);
+	for (struct map_entry *entry = NULL; (entry = map_next(&db->layouts, entry));)
+		free(entry->value);
+	map_free(&db->statements);
+	map_free(&db->layouts);
+	sqlite3_close(db->sqlite);
+	close_descriptor(&db->lock_fd); /* Last: closing it drops SQLite's locks too. */
+	free(db->path);
+	free(db);
+}
+
+struct db *db_open(const char *path, enum db_access access, struct error *err)
+{
+	if (!path)
+		path = getenv("NETBENCH_DB");
+	struct db *db = xcalloc(1, sizeof *db);
+	db->path = xstrdup(path && *path ? path : "netbench.db");
+	if (open_file(db, access, err) == 0 && connect_sqlite(db, access, err) == 0)
+		return db;
+	release(db);
+	return NULL;
+}
+
+void db_close(struct db *db)
+{
+	struct error ignored;
+	if (!db)
+		return;
+	sqlite3_busy_handler(db->sqlite, NULL, NULL);
+	if (!sqlite3_get_autocommit(db->sqlite))
+		statement_run(db, "roll_back", &ignored);
+	/* Fails while another program has the file open; the next to close it tries again. */
+	statement_run(db, "use_journal", &ignored);
+	release(db);
+}
+
+const char *db_path(const struct db *db)
+{
+	return db->path;
+}
+
+int db_begin(struct db *db, struct error *err)
+{
+	if (db->transaction_depth == 0 && statement_run(db, "begin", err) < 0)
+		return -1;
+	db->transaction_depth++;
+	return 0;
+}
+
+int db_end(struct db *db, int outcome, struct error *err)
+{
+	struct error ignored;
+	if (--db->transaction_depth > 0)
+		return outcome;
+	if (outcome >= 0 && statement_run(db, "commit", err) == 0)
+		return outcome;
+	statement_run(db, "roll_back", &ignored);
+	return -1;
+}

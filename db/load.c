@@ -1,0 +1,150 @@
+#include "db/load.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "db/internal.h"
+
+/* 1 if the record was found, 0 if not, or -1. */
+static int load_one(struct db *db, const char *name, int64_t id, const struct field *fields,
+		    void *record, struct map *strings, struct error *err)
+{
+	scoped_statement sqlite3_stmt *statement = statement_for_id(db, name, id, err);
+	int found = statement_step(db, statement, err);
+	if (found > 0)
+		layout_load(layout_of(db, statement, fields), statement, record, strings);
+	return found;
+}
+
+int db_load_batch(struct db *db, int64_t batch_id, struct batch *batch, struct error *err)
+{
+	batch_init(batch);
+	int found =
+		load_one(db, "select_batch", batch_id, batch_fields, batch, &batch->strings, err);
+	if (found == 0)
+		return error_input(err, "%s has no batch b%" PRId64 "; see 'netbench log'",
+				   db->path, batch_id);
+	return found < 0 ? -1 : 0;
+}
+
+static int load_part(struct db *db, const struct part *part, struct result *result,
+		     struct error *err)
+{
+	scoped_statement sqlite3_stmt *statement =
+		statement_for_id(db, part->select, result->run_id, err);
+	struct any_array *rows = (void *)((char *)result + part->offset);
+	struct map *strings = part->in_ledger ? &result->ledger.strings : &result->strings;
+	int more;
+	while ((more = statement_step(db, statement, err)) > 0) {
+		rows->items =
+			array_reserve(rows->items, rows->count, &rows->capacity, part->item_bytes);
+		layout_load(layout_of(db, statement, part->fields), statement,
+			    rows->items + rows->count++ * part->item_bytes, strings);
+	}
+	return more;
+}
+
+/* The file may come from anywhere, and its indexes are about to be trusted. */
+static int check_phase_indexes(struct db *db, const struct result *result, struct error *err)
+{
+	int64_t count = (int64_t)result->phases.count;
+	bool sound = true;
+	array_each(span, &result->spans)
+		sound &= span->phase >= 0 && span->phase < count;
+	array_each(request, &result->ledger.requests)
+		sound &= request->phase >= UNKNOWN && request->phase < count;
+	return sound ? 0
+		     : error_input(err, "%s is damaged: run %" PRId64 " lacks one of its phases",
+				   db->path, result->run_id);
+}
+
+int db_load_result(struct db *db, int64_t run_id, enum detail detail, struct result *result,
+		   struct error *err)
+{
+	result_init(result);
+	int found =
+		load_one(db, "select_run", run_id, result_fields, result, &result->strings, err);
+	if (found == 0)
+		return error_input(err, "%s has no run %" PRId64 "; see 'netbench log'", db->path,
+				   run_id);
+	if (found < 0)
+		return -1;
+	if (result->status == STATUS_RUNNING && !batch_is_alive(db, result->batch_id))
+		result->status = STATUS_INTERRUPTED;
+	for (const struct part *part = run_parts; part->select; part++)
+		if ((detail == WITH_LEDGER || !part->in_ledger) &&
+		    load_part(db, part, result, err) < 0)
+			return -1;
+	return check_phase_indexes(db, result, err);
+}
+
+int db_load_named_result(struct db *db, const char *word, enum detail detail, struct result *result,
+			 struct error *err)
+{
+	int64_t run_id;
+	if (!parse_integer(word, &run_id))
+		return error_input(
+			err, "'%s' is not a run id, such as 12; 'netbench show' lists them", word);
+	return db_load_result(db, run_id, detail, result, err);
+}
+
+int db_each_result(struct db *db, const struct selection *selection, enum detail detail,
+		   result_visitor *visit, void *user, struct error *err)
+{
+	/* An open statement keeps one read transaction, and so one lock, for all the rest. */
+	scoped_statement sqlite3_stmt *snapshot = statement_get(db, "last_batch", err);
+	if (statement_step(db, snapshot, err) < 0)
+		return -1;
+	array_each(run_id, &selection->run_ids) {
+		scoped_result struct result result = { 0 };
+		if (db_load_result(db, *run_id, detail, &result, err) < 0 ||
+		    visit(user, &result, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int db_each_batch(struct db *db, batch_visitor *visit, void *user, struct error *err)
+{
+	id_list ids = { 0 };
+	int outcome = statement_ids(db, "all_batches", &ids, err);
+	for (size_t i = 0; outcome >= 0 && i < ids.count; i++) {
+		scoped_batch struct batch batch = { 0 };
+		outcome = db_load_batch(db, ids.items[i], &batch, err);
+		if (outcome >= 0)
+			outcome = visit(user, &batch, err);
+	}
+	array_free(&ids);
+	return outcome;
+}
+
+int db_find_batch(struct db *db, const char *uid, int64_t *batch_id, struct error *err)
+{
+	scoped_statement sqlite3_stmt *statement = statement_get(db, "batch_with_uid", err);
+	if (statement)
+		sqlite3_bind_text(statement, 1, uid, -1, SQLITE_STATIC);
+	int found = statement_step(db, statement, err);
+	*batch_id = found > 0 ? sqlite3_column_int64(statement, 0) : UNKNOWN;
+	return found < 0 ? -1 : 0;
+}
+
+int db_outline_batch(struct db *db, int64_t batch_id, struct batch_outline *outline,
+		     struct error *err)
+{
+	*outline = (struct batch_outline){ 0 };
+	scoped_statement sqlite3_stmt *counts =
+		statement_for_id(db, "count_statuses", batch_id, err);
+	int more;
+	while ((more = statement_step(db, counts, err)) > 0) {
+		enum status status;
+		if (status_parse(statement_text(counts, 0), &status))
+			outline->status_counts[status] = sqlite3_column_int64(counts, 1);
+	}
+	if (more < 0)
+		return -1;
+	scoped_statement sqlite3_stmt *names =
+		statement_for_id(db, "batch_subjects", batch_id, err);
+	while ((more = statement_step(db, names, err)) > 0)
+		strlist_add(&outline->subjects, statement_text(names, 0));
+	return more;
+}
