@@ -1,0 +1,195 @@
+/* netbench serve: a folder as an object store, behind a network that is the same every time. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "origin/server.h"
+#include "origin/tls.h"
+
+#define MOST_DELAY_MS 3600000
+#define LEAST_MBIT 0.001
+
+struct settings {
+	const char *bind, *ca_file, *keylog, *access_log;
+	int64_t port, seed;
+	bool tls;
+	double latency_ms, jitter_ms, connect_ms, bandwidth_mbit, connection_mbit;
+	struct strlist faults;
+};
+
+#define AT(field) offsetof(struct settings, field)
+static const struct option_spec options[] = {
+	{ "port", "N", OPTION_COUNT, AT(port), "listen on this port; 0 is any (default 8000)" },
+	{ "bind", "ADDRESS", OPTION_TEXT, AT(bind), "listen on this address (default 127.0.0.1)" },
+	{ "tls", NULL, OPTION_FLAG, AT(tls), "serve HTTPS, certified by a throw-away CA" },
+	{ "ca-file", "FILE", OPTION_TEXT, AT(ca_file), "write that CA's certificate here" },
+	{ "keylog", "FILE", OPTION_TEXT, AT(keylog), "append the TLS secrets here" },
+	{ "latency-ms", "N", OPTION_NUMBER, AT(latency_ms), "wait before each response" },
+	{ "jitter-ms", "N", OPTION_NUMBER, AT(jitter_ms), "wait up to this much longer" },
+	{ "connect-ms", "N", OPTION_NUMBER, AT(connect_ms), "wait on each new connection" },
+	{ "bandwidth-mbit", "N", OPTION_NUMBER, AT(bandwidth_mbit),
+	  "send at most N Mbit/s in all" },
+	{ "connection-mbit", "N", OPTION_NUMBER, AT(connection_mbit),
+	  "send at most N Mbit/s on each connection" },
+	{ "fault", "NAME=SHARE", OPTION_LIST, AT(faults),
+	  "spoil this share of requests, from 0 to 1; may be repeated" },
+	{ "seed", "N", OPTION_COUNT, AT(seed), "choose other faults and jitter (default 0)" },
+	{ "access-log", "FILE", OPTION_TEXT, AT(access_log),
+	  "append a line of JSON for each request" },
+	{ 0 },
+};
+
+static const struct usage usage = {
+	.command = "serve",
+	.synopsis = "DIR [OPTION]...",
+	.summary =
+		"Serve a folder over HTTP(S) and as S3, with latency, limits and faults to order.\n"
+		"Faults: error_503, error_429, reset, stall, truncate, redirect, ignore_range, close",
+	.options = options,
+	.example = "netbench serve data --latency-ms 20 --bandwidth-mbit 1000\n"
+		   "netbench serve data --tls --ca-file ca.pem --fault error_503=0.05",
+	.least_words = 1,
+	.most_words = 1,
+};
+
+struct service {
+	struct settings settings;
+	struct origin origin;
+	struct server server;
+	int keylog_fd;
+	char *temporary_ca_file;
+};
+
+/* The limits keep every time within 64 bits of nanoseconds. */
+static int check_numbers(const struct settings *settings, struct error *err)
+{
+	for (const struct option_spec *option = options; option->name; option++) {
+		if (option->type != OPTION_NUMBER)
+			continue;
+		double value = *(const double *)((const char *)settings + option->offset);
+		if (text_ends_with(option->name, "-ms") && value > MOST_DELAY_MS)
+			return error_input(err, "--%s takes at most %d, which is an hour",
+					   option->name, MOST_DELAY_MS);
+		if (text_ends_with(option->name, "-mbit") && value > 0 && value < LEAST_MBIT)
+			return error_input(err, "--%s takes at least %g, or 0 for no limit",
+					   option->name, LEAST_MBIT);
+	}
+	if (settings->port > UINT16_MAX)
+		return error_input(err, "--port takes at most %d, or 0 for any", UINT16_MAX);
+	return 0;
+}
+
+static int apply_settings(const struct settings *settings, struct origin *origin, struct error *err)
+{
+	if (check_numbers(settings, err) < 0)
+		return -1;
+	if (!settings->tls && (settings->ca_file || settings->keylog))
+		return error_input(err, "--%s is for HTTPS; add --tls",
+				   settings->ca_file ? "ca-file" : "keylog");
+	origin->latency_ns = ns_from_seconds(settings->latency_ms / 1e3);
+	origin->connect_ns = ns_from_seconds(settings->connect_ms / 1e3);
+	origin->link = link_of_mbit(settings->bandwidth_mbit);
+	origin->connection_link = link_of_mbit(settings->connection_mbit);
+	origin->faults.jitter_ns = ns_from_seconds(settings->jitter_ms / 1e3);
+	origin->faults.seed = settings->seed;
+	array_each(fault, &settings->faults)
+		if (faults_add(&origin->faults, *fault, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Does nothing without a path. */
+static int open_output(const char *path, int flags, mode_t mode, int *fd, struct error *err)
+{
+	if (path && (*fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode)) < 0)
+		return error_input(err, "cannot write %s: %m; name another file", path);
+	return 0;
+}
+
+static int open_temporary_ca_file(struct service *service, int *fd, struct error *err)
+{
+	const char *folder = getenv("TMPDIR");
+	scoped_free char *path =
+		xasprintf("%s/netbench-ca-XXXXXX.pem", folder && *folder ? folder : "/tmp");
+	if ((*fd = mkostemps(path, (int)strlen(".pem"), O_CLOEXEC)) < 0)
+		return error_system(err, "cannot write %s: %m; name a file with --ca-file", path);
+	service->settings.ca_file = service->temporary_ca_file = take(path);
+	return 0;
+}
+
+static int start_tls(struct service *service, struct error *err)
+{
+	const struct settings *settings = &service->settings;
+	scoped_fd int ca_fd = -1;
+	if (open_output(settings->keylog, O_APPEND, 0600, &service->keylog_fd, err) < 0 ||
+	    open_output(settings->ca_file, O_TRUNC, 0666, &ca_fd, err) < 0 ||
+	    (ca_fd < 0 && open_temporary_ca_file(service, &ca_fd, err) < 0))
+		return -1;
+	service->origin.tls =
+		tls_context_new(service->server.address, ca_fd, &service->keylog_fd, err);
+	return service->origin.tls ? 0 : -1;
+}
+
+static int announce(const struct service *service, struct error *err)
+{
+	const struct server *server = &service->server;
+	bool is_v6 = strchr(server->address, ':');
+	printf("http%s://%s%s%s:%d\n", service->settings.tls ? "s" : "", is_v6 ? "[" : "",
+	       server->address, is_v6 ? "]" : "", server->port);
+	if (fflush(stdout) != 0)
+		return error_system(err, "cannot print the URL: %m");
+	if (!isatty(STDERR_FILENO))
+		return 0;
+	warn_user("serving %s; Ctrl-C stops it", service->origin.folder.path);
+	if (service->settings.tls)
+		warn_user("clients must trust %s, as with curl --cacert or SSL_CERT_FILE",
+			  service->settings.ca_file);
+	return 0;
+}
+
+static int serve(struct service *service, char **argv, struct error *err)
+{
+	struct settings *settings = &service->settings;
+	struct origin *origin = &service->origin;
+	scoped_arguments struct arguments arguments = { 0 };
+	if (options_parse(&usage, argv, settings, &arguments, err) < 0 ||
+	    apply_settings(settings, origin, err) < 0 ||
+	    folder_open(&origin->folder, arguments.words.items[0], err) < 0 ||
+	    server_open(&service->server, origin, settings->bind, (int)settings->port, err) < 0 ||
+	    open_output(settings->access_log, O_APPEND, 0666, &origin->access_log_fd, err) < 0 ||
+	    (settings->tls && start_tls(service, err) < 0) || announce(service, err) < 0)
+		return -1;
+	return server_run(&service->server, err);
+}
+
+static void service_free(struct service *service)
+{
+	server_close(&service->server);
+	SSL_CTX_free(service->origin.tls);
+	faults_free(&service->origin.faults);
+	folder_close(&service->origin.folder);
+	close_descriptor(&service->origin.access_log_fd);
+	close_descriptor(&service->keylog_fd);
+	if (service->temporary_ca_file)
+		unlink(service->temporary_ca_file);
+	free(service->temporary_ca_file);
+	strlist_free(&service->settings.faults);
+}
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	struct error err;
+	struct service service = {
+		.settings = { .bind = "127.0.0.1", .port = 8000 },
+		.origin = { .folder.fd = -1, .access_log_fd = -1 },
+		.server.fd = -1,
+		.keylog_fd = -1,
+	};
+	int result = serve(&service, argv, &err);
+	service_free(&service);
+	return result < 0 ? error_print(&err) : EXIT_OK;
+}

@@ -1,0 +1,17 @@
+/* The Range header (RFC 9110, 14.1). */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define RANGE_MOST 1000
+
+struct range {
+	int64_t first, last; /* Inclusive. */
+};
+
+/*
+ * Fills `ranges` with those that touch an object of this size, cut to fit and in the order asked,
+ * and returns their number. Returns -1 for a header to ignore: malformed, or of too many ranges.
+ */
+int range_parse(const char *header, int64_t size_bytes, struct range ranges[RANGE_MOST]);
