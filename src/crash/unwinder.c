@@ -1,0 +1,122 @@
+#include "crash/unwinder.h"
+
+#include <elfutils/libdwfl.h>
+
+#include "crash/symbols.h"
+
+/* Enough to reach main from an overflow of the usual 8 MiB; a sample must not hold a thread long.
+ */
+#define LINES_MAX_CALLS 600000
+#define FUNCTIONS_MAX_CALLS 1024
+
+struct unwinder {
+	Dwfl *dwfl;
+	enum naming naming;
+	bool attached;
+	struct map texts;
+	struct map
+		named; /* An address gives its struct frame_list: several, if calls were inlined. */
+};
+
+/* The standard search would also ask debuginfod servers; this one looks only in /usr/lib/debug. */
+static const Dwfl_Callbacks local_files = {
+	.find_elf = dwfl_linux_proc_find_elf,
+	.find_debuginfo = dwfl_build_id_find_debuginfo,
+};
+
+struct unwinder *unwinder_new(enum naming naming)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+	unwinder->dwfl = dwfl_begin(&local_files);
+	unwinder->naming = naming;
+	return unwinder;
+}
+
+static void forget_names(struct unwinder *unwinder)
+{
+	for (struct map_entry *entry = NULL; (entry = map_next(&unwinder->named, entry));) {
+		struct frame_list *frames = entry->value;
+		array_free(frames);
+		free(frames);
+	}
+	map_free(&unwinder->named);
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	forget_names(unwinder);
+	map_free(&unwinder->texts);
+	dwfl_end(unwinder->dwfl);
+	free(unwinder);
+}
+
+void unwinder_refresh(struct unwinder *unwinder, pid_t tid)
+{
+	if (!unwinder->dwfl)
+		return;
+	dwfl_report_begin(unwinder->dwfl);
+	dwfl_linux_proc_report(unwinder->dwfl, tid);
+	dwfl_report_end(unwinder->dwfl, NULL, NULL);
+	if (!unwinder->attached)
+		unwinder->attached = dwfl_linux_proc_attach(unwinder->dwfl, tid, true) == 0;
+}
+
+struct walk {
+	struct call_list *calls;
+	size_t most_calls;
+};
+
+static int add_call(Dwfl_Frame *state, void *user)
+{
+	struct walk *walk = user;
+	Dwarf_Addr address;
+	bool is_activation;
+	if (!dwfl_frame_pc(state, &address, &is_activation))
+		return DWARF_CB_ABORT;
+	*array_push(walk->calls) = (struct call){ address, !is_activation };
+	return walk->calls->count < walk->most_calls ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+void unwinder_walk(struct unwinder *unwinder, pid_t tid, struct call_list *calls,
+		   struct backtrace *backtrace)
+{
+	if (!unwinder->attached)
+		return;
+	struct walk walk = { calls, unwinder->naming == NAME_LINES ? LINES_MAX_CALLS
+								   : FUNCTIONS_MAX_CALLS };
+	/* A walk that fails part of the way still leaves the frames before that. */
+	dwfl_getthread_frames(unwinder->dwfl, tid, add_call, &walk);
+	(void)backtrace;
+}
+
+static const struct frame_list *frames_at(struct unwinder *unwinder, uint64_t address)
+{
+	struct map_entry *entry = map_put(&unwinder->named, &address, sizeof address);
+	if (!entry->value) {
+		entry->value = xcalloc(1, sizeof(struct frame_list));
+		symbols_name(unwinder->dwfl, address, unwinder->naming == NAME_LINES,
+			     &unwinder->texts, entry->value);
+	}
+	return entry->value;
+}
+
+void unwinder_name(struct unwinder *unwinder, const struct call_list *calls,
+		   struct backtrace *backtrace)
+{
+	array_each(call, calls) {
+		/* A return address can be on the next line, or in the next function. */
+		const struct frame_list *frames =
+			frames_at(unwinder, call->address - call->returns_here);
+		/* The kernel's return path from a handler is not a return address either. */
+		bool interrupted =
+			call > calls->items && !call->returns_here &&
+			(call + 1 == calls->items + calls->count || call[1].returns_here);
+		array_each(frame, frames) {
+			struct frame *added = array_push(&backtrace->native);
+			*added = *frame;
+			added->interrupted = interrupted && frame == frames->items;
+		}
+	}
+}

@@ -1,0 +1,160 @@
+#include "crash/watch.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "crash/crashes.h"
+#include "crash/signals.h"
+
+#define EVENTS_PER_POLL 64
+
+struct watch {
+	struct crashes *crashes;
+	struct stacks *stacks;
+	struct map asked; /* A thread that owes its stack gives its process's id. */
+	pid_t asking;
+	bool expects_deaths;
+	int64_t largest_rss_bytes, round_cost_ns;
+};
+
+struct watch *watch_start(pid_t root, bool will_sample, struct result *result)
+{
+	long options = PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXIT |
+		       (will_sample ? PTRACE_O_TRACEEXEC : 0);
+	if (ptrace(PTRACE_SEIZE, root, NULL, options) < 0)
+		return NULL;
+	struct watch *watch = xcalloc(1, sizeof *watch);
+	watch->crashes = crashes_new(result);
+	watch->stacks = stacks_new(result);
+	watch->largest_rss_bytes = UNKNOWN;
+	return watch;
+}
+
+void watch_finish(struct watch *watch, int64_t zero_ns)
+{
+	if (!watch)
+		return;
+	crashes_finish(watch->crashes, zero_ns);
+	stacks_finish(watch->stacks);
+	map_free(&watch->asked);
+	free(watch);
+}
+
+/* The last moment at which the thread's memory and registers can be read. */
+static void on_exit_stop(struct watch *watch, pid_t tid)
+{
+	unsigned long message = 0;
+	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
+	int status = (int)message;
+	if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)) && !watch->expects_deaths)
+		crashes_note_death(watch->crashes, tid, WTERMSIG(status));
+
+	struct procfs_text text;
+	bool leads_process = tgkill(tid, tid, 0) == 0;
+	if (leads_process && procfs_read(tid, "status", &text))
+		watch->largest_rss_bytes =
+			MAX(watch->largest_rss_bytes, procfs_number(text.text, "VmHWM:") * 1024);
+}
+
+static void take_stack_if_asked(struct watch *watch, pid_t tid)
+{
+	pid_t pid = (pid_t)(intptr_t)map_get(&watch->asked, &tid, sizeof tid);
+	if (!pid)
+		return;
+	int64_t start_ns = clock_now_ns();
+	map_remove(&watch->asked, &tid, sizeof tid);
+	stacks_walk(watch->stacks, pid, tid);
+	watch->round_cost_ns += clock_now_ns() - start_ns;
+}
+
+static void on_stop(struct watch *watch, pid_t tid, int signal, int event)
+{
+	if (event == PTRACE_EVENT_EXEC)
+		stacks_forget(watch->stacks, tid);
+	take_stack_if_asked(watch, tid);
+	if (event == PTRACE_EVENT_EXIT)
+		on_exit_stop(watch, tid);
+	if (!event && signal_dumps_core(signal))
+		crashes_note_signal(watch->crashes, tid, signal);
+
+	/* A process stopped by job control stays so until SIGCONT, as it would without us. */
+	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+	else
+		ptrace(PTRACE_CONT, tid, NULL, (long)(event ? 0 : signal));
+}
+
+static void on_gone(struct watch *watch, pid_t tid)
+{
+	map_remove(&watch->asked, &tid, sizeof tid);
+	crashes_forget(watch->crashes, tid);
+	stacks_forget(watch->stacks, tid);
+}
+
+bool watch_poll(struct watch *watch)
+{
+	for (int events = 0; events < EVENTS_PER_POLL; events++) {
+		int status;
+		/* __WCLONE passes over ordinary children, yet matches every tracee (Linux 4.7). */
+		pid_t tid = waitpid(-1, &status, WNOHANG | (int)__WCLONE);
+		if (tid <= 0) {
+			int64_t start_ns = clock_now_ns();
+			if (!watch->asked.count) {
+				stacks_name(watch->stacks);
+				watch->round_cost_ns += clock_now_ns() - start_ns;
+			}
+			return false;
+		}
+		if (WIFSTOPPED(status))
+			on_stop(watch, tid, WSTOPSIG(status), status >> 16);
+		else
+			on_gone(watch, tid);
+	}
+	return true;
+}
+
+void watch_expect_deaths(struct watch *watch)
+{
+	watch->expects_deaths = true;
+	map_free(&watch->asked);
+}
+
+void watch_begin_round(struct watch *watch, enum stack_kind kind)
+{
+	map_free(&watch->asked);
+	stacks_name(watch->stacks);
+	stacks_begin_round(watch->stacks, kind);
+	watch->round_cost_ns = 0;
+}
+
+static void ask_thread(void *user, pid_t tid)
+{
+	struct watch *watch = user;
+	if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+		map_put(&watch->asked, &tid, sizeof tid)->value = (void *)(intptr_t)watch->asking;
+}
+
+void watch_ask_stacks(struct watch *watch, pid_t pid)
+{
+	watch->asking = pid;
+	procfs_each_thread(pid, ask_thread, watch);
+}
+
+bool watch_awaits_stacks(const struct watch *watch)
+{
+	return watch->asked.count > 0;
+}
+
+int64_t watch_round_cost_ns(const struct watch *watch)
+{
+	return watch->round_cost_ns;
+}
+
+int64_t watch_largest_rss_bytes(const struct watch *watch)
+{
+	return watch->largest_rss_bytes;
+}

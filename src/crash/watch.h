@@ -1,0 +1,29 @@
+/*
+ * Traces a process and all that descend from it, for their crashes and stacks. A tracee stops at
+ * each signal, fork and exit until watch_poll lets it go on, so call that on every SIGCHLD. All
+ * calls must come from one thread. If that thread dies, the kernel kills the tree.
+ */
+#pragma once
+
+#include "crash/procfs.h"
+#include "crash/stacks.h"
+
+struct watch;
+/* `root` must not be our own child. NULL, with errno, if the kernel refuses. */
+struct watch *watch_start(pid_t root, bool will_sample, struct result *result);
+/* Once the tree is gone: completes the result's crashes and stacks, and frees. Accepts NULL. */
+void watch_finish(struct watch *watch, int64_t zero_ns);
+
+/* Never blocks, and never reaps a child of ours. True if it left events for another call. */
+bool watch_poll(struct watch *watch);
+/* What dies from now on was told to, and is no crash. */
+void watch_expect_deaths(struct watch *watch);
+
+/* Each thread's stack is taken in a later watch_poll. One stuck in the kernel never answers. */
+void watch_ask_stacks(struct watch *watch, pid_t pid);
+void watch_begin_round(struct watch *watch, enum stack_kind kind); /* Before asking. */
+bool watch_awaits_stacks(const struct watch *watch);
+int64_t watch_round_cost_ns(const struct watch *watch); /* Spent on stacks since it began. */
+
+/* The kernel's exact peak for the largest of the processes that have ended, or UNKNOWN. */
+int64_t watch_largest_rss_bytes(const struct watch *watch);

@@ -1,0 +1,120 @@
+#include "run/cpu.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+enum { STAT_USER = 14, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM };
+
+static struct cpu_time read_cgroup(int stat_fd)
+{
+	char text[1024];
+	ssize_t got = pread(stat_fd, text, sizeof text - 1, 0);
+	text[MAX(got, 0)] = '\0';
+	return (struct cpu_time){ (double)procfs_number(text, "user_usec") / 1e6,
+				  (double)procfs_number(text, "system_usec") / 1e6 };
+}
+
+static double stat_seconds(const struct procfs_text *stat, int field)
+{
+	return (double)procfs_stat_field(stat->text, field) / (double)sysconf(_SC_CLK_TCK);
+}
+
+static void add_process(struct cpu_time *sum, pid_t pid)
+{
+	struct procfs_text stat;
+	struct timespec exact;
+	clockid_t clock;
+	if (!procfs_read(pid, "stat", &stat))
+		return;
+	struct cpu_time own = { stat_seconds(&stat, STAT_USER), stat_seconds(&stat, STAT_SYSTEM) };
+	/* Those are cut to hundredths; the process's clock has their exact sum. */
+	if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &exact) == 0) {
+		double total_s = (double)exact.tv_sec + (double)exact.tv_nsec / 1e9;
+		own.system_s =
+			own.system_s > 0 ? total_s * own.system_s / (own.user_s + own.system_s) : 0;
+		own.user_s = total_s - own.system_s;
+	}
+	sum->user_s += own.user_s + stat_seconds(&stat, STAT_CHILDREN_USER);
+	sum->system_s += own.system_s + stat_seconds(&stat, STAT_CHILDREN_SYSTEM);
+}
+
+static struct cpu_time read_processes(struct job *job)
+{
+	job_list_tree(job);
+	struct cpu_time sum = { job->guard.report.user_s, job->guard.report.system_s };
+	array_each(process, &job->tree)
+		add_process(&sum, process->pid);
+	return sum;
+}
+
+void cpu_meter_open(struct cpu_meter *meter, int cgroup_fd)
+{
+	*meter = (struct cpu_meter){ .stat_fd = -1 };
+	if (cgroup_fd >= 0)
+		meter->stat_fd = openat(cgroup_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+	if (meter->stat_fd >= 0)
+		meter->before_exec = read_cgroup(meter->stat_fd);
+	array_push(&meter->at_span);
+}
+
+void cpu_meter_close(struct cpu_meter *meter)
+{
+	close_descriptor(&meter->stat_fd);
+	array_free(&meter->at_span);
+}
+
+void cpu_meter_read(struct cpu_meter *meter, struct job *job, const struct result *result,
+		    double now_s)
+{
+	struct cpu_time then = meter->latest;
+	struct cpu_time now =
+		meter->stat_fd >= 0 ? read_cgroup(meter->stat_fd) : read_processes(job);
+	now.user_s = MAX(now.user_s - meter->before_exec.user_s, 0);
+	now.system_s = MAX(now.system_s - meter->before_exec.system_s, 0);
+	/* Processes that end while they are added up can be missed; time never runs back. */
+	if (now.user_s + now.system_s < then.user_s + then.system_s && !job_has_exited(job))
+		now = then;
+
+	/* Marks are read a little after they were made, and several at a time. */
+	while (meter->at_span.count < result->spans.count) {
+		double since_s =
+			result->spans.items[meter->at_span.count].start_s - meter->latest_s;
+		double share = since_s > 0 ? MIN(since_s / (now_s - meter->latest_s), 1) : 0;
+		*array_push(&meter->at_span) = (struct cpu_time){
+			then.user_s + share * (now.user_s - then.user_s),
+			then.system_s + share * (now.system_s - then.system_s),
+		};
+	}
+	meter->latest = now;
+	meter->latest_s = now_s;
+}
+
+/* The kernel revises its split of the sum as it goes: keep the sum, and no part above `limit`. */
+static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
+{
+	double total_s = MIN(time.user_s + time.system_s, limit.user_s + limit.system_s);
+	double user_s = MIN(MAX(time.user_s, total_s - limit.system_s), limit.user_s);
+	return (struct cpu_time){ user_s, MIN(MAX(total_s - user_s, 0), limit.system_s) };
+}
+
+void cpu_meter_fill_phases(struct cpu_meter *meter, struct result *result)
+{
+	array_each(phase, &result->phases)
+		phase->figures.wall_s = phase->figures.user_s = phase->figures.system_s = 0;
+	struct cpu_time end = meter->latest;
+	double end_s = result->total_s;
+	for (size_t i = result->spans.count; i-- > 0;) {
+		const struct span *span = &result->spans.items[i];
+		struct figures *figures = &result->phases.items[span->phase].figures;
+		struct cpu_time start = at_most(meter->at_span.items[i], end);
+		figures->wall_s += end_s - span->start_s;
+		figures->user_s += end.user_s - start.user_s;
+		figures->system_s += end.system_s - start.system_s;
+		end = start;
+		end_s = span->start_s;
+	}
+}

@@ -1,0 +1,43 @@
+/* One command under its guard, from its start until its whole tree is gone. */
+#pragma once
+
+#include "crash/watch.h"
+#include "run/guard.h"
+#include "run/output.h"
+#include "run/runner.h"
+
+/* Setup and teardown have a pair of their own: a server that setup starts outlives it. */
+enum { CASE_STDOUT, CASE_STDERR, ASIDE_STDOUT, ASIDE_STDERR, OUTPUT_COUNT };
+
+struct surroundings { /* What the jobs of one run share. */
+	const struct runner_options *options;
+	struct output outputs[OUTPUT_COUNT];
+	int64_t next_tick_ns;
+};
+
+struct job {
+	struct surroundings *around;
+	struct guard guard;
+	struct watch *watch;	  /* The caller's; NULL unless the tree is traced. */
+	struct process_list tree; /* As of the last job_list_tree. */
+	bool has_events;
+};
+
+/*
+ * `first_output` is CASE_STDOUT or ASIDE_STDOUT. The command waits for guard_release. One that
+ * cannot be run is no error: it exits with 126 or 127, and the guard's report says why.
+ */
+int job_start(struct job *job, struct surroundings *around, const struct strlist *command,
+	      const struct strlist *environment, int first_output, int cgroup_fd,
+	      struct error *err);
+
+/* Waits until something happens, `also_fd` is readable or the time comes, and deals with it. */
+void job_turn(struct job *job, int64_t until_ns, int also_fd);
+bool job_has_exited(const struct job *job); /* Its first process has, or its guard is lost. */
+void job_list_tree(struct job *job);
+
+/* TERM, a grace period, KILL; or KILL at once. The report stays readable. Accepts all zeros. */
+void job_end(struct job *job, bool gently);
+
+/* When a time-out that starts now runs out; INT64_MAX for 0. */
+int64_t job_deadline_ns(double timeout_s);

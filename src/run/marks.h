@@ -1,0 +1,31 @@
+/* Lines from the marks FIFO → a result's phases, metrics, info and checksum. No I/O. */
+#pragma once
+
+#include <limits.h>
+
+#include "record/result.h"
+
+/* Past these a mark is ignored, and counted. */
+#define MARKS_LINE_BYTES PIPE_BUF
+#define MARKS_NAME_BYTES 128
+#define MARKS_PHASES 256
+#define MARKS_SPANS 100000
+#define MARKS_METRICS 1000 /* And as many of info. */
+
+struct marks {
+	struct result *result;
+	int64_t zero_ns;
+	char line[MARKS_LINE_BYTES + 1];
+	size_t line_bytes; /* More than fits, in a line that is too long. */
+	/* Held apart until the end, as the result never gives back a text that is replaced. */
+	struct map metrics, info;
+	ARRAY(struct map_entry *) info_order;
+	char *checksum, *skip_reason, *first_ignored;
+	int64_t ignored;
+};
+
+void marks_begin(struct marks *marks, struct result *result, int64_t zero_ns); /* Enters `start`. */
+/* Input may be cut anywhere. No mark is placed after `now_ns`, nor before the one before it. */
+void marks_feed(struct marks *marks, const char *bytes, size_t length, int64_t now_ns);
+/* Takes an unfinished last line, and frees. Returns the reason of a `skip`, or NULL. */
+const char *marks_finish(struct marks *marks, int64_t now_ns);

@@ -1,0 +1,8 @@
+/* The measured part of a run: the case's command, from exec until its tree is gone. */
+#pragma once
+
+#include "run/job.h"
+
+/* As runner_run, without setup and teardown. After -1 the result may still lack a status. */
+int measure_command(struct surroundings *around, const struct planned_run *run,
+		    struct result *result, struct error *err);

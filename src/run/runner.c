@@ -1,0 +1,127 @@
+#include "run/runner.h"
+
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "run/cold.h"
+#include "run/environment.h"
+#include "run/measure.h"
+#include "run/verdict.h"
+
+#define TEARDOWN_AFTER_INTERRUPT_NS (5 * NS_PER_S)
+
+/* Setup or teardown. They run outside the case's cgroup and capture, so nothing of theirs counts.
+ */
+struct aside {
+	struct job job;
+	char *failure; /* NULL if it went well. */
+	char *stdout_tail, *stderr_tail;
+};
+
+static void aside_free(struct aside *aside)
+{
+	job_end(&aside->job, true);
+	free(aside->failure);
+	free(aside->stdout_tail);
+	free(aside->stderr_tail);
+}
+
+static char *take_tail(struct surroundings *around, int which)
+{
+	output_drain(&around->outputs[which]);
+	return output_take_tail(&around->outputs[which]);
+}
+
+/* What the command leaves running stays until aside_free: setup may start a server for the case. */
+static int run_aside(struct aside *aside, struct surroundings *around,
+		     const struct planned_run *run, const struct strlist *command,
+		     struct error *err)
+{
+	struct job *job = &aside->job;
+	scoped_strlist struct strlist environment = { 0 };
+	if (!command->count)
+		return 0;
+	environment_for_aside(run, around->options->workspace, &environment);
+	if (job_start(job, around, command, &environment, ASIDE_STDOUT, -1, err) < 0)
+		return -1;
+	guard_release(&job->guard);
+	int64_t deadline_ns = job_deadline_ns(run->timeout_s);
+	int64_t patience_ns = command == &run->teardown ? TEARDOWN_AFTER_INTERRUPT_NS : 0;
+	while (!job_has_exited(job) && clock_now_ns() < deadline_ns) {
+		job_turn(job, deadline_ns, -1);
+		if (runner_was_interrupted())
+			deadline_ns = MIN(deadline_ns, clock_now_ns() + patience_ns);
+	}
+	bool exited = job->guard.report.exit_ns;
+	if (!exited)
+		job_end(job, true);
+	aside->stdout_tail = take_tail(around, ASIDE_STDOUT);
+	aside->stderr_tail = take_tail(around, ASIDE_STDERR);
+	if (exited)
+		aside->failure = verdict_explain_exit(&job->guard.report, command->items[0],
+						      aside->stderr_tail);
+	else if (runner_was_interrupted() || job->guard.lost)
+		aside->failure = xstrdup("it was interrupted");
+	else
+		aside->failure =
+			xasprintf("timed out after %s", format_seconds(run->timeout_s).text);
+	return 0;
+}
+
+static bool is_ready(const struct aside *setup, const struct planned_run *run,
+		     struct result *result)
+{
+	if (runner_was_interrupted())
+		result_set_status(result, STATUS_INTERRUPTED,
+				  "interrupted before the command began");
+	if (setup->failure) {
+		result_set_status(result, STATUS_FAILED, "setup failed: %s", setup->failure);
+		result->stdout_tail = result_keep(result, setup->stdout_tail);
+		result->stderr_tail = result_keep(result, setup->stderr_tail);
+	}
+	array_each(path, &run->cold)
+		if (result->status == STATUS_RUNNING && cold_drop(*path) < 0)
+			result_set_status(result, STATUS_FAILED,
+					  "cannot drop %s from the page cache: %m", *path);
+	return result->status == STATUS_RUNNING;
+}
+
+static int run_steps(struct surroundings *around, const struct planned_run *run,
+		     struct result *result, struct error *err)
+{
+	__attribute__((cleanup(aside_free))) struct aside setup = { 0 }, teardown = { 0 };
+	if (run_aside(&setup, around, run, &run->setup, err) < 0)
+		return -1;
+	int status = is_ready(&setup, run, result) ? measure_command(around, run, result, err) : 0;
+
+	struct error later;
+	if (run_aside(&teardown, around, run, &run->teardown, status < 0 ? &later : err) < 0)
+		return -1;
+	if (teardown.failure) { /* The measurement stands. */
+		warn_user("teardown failed: %s", teardown.failure);
+		*array_push(&result->info) =
+			(struct info){ "netbench.teardown", result_keep(result, teardown.failure) };
+	}
+	return status;
+}
+
+int runner_run(const struct runner_options *options, const struct planned_run *run,
+	       struct result *result, struct error *err)
+{
+	struct surroundings around = { .options = options };
+	for (int i = 0; i < OUTPUT_COUNT; i++)
+		around.outputs[i] = OUTPUT_CLOSED;
+	result->measure = result_keep(result, run->measure);
+	int status = run->command.count ? run_steps(&around, run, result, err)
+					: error_input(err, "the case's command is empty");
+	for (int i = 0; i < OUTPUT_COUNT; i++)
+		output_close(&around.outputs[i]);
+
+	struct error later;
+	if (workspace_empty_scratch(options->workspace, status < 0 ? &later : err) < 0)
+		status = -1;
+	if (status < 0)
+		result_set_status(result, STATUS_FAILED, "netbench: %s", err->message);
+	return status;
+}

@@ -1,0 +1,6 @@
+/* Signals as something to poll, whichever thread they land on. */
+#pragma once
+
+/* Readable after a SIGCHLD or an interrupt, until it is cleared; -1 with errno on failure. */
+int wakeup_fd(void);
+void wakeup_clear(void);
