@@ -1,0 +1,259 @@
+#include "capture/live/live.h"
+
+#include <errno.h>
+#include <pcap/sll.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "capture/live/filter.h"
+#include "capture/live/flow_lookup.h"
+#include "capture/live/key_follower.h"
+#include "capture/live/ring.h"
+#include "capture/live/saver.h"
+
+#ifdef HAVE_BPF
+#define WHY_NOT_BY_PROCESS "the kernel refuses cgroups or BPF here"
+#else
+#define WHY_NOT_BY_PROCESS "netbench was built without libbpf and clang"
+#endif
+
+struct live {
+	pcap_t *pcap;
+	int flow_map_fd;
+	bool headers_only;
+	struct bpf_program filter; /* The user's; bf_insns is NULL without one. */
+	struct strlist keylog_paths;
+	ARRAY(struct key_follower) keylogs;
+	struct saver *saver;
+	struct ring *ring;
+
+	/* The ring's reader has these to itself between ring_start and ring_stop. */
+	struct dissector *dissector;
+	int64_t date_minus_monotonic_ns;
+
+	/* The runner's thread must not wait for a block to be dissected, so it uses this box. */
+	pthread_mutex_t box_lock;
+	ARRAY(int64_t) new_boundaries_ns;
+	struct dissector_totals totals;
+};
+
+static bool picks_by_process(const struct live *live)
+{
+	return live->flow_map_fd >= 0;
+}
+
+static bool picks_by_origin(const struct live *live)
+{
+	return !picks_by_process(live) && !live->filter.bf_insns;
+}
+
+static int ip_snap_bytes(const struct live *live)
+{
+	return pcap_snapshot(live->pcap) - SLL2_HDR_LEN;
+}
+
+static void take_keys(void *user, const char *lines, size_t length)
+{
+	struct live *live = user;
+	if (live->saver)
+		saver_add_keys(live->saver, lines, length);
+	dissector_add_keys(live->dissector, lines, length);
+}
+
+static void read_keylogs(void *user)
+{
+	struct live *live = user;
+	array_each(keylog, &live->keylogs)
+		key_follower_read(keylog, take_keys, live);
+}
+
+static unsigned find_case_ends(void *user, const struct flow_ends *flow)
+{
+	const struct live *live = user;
+	return picks_by_process(live) ? flow_lookup_ends(live->flow_map_fd, flow) : 0;
+}
+
+static void take_packet(void *user, const struct pcap_pkthdr *header, const uint8_t *bytes)
+{
+	struct live *live = user;
+	/* A socket has one filter, so where the kernel picks by process the user's comes second. */
+	if (picks_by_process(live) && live->filter.bf_insns &&
+	    !filter_matches(&live->filter, bytes + SLL2_HDR_LEN, header->caplen - SLL2_HDR_LEN,
+			    header->len - SLL2_HDR_LEN))
+		return;
+	int64_t date_ns = header->ts.tv_sec * NS_PER_S + header->ts.tv_usec; /* Really ns. */
+	struct packet packet = { .time_ns = date_ns - live->date_minus_monotonic_ns,
+				 .link_type = DLT_LINUX_SLL2,
+				 .bytes = bytes,
+				 .captured_bytes = header->caplen,
+				 .frame_bytes = header->len };
+	if (live->saver)
+		saver_add_packet(live->saver, &packet, date_ns);
+	dissector_add_packet(live->dissector, &packet);
+}
+
+static void visit_box(void *user)
+{
+	struct live *live = user;
+	pthread_mutex_lock(&live->box_lock);
+	array_each(boundary_ns, &live->new_boundaries_ns)
+		dissector_add_boundary(live->dissector, *boundary_ns);
+	live->new_boundaries_ns.count = 0;
+	live->totals = dissector_totals(live->dissector);
+	pthread_mutex_unlock(&live->box_lock);
+}
+
+static int prepare_filter(struct live *live, const char *expression, struct error *err)
+{
+	if (filter_compile(expression, ip_snap_bytes(live), &live->filter, err) < 0)
+		return -1;
+	if (picks_by_process(live))
+		return 0;
+	if (filter_install(pcap_fileno(live->pcap), &live->filter, err) < 0)
+		return -1;
+	return filter_lock(pcap_fileno(live->pcap), err);
+}
+
+static int prepare_keylogs(struct live *live, const struct strlist *paths, struct error *err)
+{
+	strlist_add_all(&live->keylog_paths, paths);
+	array_each(path, &live->keylog_paths) {
+		struct stat info;
+		if (access(*path, R_OK) < 0 && errno != ENOENT)
+			return error_input(err, "cannot read the key log %s: %m", *path);
+		if (stat(*path, &info) == 0 && !S_ISREG(info.st_mode))
+			return error_input(err, "the key log %s is not a regular file", *path);
+		array_push(&live->keylogs)->path = *path;
+	}
+	return 0;
+}
+
+static int prepare(struct live *live, const struct live_options *options, struct error *err)
+{
+	if ((options->filter && prepare_filter(live, options->filter, err) < 0) ||
+	    prepare_keylogs(live, &options->keylog_paths, err) < 0)
+		return -1;
+	if (options->save_pcap &&
+	    !(live->saver = saver_open(options->save_pcap, DLT_LINUX_SLL2,
+				       pcap_snapshot(live->pcap), options->save_keys, err)))
+		return -1;
+	struct ring_reader reader = { live, take_packet, visit_box };
+	return (live->ring = ring_open(live->pcap, &reader, err)) ? 0 : -1;
+}
+
+struct live *live_open(const struct live_options *options, struct error *err)
+{
+	struct live *live = xmalloc(sizeof *live);
+	*live = (struct live){ .pcap = options->pcap,
+			       .flow_map_fd = options->flow_map_fd,
+			       .headers_only = options->headers_only,
+			       .box_lock = PTHREAD_MUTEX_INITIALIZER };
+	if (prepare(live, options, err) == 0)
+		return live;
+	live_close(live);
+	return NULL;
+}
+
+void live_close(struct live *live)
+{
+	if (!live)
+		return;
+	ring_close(live->ring);
+	dissector_free(live->dissector);
+	saver_close(live->saver);
+	pcap_freecode(&live->filter);
+	array_free(&live->keylogs);
+	array_free(&live->new_boundaries_ns);
+	strlist_free(&live->keylog_paths);
+	free(live);
+}
+
+int live_check_attribution(const struct live *live, bool has_origin, struct error *err)
+{
+	if (!picks_by_origin(live) || has_origin)
+		return 0;
+	return error_system(err,
+			    "cannot tell the case's packets from others', as " WHY_NOT_BY_PROCESS
+			    "; say which are its own, as in --filter 'host example.org'");
+}
+
+static int pick_origin(struct live *live, int port, struct error *err)
+{
+	struct bpf_program program;
+	scoped_free char *expression =
+		xasprintf("tcp port %d and (host 127.0.0.1 or host ::1)", port);
+	if (filter_compile(expression, ip_snap_bytes(live), &program, err) < 0)
+		return -1;
+	int result = filter_install(pcap_fileno(live->pcap), &program, err);
+	pcap_freecode(&program);
+	return result;
+}
+
+/* Of a few tries, the one least likely to have been interrupted. */
+static int64_t measure_date_minus_monotonic_ns(void)
+{
+	int64_t best_ns = 0, least_gap_ns = INT64_MAX;
+	for (int attempt = 0; attempt < 3; attempt++) {
+		int64_t before_ns = clock_now_ns();
+		int64_t date_ns = clock_date_ns();
+		int64_t gap_ns = clock_now_ns() - before_ns;
+		if (gap_ns < least_gap_ns) {
+			least_gap_ns = gap_ns;
+			best_ns = date_ns - (before_ns + gap_ns / 2);
+		}
+	}
+	return best_ns;
+}
+
+int live_begin_run(struct live *live, const struct planned_run *run, struct error *err)
+{
+	if (live_check_attribution(live, run->origin_port != 0, err) < 0 ||
+	    (picks_by_origin(live) && pick_origin(live, run->origin_port, err) < 0))
+		return -1;
+	if (picks_by_process(live))
+		flow_lookup_forget_all(live->flow_map_fd);
+	/* Every handshake logs its own keys, even a resumed one, so older lines are of no use. */
+	array_each(keylog, &live->keylogs)
+		key_follower_skip(keylog);
+
+	struct dissector_hooks hooks = { live, find_case_ends, read_keylogs };
+	dissector_free(live->dissector);
+	live->dissector = dissector_new(&hooks, live->headers_only);
+	live->date_minus_monotonic_ns = measure_date_minus_monotonic_ns();
+	live->new_boundaries_ns.count = 0;
+	live->totals = (struct dissector_totals){ 0 };
+	return ring_start(live->ring, err);
+}
+
+void live_add_boundary(struct live *live, int64_t monotonic_ns)
+{
+	pthread_mutex_lock(&live->box_lock);
+	*array_push(&live->new_boundaries_ns) = monotonic_ns;
+	pthread_mutex_unlock(&live->box_lock);
+}
+
+struct dissector_totals live_totals(struct live *live)
+{
+	pthread_mutex_lock(&live->box_lock);
+	struct dissector_totals totals = live->totals;
+	pthread_mutex_unlock(&live->box_lock);
+	return totals;
+}
+
+int live_end_run(struct live *live, int64_t exec_monotonic_ns, struct result *result,
+		 struct error *err)
+{
+	/* After a failure it is not known what was missed, so the figures stay unknown. */
+	if (ring_stop(live->ring, &result->dropped_packets, err) < 0)
+		return -1;
+	result->attribution = picks_by_process(live) ? "process" : "filter";
+	visit_box(live);
+	read_keylogs(live);
+	dissector_finish(live->dissector, exec_monotonic_ns, result);
+	dissector_free(take(live->dissector));
+	if (live->saver && saver_end_run(live->saver, result, err) < 0)
+		return -1;
+	return picks_by_origin(live) ? filter_install(pcap_fileno(live->pcap), NULL, err) : 0;
+}

@@ -1,0 +1,174 @@
+/*
+ * The kernel counts the packets that it puts in the ring, and we count those that we take out, so
+ * a run's first and last packet are known by number and nothing is waited for by the clock. The
+ * counts wrap at 2^32.
+ */
+#include "capture/live/ring.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+#define TOP_NICENESS (-20)
+#define STALL_TIMEOUT_MS 2000 /* The kernel hands over a half-filled block within milliseconds. */
+
+struct ring {
+	pcap_t *pcap;
+	struct ring_reader reader;
+	pthread_t thread;
+	int closing_fd;
+
+	pthread_mutex_t lock; /* Over the handle, the reader and what follows. */
+	bool started, failed;
+	uint32_t taken_packets;
+	uint32_t stale_packets; /* Still in the ring from before ring_start. */
+	uint32_t dropped_before;
+};
+
+static void take_packet(u_char *user, const struct pcap_pkthdr *header, const u_char *bytes)
+{
+	struct ring *ring = (struct ring *)(void *)user;
+	ring->taken_packets++;
+	if (ring->stale_packets)
+		ring->stale_packets--;
+	else if (ring->started)
+		ring->reader.on_packet(ring->reader.user, header, bytes);
+}
+
+/* Reads at most one of the ring's blocks. Returns how many packets that was. */
+static int take_block(struct ring *ring)
+{
+	int count = ring->failed ? -1 : pcap_dispatch(ring->pcap, -1, take_packet, (u_char *)ring);
+	ring->failed = count < 0;
+	if (count > 0 && ring->started)
+		ring->reader.on_pause(ring->reader.user);
+	return count;
+}
+
+/* Capabilities belong to a thread. Root keeps its own. */
+static void give_up_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[2] = { 0 };
+	if (geteuid() != 0)
+		syscall(SYS_capset, &header, none);
+}
+
+/* The case may keep every core busy, and a full ring waits for nobody. */
+static void raise_priority(void)
+{
+	struct sched_param lowest = { .sched_priority = sched_get_priority_min(SCHED_FIFO) };
+	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest) != 0)
+		setpriority(PRIO_PROCESS, (id_t)gettid(), TOP_NICENESS);
+}
+
+static void *read_until_closed(void *argument)
+{
+	struct ring *ring = argument;
+	struct pollfd waits[] = {
+		{ .fd = ring->closing_fd, .events = POLLIN },
+		{ .fd = pcap_fileno(ring->pcap), .events = POLLIN },
+	};
+	pthread_setname_np(pthread_self(), "capture");
+	raise_priority();
+	give_up_capabilities();
+	for (int count = 0; count >= 0 && !waits[0].revents;) {
+		poll(waits, ARRAY_LENGTH(waits), -1);
+		pthread_mutex_lock(&ring->lock);
+		count = take_block(ring);
+		pthread_mutex_unlock(&ring->lock);
+	}
+	return NULL;
+}
+
+/* Signals are the main thread's business, so the new one starts with all of them blocked. */
+static int start_thread(struct ring *ring)
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	errno = pthread_create(&ring->thread, NULL, read_until_closed, ring);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return errno ? -1 : 0;
+}
+
+struct ring *ring_open(pcap_t *pcap, const struct ring_reader *reader, struct error *err)
+{
+	char why[PCAP_ERRBUF_SIZE];
+	scoped_free struct ring *ring = xmalloc(sizeof *ring);
+	*ring = (struct ring){ .pcap = pcap,
+			       .reader = *reader,
+			       .closing_fd = eventfd(0, EFD_CLOEXEC),
+			       .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (ring->closing_fd < 0 || pcap_setnonblock(pcap, true, why) < 0 ||
+	    start_thread(ring) < 0) {
+		error_format(err, EXIT_CANNOT, "cannot start the capture thread: %m");
+		close_descriptor(&ring->closing_fd);
+		return NULL;
+	}
+	give_up_capabilities();
+	return take(ring);
+}
+
+void ring_close(struct ring *ring)
+{
+	if (!ring)
+		return;
+	eventfd_write(ring->closing_fd, 1);
+	pthread_join(ring->thread, NULL);
+	close_descriptor(&ring->closing_fd);
+	free(ring);
+}
+
+static uint32_t waiting_packets(const struct ring *ring, const struct pcap_stat *counts)
+{
+	int32_t waiting = (int32_t)(counts->ps_recv - counts->ps_drop - ring->taken_packets);
+	return waiting > 0 ? (uint32_t)waiting : 0;
+}
+
+static int unlock_and_report(struct ring *ring, struct error *err)
+{
+	int result = 0;
+	if (ring->failed)
+		result = error_system(err, "the capture failed: %s", pcap_geterr(ring->pcap));
+	pthread_mutex_unlock(&ring->lock);
+	return result;
+}
+
+int ring_start(struct ring *ring, struct error *err)
+{
+	struct pcap_stat counts = { 0 };
+	pthread_mutex_lock(&ring->lock);
+	ring->failed = ring->failed || pcap_stats(ring->pcap, &counts) < 0;
+	ring->stale_packets = waiting_packets(ring, &counts);
+	ring->dropped_before = counts.ps_drop;
+	ring->started = !ring->failed;
+	return unlock_and_report(ring, err);
+}
+
+int ring_stop(struct ring *ring, int64_t *dropped_packets, struct error *err)
+{
+	struct pcap_stat counts = { .ps_drop = ring->dropped_before };
+	struct pollfd ready = { .fd = pcap_fileno(ring->pcap), .events = POLLIN };
+	pthread_mutex_lock(&ring->lock);
+	if (pcap_stats(ring->pcap, &counts) < 0)
+		ring->failed = true;
+	while (!ring->failed && waiting_packets(ring, &counts) &&
+	       poll(&ready, 1, STALL_TIMEOUT_MS) != 0)
+		take_block(ring);
+	uint32_t missing = waiting_packets(ring, &counts);
+	*dropped_packets = (int64_t)(counts.ps_drop - ring->dropped_before) + missing;
+	ring->taken_packets += missing; /* Or every later run would wait for them too. */
+	ring->started = false;
+	return unlock_and_report(ring, err);
+}

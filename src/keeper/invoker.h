@@ -1,0 +1,27 @@
+/* The user who typed sudo: finding out who it was, and becoming them. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct invoker { /* All zeros is root without sudo, for whom nothing changes. */
+	bool through_sudo;
+	bool parent_is_sudo;
+	uid_t uid;
+	gid_t gid;
+	bool has_umask;
+	mode_t umask;
+	struct buffer environment; /* What sudo was started with. Root never looks inside. */
+};
+
+int invoker_identify(struct invoker *invoker, struct error *err);
+/* Takes on the user's ids and groups for good, and keeps no capability but CAP_SYS_NICE if asked.
+ */
+int invoker_become(const struct invoker *invoker, bool keep_priority_right, struct error *err);
+/* Makes `environ` and the umask what they were before sudo. Call it after invoker_become. */
+void invoker_restore_surroundings(const struct invoker *invoker);
+void invoker_free(struct invoker *invoker);
+#define scoped_invoker __attribute__((cleanup(invoker_free)))
