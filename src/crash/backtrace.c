@@ -81,27 +81,22 @@ char *backtrace_text(const struct backtrace *backtrace)
 	return buffer_take(&out);
 }
 
-static bool module_is_one_of(const struct frame *frame, const char *const *prefixes)
-{
-	for (; frame->module && *prefixes; prefixes++)
-		if (text_starts_with(frame->module, *prefixes))
-			return true;
-	return false;
-}
-
 /* Where a fault shows, but is almost never made: memcpy, abort, throw. */
 static bool is_runtime(const struct frame *frame)
 {
 	static const char *const prefixes[] = { "libc.so", "libc-2.",	"libpthread",
 						"ld-",	   "libgcc_s.", "libstdc++.",
 						"libc++",  "[vdso",	NULL };
-	return !frame->module || module_is_one_of(frame, prefixes);
+	for (const char *const *prefix = prefixes; frame->module && *prefix; prefix++)
+		if (text_starts_with(frame->module, *prefix))
+			return true;
+	return !frame->module;
 }
 
-static bool is_interpreter(const struct frame *frame)
+bool backtrace_names_python(const char *module)
 {
-	static const char *const prefixes[] = { "python", "libpython", NULL };
-	return module_is_one_of(frame, prefixes);
+	return module &&
+	       (text_starts_with(module, "python") || text_starts_with(module, "libpython"));
 }
 
 /* The cycle that fills most of the stack. */
@@ -144,9 +139,9 @@ const struct frame *backtrace_blame(const struct backtrace *backtrace, bool over
 	const struct frame *interpreter = NULL;
 	for (size_t i = first; i < native->count; i++) {
 		const struct frame *frame = &native->items[i];
-		if (!is_runtime(frame) && !is_interpreter(frame))
+		if (!is_runtime(frame) && !backtrace_names_python(frame->module))
 			return frame;
-		if (!interpreter && is_interpreter(frame))
+		if (!interpreter && backtrace_names_python(frame->module))
 			interpreter = frame;
 		if (backtrace->python.count &&
 		    text_equal(frame->function, "_PyEval_EvalFrameDefault"))

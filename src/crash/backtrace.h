@@ -24,6 +24,8 @@ struct backtrace {
 void backtrace_free(struct backtrace *backtrace);
 #define scoped_backtrace __attribute__((cleanup(backtrace_free)))
 
+bool backtrace_names_python(const char *module); /* Whether this file is the interpreter. */
+
 /* A frame a line, with recursion folded. The caller frees it. */
 char *backtrace_text(const struct backtrace *backtrace) NEVER_NULL;
 

@@ -13,6 +13,7 @@ static const struct {
 } kinds[] = {
 	[STACK_SAMPLE] = { "sample", NAME_FUNCTIONS },
 	[STACK_TIMEOUT] = { "timeout", NAME_LINES },
+	[STACK_TIMEOUT_HURRIED] = { "timeout", NAME_FUNCTIONS },
 };
 
 struct known_process {

@@ -7,7 +7,11 @@
 
 #define STACKS_MAX 2000 /* Distinct ones of each kind in one run. */
 
-enum stack_kind { STACK_SAMPLE, STACK_TIMEOUT };
+enum stack_kind {
+	STACK_SAMPLE,
+	STACK_TIMEOUT,
+	STACK_TIMEOUT_HURRIED, /* Without source lines, which take far the longest. */
+};
 
 struct stacks;
 struct stacks *stacks_new(struct result *result) NEVER_NULL;

@@ -7,6 +7,12 @@
 #include "base/text.h"
 
 #define NO_NAME "??"
+#define MAX_NESTING 64
+
+struct scopes { /* Outermost first. */
+	Dwarf_Die items[MAX_NESTING];
+	int count;
+};
 
 struct source {
 	const char *file; /* NULL if unknown. */
@@ -90,14 +96,26 @@ static struct source call_source(Dwarf_Die *unit, Dwarf_Die *inlined)
 	return (struct source){ dwarf_filesrc(files, file, NULL, NULL), (int)line };
 }
 
-/* The scopes around an address as they were compiled, innermost first. The caller frees them. */
-static int find_scopes(Dwarf_Die *unit, uint64_t address, Dwarf_Die **scopes)
+/*
+ * The function around an address, then each call inlined there. libdw's dwarf_getscopes gives up
+ * where link-time optimisation has inlined across units, as in conda's Python.
+ */
+static void find_scopes(Dwarf_Die *parent, uint64_t address, int depth, struct scopes *scopes)
 {
-	/* Past an inlined call, these are the scopes of its definition rather than of its caller.
-	 */
-	scoped_free Dwarf_Die *lexical = NULL;
-	return dwarf_getscopes(unit, address, &lexical) > 0 ? dwarf_getscopes_die(lexical, scopes)
-							    : 0;
+	Dwarf_Die child;
+	int found = scopes->count;
+	if (depth == MAX_NESTING || dwarf_child(parent, &child) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&child);
+		bool holds_address = dwarf_haspc(&child, address) > 0;
+		if (holds_address && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine))
+			scopes->items[scopes->count++] = child;
+		if (holds_address || tag == DW_TAG_namespace || tag == DW_TAG_module)
+			find_scopes(&child, address, depth + 1, scopes);
+		if (holds_address || scopes->count > found)
+			return;
+	} while (dwarf_siblingof(&child, &child) == 0);
 }
 
 static void add_source_frames(const struct site *site, Dwarf_Die *unit, uint64_t address)
@@ -107,17 +125,13 @@ static void add_source_frames(const struct site *site, Dwarf_Die *unit, uint64_t
 	if (line && dwarf_lineno(line, &source.line) == 0)
 		source.file = dwarf_linesrc(line, NULL, NULL);
 
-	const char *function = NULL;
-	scoped_free Dwarf_Die *scopes = NULL;
-	int count = find_scopes(unit, address, &scopes);
-	for (int i = 0; i < count && !function; i++) {
-		if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-			function = function_name(&scopes[i]);
-		} else if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-			add_frame(site, function_name(&scopes[i]), source);
-			source = call_source(unit, &scopes[i]);
-		}
+	struct scopes scopes = { 0 };
+	find_scopes(unit, address, 0, &scopes);
+	for (int i = scopes.count - 1; i > 0; i--) {
+		add_frame(site, function_name(&scopes.items[i]), source);
+		source = call_source(unit, &scopes.items[i]);
 	}
+	const char *function = scopes.count ? function_name(scopes.items) : NULL;
 	add_frame(site, function ? function : site->symbol, source);
 }
 

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "crash/python.h"
 #include "crash/symbols.h"
 
 /* Enough to reach main from an overflow of the usual 8 MiB; a sample must not hold a thread long.
@@ -13,6 +14,7 @@ struct unwinder {
 	Dwfl *dwfl;
 	enum naming naming;
 	bool attached;
+	struct python python;
 	struct map texts;
 	struct map
 		named; /* An address gives its struct frame_list: several, if calls were inlined. */
@@ -61,6 +63,7 @@ void unwinder_refresh(struct unwinder *unwinder, pid_t tid)
 	dwfl_report_end(unwinder->dwfl, NULL, NULL);
 	if (!unwinder->attached)
 		unwinder->attached = dwfl_linux_proc_attach(unwinder->dwfl, tid, true) == 0;
+	python_find(&unwinder->python, unwinder->dwfl, tid);
 }
 
 struct walk {
@@ -88,7 +91,7 @@ void unwinder_walk(struct unwinder *unwinder, pid_t tid, struct call_list *calls
 								   : FUNCTIONS_MAX_CALLS };
 	/* A walk that fails part of the way still leaves the frames before that. */
 	dwfl_getthread_frames(unwinder->dwfl, tid, add_call, &walk);
-	(void)backtrace;
+	python_walk(&unwinder->python, tid, &unwinder->texts, &backtrace->python);
 }
 
 static const struct frame_list *frames_at(struct unwinder *unwinder, uint64_t address)
@@ -114,6 +117,11 @@ void unwinder_name(struct unwinder *unwinder, const struct call_list *calls,
 			call > calls->items && !call->returns_here &&
 			(call + 1 == calls->items + calls->count || call[1].returns_here);
 		array_each(frame, frames) {
+			/* Without offsets, how many nameless frames a library has is only noise. */
+			const struct frame_list *named = &backtrace->native;
+			if (unwinder->naming == NAME_FUNCTIONS && !frame->function &&
+			    named->count && named->items[named->count - 1].text == frame->text)
+				continue;
 			struct frame *added = array_push(&backtrace->native);
 			*added = *frame;
 			added->interrupted = interrupted && frame == frames->items;

@@ -21,8 +21,9 @@
 
 #define SOCKET_FD 3 /* In the guard, after the command's own three. */
 #define LAUNCH_STACK_BYTES 65536
-#define RSS_DOUBT_KIB 2048 /* The kernel's counters of resident pages are only about this exact. \
-			    */
+#define RSS_DOUBT_KIB                                                              \
+	2048 /* The kernel's counters of resident pages are only about this exact. \
+	      */
 #define SWEEP_EVERY_MS 20
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127

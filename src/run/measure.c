@@ -26,6 +26,7 @@
 #define STACKS_EVERY_NS (50 * NS_PER_MS)
 #define STACKS_AT_LEAST_EVERY_NS NS_PER_S
 #define REST_PER_WORK 30 /* Sampling a large tree slows down to keep its share of the time. */
+#define SOURCE_LINES_PATIENCE_NS (3 * NS_PER_S)
 #define STACK_PATIENCE_NS (500 * NS_PER_MS)
 
 struct measurement {
@@ -147,9 +148,11 @@ static enum ending supervise(struct measurement *m)
 static void take_last_stacks(struct measurement *m)
 {
 	struct watch *watch = m->job.watch;
+	int64_t hurry_ns = clock_now_ns() + SOURCE_LINES_PATIENCE_NS;
 	job_list_tree(&m->job);
 	for (size_t i = 0; i < m->job.tree.count && !runner_was_interrupted(); i++) {
-		watch_begin_round(watch, STACK_TIMEOUT);
+		watch_begin_round(watch, clock_now_ns() < hurry_ns ? STACK_TIMEOUT
+								   : STACK_TIMEOUT_HURRIED);
 		watch_ask_stacks(watch, m->job.tree.items[i].pid);
 		int64_t until_ns = clock_now_ns() + STACK_PATIENCE_NS;
 		while (watch_awaits_stacks(watch) &&

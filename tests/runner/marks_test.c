@@ -1,0 +1,99 @@
+#include "run/marks.h"
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "tests/unit.h"
+
+#define ZERO_NS (10 * NS_PER_S)
+#define NOW_NS (15 * NS_PER_S)
+
+static const char *parse(struct result *result, const char *bytes, size_t length, size_t step)
+{
+	struct marks marks;
+	result_init(result);
+	marks_begin(&marks, result, ZERO_NS);
+	for (size_t at = 0; at < length; at += step)
+		marks_feed(&marks, bytes + at, length - at < step ? length - at : step, NOW_NS);
+	return marks_finish(&marks, NOW_NS);
+}
+
+TEST(every_kind_is_read_wherever_the_input_is_cut)
+{
+	static const char text[] =
+		"@11000000000 phase read\r\nmetric n 1\n\n  metric\tn  2.5e3 \n"
+		"info reader zarr 2\ninfo reader zarr 3\ninfo api_token hunter2\n"
+		"checksum 0aF3\nskip no data here\nphase exit";
+	for (size_t step = 1; step < sizeof text; step++) {
+		scoped_result struct result result;
+		assert_string_equal(parse(&result, text, sizeof text - 1, step), "no data here");
+		assert_int_equal(result.spans.count, 3);
+		assert_string_equal(result.phases.items[1].phase, "read");
+		assert_float_equal(result.spans.items[1].start_s, 1, 0);
+		assert_float_equal(result.spans.items[2].start_s, 5, 0);
+		assert_int_equal(result.metrics.count, 1);
+		assert_float_equal(result_metric(&result, "n"), 2500, 0);
+		assert_int_equal(result.info.count, 2);
+		assert_string_equal(result.info.items[0].value, "zarr 3");
+		assert_string_equal(result.info.items[1].value, "REDACTED");
+		assert_string_equal(result.checksum, "0af3");
+	}
+}
+
+TEST(stamps_stay_in_order_and_within_the_run)
+{
+	static const char text[] = "@13000000000 phase a\n@12000000000 phase b\n"
+				   "@1700000000000000000 phase a\n@5 phase c\n";
+	static const double expected_s[] = { 0, 3, 3, 5, 5 };
+	scoped_result struct result result;
+	parse(&result, text, sizeof text - 1, sizeof text);
+	assert_int_equal(result.phases.count, 4);
+	assert_int_equal(result.spans.count, ARRAY_LENGTH(expected_s));
+	for (size_t i = 0; i < ARRAY_LENGTH(expected_s); i++)
+		assert_float_equal(result.spans.items[i].start_s, expected_s[i], 0);
+}
+
+TEST(junk_is_counted_and_the_next_line_still_holds)
+{
+	static const char junk[] =
+		"fase \033[2Jread\nphase\nphase a\0b\nphase \033[0m\nmetric n nan\n"
+		"metric n\nchecksum xyz\n@soon phase a\nphase \xff\n";
+	scoped_buffer struct buffer text = { 0 };
+	scoped_result struct result result;
+	buffer_add(&text, junk, sizeof junk - 1);
+	buffer_printf(&text, "info long %0*d\nphase read\n", MARKS_LINE_BYTES, 0);
+	assert_null(parse(&result, text.data, text.length, 1000));
+	assert_int_equal(result.phases.count, 2);
+	assert_string_equal(result.phases.items[1].phase, "read");
+	assert_int_equal(result.metrics.count, 0);
+	assert_null(result.checksum);
+	assert_int_equal(result.info.count, 1);
+	assert_string_equal(result.info.items[0].value, "10; the first: fase \\x1b[2Jread");
+}
+
+TEST(limits_hold)
+{
+	scoped_buffer struct buffer text = { 0 };
+	scoped_result struct result result;
+	for (int i = 0; i < 2 * MARKS_METRICS; i++)
+		buffer_printf(&text, "phase p%d\nmetric m%d 1\ninfo i%d x\ninfo i0 %d\n", i, i, i,
+			      i);
+	for (int i = 0; i < MARKS_SPANS; i++)
+		buffer_add_text(&text, "phase p0\n");
+	parse(&result, text.data, text.length, 65536);
+	assert_int_equal(result.phases.count, MARKS_PHASES);
+	assert_int_equal(result.spans.count, MARKS_SPANS);
+	assert_int_equal(result.metrics.count, MARKS_METRICS);
+	assert_int_equal(result.info.count, MARKS_METRICS + 1);
+	assert_true(result.strings.count < MARKS_PHASES + 2 * MARKS_METRICS + 10);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_kind_is_read_wherever_the_input_is_cut),
+		cmocka_unit_test(stamps_stay_in_order_and_within_the_run),
+		cmocka_unit_test(junk_is_counted_and_the_next_line_still_holds),
+		cmocka_unit_test(limits_hold),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
