@@ -29,6 +29,7 @@ struct fault { /* The latest of one signal in one process. */
 
 struct death {
 	struct fault fault;
+	siginfo_t earlier; /* The thread's last fault of another signal; all zeros if none. */
 	char *command;
 	bool overflowed;
 	struct unwinder *unwinder;
@@ -97,9 +98,23 @@ void crashes_note_signal(struct crashes *crashes, pid_t tid, int signal)
 		signal == SIGQUIT && was_sent(&info) && info.si_pid == status_id(tid, "PPid:");
 }
 
+/* The JVM and Rust abort in their handler for a fault: then that fault is the real news. */
+static const siginfo_t *root_cause(const struct death *death)
+{
+	if (death->earlier.si_signo && was_sent(&death->fault.info))
+		array_each(frame, &death->backtrace.native)
+			if (frame->interrupted)
+				return &death->earlier;
+	return &death->fault.info;
+}
+
 static char *describe(const struct death *death)
 {
-	const siginfo_t *info = &death->fault.info;
+	const siginfo_t *info = root_cause(death);
+	if (info == &death->earlier)
+		return xasprintf("raised by the handler of a %s: %s",
+				 signal_name(info->si_signo).text,
+				 signal_meaning(info->si_signo, info->si_code));
 	if (death->overflowed)
 		return xstrdup("stack overflow");
 	if (was_sent(info) && info->si_pid && info->si_pid != death->fault.pid)
@@ -115,8 +130,8 @@ static char *describe(const struct death *death)
 
 static void write_row(struct result *result, const struct death *death)
 {
-	const siginfo_t *info = &death->fault.info;
-	struct signal_name signal = signal_name(info->si_signo);
+	const siginfo_t *info = root_cause(death);
+	struct signal_name signal = signal_name(death->fault.info.si_signo);
 	const struct frame *blamed = backtrace_blame(&death->backtrace, death->overflowed);
 	struct signature signature =
 		backtrace_signature(&death->backtrace, signal.text, death->overflowed);
@@ -162,6 +177,16 @@ static void rewind_to_fault(pid_t tid, struct death *death)
 	registers_undo_call_to(tid, address);
 }
 
+static siginfo_t earlier_fault(const struct crashes *crashes, const struct fault *fatal)
+{
+	const struct fault *latest = NULL;
+	array_each(fault, &crashes->faults)
+		if (fault != fatal && fault->tid == fatal->tid && has_address(&fault->info) &&
+		    (!latest || fault->time_ns > latest->time_ns))
+			latest = fault;
+	return latest ? latest->info : (siginfo_t){ 0 };
+}
+
 void crashes_note_death(struct crashes *crashes, pid_t tid, int signal)
 {
 	/* Every thread comes by. Where none was seen to get the signal, as under seccomp, any does.
@@ -178,6 +203,7 @@ void crashes_note_death(struct crashes *crashes, pid_t tid, int signal)
 
 	struct death *death = array_push(&crashes->unnamed);
 	death->fault = *fault;
+	death->earlier = earlier_fault(crashes, fault);
 	death->command = procfs_command(tid);
 	death->unwinder = unwinder_new(NAME_LINES);
 	rewind_to_fault(tid, death);

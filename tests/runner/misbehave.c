@@ -41,7 +41,7 @@ OWN_FRAME static int recurse_odd(int depth);
 
 OWN_FRAME static int recurse_even(int depth)
 {
-	volatile char room[200] = { 1 };
+	volatile char room[100] = { 1 };
 	return zero ? 0 : recurse_odd(depth + 1) + room[0];
 }
 
