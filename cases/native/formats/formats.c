@@ -1,0 +1,6 @@
+#include "cases/native/formats/format.h"
+
+extern const struct format format_zarr, format_bytes_of_file;
+
+/* Plain bytes claim everything, so they come last. */
+const struct format *const formats[] = { &format_zarr, &format_bytes_of_file, NULL };

@@ -1,0 +1,118 @@
+#include "cases/native/stores/cloud.h"
+
+#include <curl/curl.h>
+#include <stdio.h>
+
+#include "base/strlist.h"
+#include "base/text.h"
+#include "cases/native/stores/location.h"
+
+#define LABEL_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
+
+static const char *variable(const char *name, const char *otherwise)
+{
+	const char *value = getenv(name);
+	return value && *value ? value : otherwise;
+}
+
+void cloud_init(struct cloud *cloud)
+{
+	*cloud = (struct cloud){
+		.endpoint = variable("AWS_ENDPOINT_URL_S3", variable("AWS_ENDPOINT_URL", NULL)),
+		.key_id = variable("AWS_ACCESS_KEY_ID", NULL),
+		.secret = variable("AWS_SECRET_ACCESS_KEY", NULL),
+		.session_token = variable("AWS_SESSION_TOKEN", NULL),
+	};
+	cloud_set_region(cloud, variable("AWS_REGION", variable("AWS_DEFAULT_REGION", "")));
+}
+
+bool cloud_set_region(struct cloud *cloud, const char *region)
+{
+	size_t length = strspn(region, LABEL_LETTERS);
+	if (!length || region[length] || length >= sizeof cloud->region)
+		return false;
+	memcpy(cloud->region, region, length + 1);
+	return true;
+}
+
+static void add_s3_url(const struct cloud *cloud, const char *path, struct buffer *url)
+{
+	if (cloud->endpoint) {
+		location_join(url, cloud->endpoint, path);
+		return;
+	}
+	/* A bucket with a dot in its name matches no wildcard certificate, so it goes in the path.
+	 */
+	size_t label = strspn(path, LABEL_LETTERS);
+	bool in_host = label && path[label] == '/';
+	buffer_printf(url, "https://%.*s%ss3.%s%samazonaws.com/", in_host ? (int)label : 0, path,
+		      in_host ? "." : "", cloud->region, *cloud->region ? "." : "");
+	location_add_escaped(url, in_host ? path + label + 1 : path);
+}
+
+static void add_gs_url(const struct cloud *cloud, const char *path, struct buffer *url)
+{
+	(void)cloud;
+	location_join(url, variable("STORAGE_EMULATOR_HOST", "https://storage.googleapis.com"),
+		      path);
+}
+
+static const struct {
+	const char *prefix;
+	void (*add_url)(const struct cloud *cloud, const char *path, struct buffer *url);
+} schemes[] = { { "s3://", add_s3_url }, { "gs://", add_gs_url }, { "gcs://", add_gs_url } };
+
+int cloud_resolve(const struct cloud *cloud, const char *location, struct buffer *url,
+		  struct error *err)
+{
+	url->length = 0;
+	if (location_is_http(location)) {
+		buffer_add_text(url, location);
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(schemes); i++)
+		if (text_starts_with(location, schemes[i].prefix)) {
+			schemes[i].add_url(cloud, location + strlen(schemes[i].prefix), url);
+			return 0;
+		}
+	return error_input(err,
+			   "unknown scheme; give a path, or http://, https://, s3:// or gs://");
+}
+
+/* "HOST:PORT" as libcurl will understand it; NULL if it is no URL. The caller frees it. */
+static char *authority_of(const char *url)
+{
+	CURLU *parsed = curl_url();
+	char *host = NULL, *port = NULL, *authority = NULL;
+	if (parsed && !curl_url_set(parsed, CURLUPART_URL, url, 0) &&
+	    !curl_url_get(parsed, CURLUPART_HOST, &host, 0) &&
+	    !curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT))
+		authority = xasprintf("%s:%s", host, port);
+	curl_free(host);
+	curl_free(port);
+	curl_url_cleanup(parsed);
+	return authority;
+}
+
+static bool is_amazon_s3(const char *authority)
+{
+	if (!text_ends_with(authority, ".amazonaws.com:443") &&
+	    !text_ends_with(authority, ".amazonaws.com:80"))
+		return false;
+	scoped_strlist struct strlist labels = { 0 };
+	strlist_split(&labels, authority, '.');
+	array_each(label, &labels)
+		if (text_equal(*label, "s3") || text_starts_with(*label, "s3-"))
+			return true;
+	return false;
+}
+
+bool cloud_should_sign(const struct cloud *cloud, const char *url)
+{
+	const char *query = strchr(url, '?');
+	if (!cloud->key_id || !cloud->secret || (query && strcasestr(query, "Signature=")))
+		return false;
+	scoped_free char *authority = authority_of(url);
+	scoped_free char *endpoint = cloud->endpoint ? authority_of(cloud->endpoint) : NULL;
+	return authority && (text_equal(authority, endpoint) || is_amazon_s3(authority));
+}

@@ -1,0 +1,227 @@
+/* The thread that drives every remote request through one libcurl multi handle, and retries. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "cases/native/stores/backend.h"
+#include "cases/native/stores/transfer.h"
+
+#define FIRST_BACK_OFF_NS (25 * NS_PER_MS)
+#define LONGEST_BACK_OFF_NS (2 * NS_PER_S)
+#define LONGEST_RETRY_AFTER_S 30
+#define UNREACHABLE_RETRIES 2
+#define IDLE_CONNECTIONS 4096L /* libcurl's default closes them whenever few requests are left. */
+
+struct http_client {
+	struct store_settings settings;
+	pthread_t thread;
+	CURLM *multi; /* NULL until the thread starts. */
+
+	pthread_mutex_t lock; /* For these three. */
+	ARRAY(struct store_request *) submitted;
+	bool cancelled, closing;
+
+	/* The thread's own. */
+	struct cloud cloud;
+	struct transfer *busy, *spare;
+	uint64_t jitter;
+	bool was_reached;
+};
+
+struct http_client *http_client_new(const struct store_settings *settings)
+{
+	struct http_client *client = xcalloc(1, sizeof *client);
+	client->settings = *settings;
+	pthread_mutex_init(&client->lock, NULL);
+	cloud_init(&client->cloud);
+	return client;
+}
+
+static void finish(struct http_client *client, struct transfer *transfer, int result)
+{
+	struct transfer **link = &client->busy;
+	while (*link != transfer)
+		link = &(*link)->next;
+	*link = transfer->next;
+	transfer->next = client->spare;
+	client->spare = transfer;
+	request_finish(take(transfer->request), result);
+}
+
+static void start_attempt(struct http_client *client, struct transfer *transfer)
+{
+	transfer->attempts++;
+	transfer->retry_at_ns = 0;
+	transfer->heard_at_ns = clock_now_ns();
+	if (transfer_prepare(transfer, &client->cloud) < 0)
+		finish(client, transfer, -1);
+	else if (curl_multi_add_handle(client->multi, transfer->easy) != CURLM_OK)
+		finish(client, transfer,
+		       error_system(&transfer->request->err, "libcurl takes no more requests"));
+}
+
+static void start_request(struct http_client *client, struct store_request *request)
+{
+	struct transfer *transfer = client->spare ? client->spare : xcalloc(1, sizeof *transfer);
+	client->spare = transfer->next;
+	transfer->next = client->busy;
+	client->busy = transfer;
+	transfer->request = request;
+	transfer->attempts = 0;
+	start_attempt(client, transfer);
+}
+
+static int64_t back_off_ns(struct http_client *client, const struct transfer *transfer)
+{
+	curl_off_t asked_s = 0;
+	curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &asked_s);
+	int64_t most =
+		MIN(FIRST_BACK_OFF_NS << MIN(transfer->attempts - 1, 16), LONGEST_BACK_OFF_NS);
+	int64_t wait = most / 2 + (int64_t)random_below(&client->jitter, (uint64_t)most / 2);
+	return asked_s > 0 ? MAX(wait, MIN(asked_s, LONGEST_RETRY_AFTER_S) * NS_PER_S) : wait;
+}
+
+static void end_attempt(struct http_client *client, struct transfer *transfer, CURLcode code)
+{
+	enum verdict verdict = transfer_judge(transfer, code, &client->cloud);
+	curl_multi_remove_handle(client->multi, transfer->easy);
+	client->was_reached |= transfer->response.status > 0;
+	int64_t retries = verdict >= VERDICT_UNREACHABLE ? client->settings.retries : 0;
+	if (verdict == VERDICT_UNREACHABLE && !client->was_reached)
+		retries = MIN(retries, UNREACHABLE_RETRIES);
+	if (transfer->attempts <= retries) {
+		transfer->retry_at_ns = clock_now_ns() + back_off_ns(client, transfer);
+		return;
+	}
+	struct error *err = &transfer->request->err;
+	if (retries)
+		error_format(err, err->status, "%s (%" PRId64 " attempts)", err->message,
+			     transfer->attempts);
+	finish(client, transfer, verdict == VERDICT_DONE ? 0 : -1);
+}
+
+/* Starts the retries that are due and ends stalled attempts. Returns how long it may sleep. */
+static int watch_clock(struct http_client *client)
+{
+	int64_t now = clock_now_ns(), wake_at = now + NS_PER_S;
+	int64_t stall_ns = ns_from_seconds(client->settings.stall_s);
+	for (struct transfer *transfer = client->busy, *next; transfer; transfer = next) {
+		next = transfer->next;
+		if (!transfer->retry_at_ns && !stall_ns)
+			continue;
+		int64_t due_at = transfer->retry_at_ns ? transfer->retry_at_ns
+						       : transfer->heard_at_ns + stall_ns;
+		wake_at = MIN(wake_at, MAX(due_at, now));
+		if (due_at > now)
+			continue;
+		if (transfer->retry_at_ns) {
+			start_attempt(client, transfer);
+			continue;
+		}
+		snprintf(transfer->curl_message, sizeof transfer->curl_message,
+			 "nothing came for %s", format_seconds(client->settings.stall_s).text);
+		end_attempt(client, transfer, CURLE_OPERATION_TIMEDOUT);
+	}
+	return (int)((wake_at - now + NS_PER_MS - 1) / NS_PER_MS);
+}
+
+/* Returns false when the client closes. */
+static bool take_orders(struct http_client *client)
+{
+	pthread_mutex_lock(&client->lock);
+	__typeof__(client->submitted) submitted = client->submitted;
+	bool cancelled = client->cancelled, closing = client->closing;
+	memset(&client->submitted, 0, sizeof client->submitted);
+	client->cancelled = false;
+	pthread_mutex_unlock(&client->lock);
+
+	array_each(request, &submitted)
+		start_request(client, *request);
+	array_free(&submitted);
+	while (cancelled && client->busy) {
+		struct transfer *transfer = client->busy;
+		curl_multi_remove_handle(client->multi, transfer->easy);
+		finish(client, transfer, error_system(&transfer->request->err, "cancelled"));
+	}
+	return !closing;
+}
+
+static void *run_client(void *user)
+{
+	struct http_client *client = user;
+	sigset_t broken_pipe; /* OpenSSL writes to sockets without MSG_NOSIGNAL. */
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
+	while (take_orders(client)) {
+		int count;
+		curl_multi_perform(client->multi, &count);
+		for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
+			char *transfer;
+			curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+			end_attempt(client, (struct transfer *)transfer, message->data.result);
+		}
+		curl_multi_poll(client->multi, NULL, 0, watch_clock(client), NULL);
+	}
+	while (client->spare) {
+		struct transfer *transfer = client->spare;
+		client->spare = transfer->next;
+		transfer_free(transfer);
+	}
+	curl_multi_cleanup(client->multi);
+	return NULL;
+}
+
+static bool start_thread(struct http_client *client)
+{
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
+	    !(client->multi = curl_multi_init()))
+		return false;
+	curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
+	if (pthread_create(&client->thread, NULL, run_client, client) != 0)
+		curl_multi_cleanup(take(client->multi));
+	return client->multi != NULL;
+}
+
+void http_client_submit(struct http_client *client, struct store_request *request)
+{
+	pthread_mutex_lock(&client->lock);
+	bool running = client->multi || start_thread(client);
+	if (running) {
+		*array_push(&client->submitted) = request;
+		if (client->submitted.count == 1)
+			curl_multi_wakeup(client->multi);
+	}
+	pthread_mutex_unlock(&client->lock);
+	if (!running)
+		request_finish(request, error_system(&request->err, "cannot start libcurl"));
+}
+
+static void raise_flag(struct http_client *client, bool *flag)
+{
+	pthread_mutex_lock(&client->lock);
+	if (client->multi) {
+		*flag = true;
+		curl_multi_wakeup(client->multi);
+	}
+	pthread_mutex_unlock(&client->lock);
+}
+
+void http_client_cancel(struct http_client *client)
+{
+	raise_flag(client, &client->cancelled);
+}
+
+void http_client_free(struct http_client *client)
+{
+	raise_flag(client, &client->closing);
+	if (client->multi)
+		pthread_join(client->thread, NULL);
+	pthread_mutex_destroy(&client->lock);
+	free(client);
+}

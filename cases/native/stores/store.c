@@ -1,0 +1,122 @@
+#include "cases/native/stores/store.h"
+
+#include <inttypes.h>
+#include <semaphore.h>
+
+#include "base/files.h"
+#include "base/redact.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cases/native/stores/backend.h"
+#include "cases/native/stores/location.h"
+
+#define NAME_COLUMNS 400 /* Leaves room for the cause after a long signed URL. */
+
+struct store {
+	struct http_client *http;
+};
+
+struct store *store_new(const struct store_settings *settings)
+{
+	struct store *store = xcalloc(1, sizeof *store);
+	store->http = http_client_new(settings);
+	return store;
+}
+
+void store_free(struct store *store)
+{
+	if (store)
+		http_client_free(store->http);
+	free(store);
+}
+
+void store_request_free(struct store_request *request)
+{
+	if (request->open_path)
+		close_descriptor(&request->open_fd);
+	free(take(request->open_path));
+	pages_free(&request->memory);
+}
+
+int request_reserve(struct store_request *request, int64_t bytes)
+{
+	const struct store_range *range = &request->range;
+	if (range->length == STORE_TO_END && bytes > range->most_bytes)
+		return error_input(&request->err, "it is larger than the limit of %s",
+				   format_bytes((double)range->most_bytes).text);
+	if (!range->into &&
+	    pages_reserve(&request->memory, (size_t)bytes, request->data_bytes, &request->err) < 0)
+		return -1;
+	request->data = range->into ? range->into : request->memory.data;
+	return 0;
+}
+
+static int check_answer(struct store_request *request)
+{
+	const struct store_range *range = &request->range;
+	if (request->missing && !range->may_be_missing)
+		return error_input(&request->err, location_is_remote(range->location)
+							  ? "not found (HTTP 404)"
+							  : "no such file");
+	if (request->missing || range->may_be_short || range->replay_method ||
+	    (int64_t)request->data_bytes >= range->length)
+		return 0;
+	return error_input(&request->err,
+			   "it ends too soon: wanted %" PRId64 " bytes at offset %" PRId64
+			   ", got %zu; is it truncated?",
+			   range->length, range->offset, request->data_bytes);
+}
+
+void request_finish(struct store_request *request, int result)
+{
+	request->failed = result < 0 || check_answer(request) < 0;
+	if (request->failed) {
+		scoped_free char *redacted = redact_text(request->range.location);
+		scoped_free char *name = text_shorten(redacted, NAME_COLUMNS);
+		error_prepend(&request->err, "cannot read %s", name);
+	}
+	request->done(request);
+}
+
+void store_submit(struct store *store, struct store_request *request)
+{
+	request->failed = request->missing = false;
+	request->data = NULL;
+	request->data_bytes = 0;
+	request->object_bytes = -1;
+	if (!location_is_remote(request->range.location))
+		request_finish(request, file_read(request));
+	else if (request->range.length == 0) /* HTTP has no way to ask for nothing. */
+		request_finish(request, request_reserve(request, 0));
+	else
+		http_client_submit(store->http, request);
+}
+
+void store_cancel(struct store *store)
+{
+	http_client_cancel(store->http);
+}
+
+static void wake_reader(struct store_request *request)
+{
+	sem_post(request->user);
+}
+
+int store_read(struct store *store, struct store_range range, struct store_request *request,
+	       struct error *err)
+{
+	sem_t done;
+	sem_init(&done, 0, 0);
+	request->range = range;
+	request->done = wake_reader;
+	request->user = &done;
+	store_submit(store, request);
+	while (sem_wait(&done) < 0)
+		continue;
+	sem_destroy(&done);
+	request->user = NULL;
+	if (!request->failed)
+		return 0;
+	*err = request->err;
+	return -1;
+}

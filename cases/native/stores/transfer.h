@@ -1,0 +1,46 @@
+/* One attempt at one HTTP request: what to send, and what to make of the response. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "cases/native/stores/cloud.h"
+#include "cases/native/stores/store.h"
+
+struct response {
+	long status;
+	int64_t range_start, range_end, range_total; /* From Content-Range; -1 without. */
+	char bucket_region[CLOUD_REGION_BYTES];
+	char complaint[400]; /* The start of an error's body. */
+	bool body_began, has_enough, refused;
+	int64_t skip_bytes;  /* Still to pass over, from a server that ignored the range. */
+	int64_t spare_bytes; /* Received past the end of the range. */
+};
+
+struct transfer {
+	struct transfer *next;
+	struct store_request *request;
+	int64_t attempts;
+	int64_t retry_at_ns; /* 0 while an attempt is under way. */
+	int64_t heard_at_ns;
+
+	CURL *easy;
+	struct curl_slist *headers;
+	struct buffer url;
+	char region[CLOUD_REGION_BYTES]; /* That this attempt was addressed to. */
+	char curl_message[CURL_ERROR_SIZE];
+	struct response response;
+};
+
+/* Sets up `easy` for another attempt. Returns 0, or -1 with the request's error set. */
+int transfer_prepare(struct transfer *transfer, const struct cloud *cloud);
+
+enum verdict {
+	VERDICT_DONE,
+	VERDICT_FAILED,	     /* From here on, the request's error is set. */
+	VERDICT_UNREACHABLE, /* Worth few more attempts. */
+	VERDICT_TRY_AGAIN,
+};
+/* May learn the bucket's region. */
+enum verdict transfer_judge(struct transfer *transfer, CURLcode code, struct cloud *cloud);
+
+void transfer_free(struct transfer *transfer);
