@@ -1,4 +1,5 @@
 /* Moves records into statements and out of rows, field by field. */
+#include <string.h>
 #include <sys/param.h>
 
 #include "db/internal.h"
