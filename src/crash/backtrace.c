@@ -116,10 +116,12 @@ static struct cycle find_recursion(const struct frame_list *list)
 static const struct frame *blame_recursion(const struct frame_list *list)
 {
 	struct cycle cycle = find_recursion(list);
-	const struct frame *best = NULL;
-	for (size_t i = 0; cycle.turns && i < cycle.frames; i++) {
+	if (!cycle.turns)
+		return NULL;
+	const struct frame *best = &list->items[cycle.start];
+	for (size_t i = 1; i < cycle.frames; i++) {
 		const struct frame *frame = &list->items[cycle.start + i];
-		if (!best || (is_runtime(best) && !is_runtime(frame)) ||
+		if ((is_runtime(best) && !is_runtime(frame)) ||
 		    (is_runtime(best) == is_runtime(frame) && strcmp(frame->text, best->text) < 0))
 			best = frame;
 	}
@@ -130,14 +132,18 @@ const struct frame *backtrace_blame(const struct backtrace *backtrace, bool over
 {
 	const struct frame_list *native = &backtrace->native;
 	const struct frame *recursing = overflowed ? blame_recursion(native) : NULL;
+	const struct frame *in_python = recursing && backtrace_names_python(recursing->module)
+						? blame_recursion(&backtrace->python)
+						: NULL;
 	if (recursing)
-		return recursing;
+		return in_python ? in_python : recursing;
 
 	size_t first = 0;
-	for (size_t i = 0; i < native->count && !first; i++)
-		first = native->items[i].interrupted ? i : 0;
+	array_each(frame, native)
+		if (frame->interrupted && !first)
+			first = (size_t)(frame - native->items);
 	const struct frame *interpreter = NULL;
-	for (size_t i = first; i < native->count; i++) {
+	for (size_t i = first; native->items && i < native->count; i++) {
 		const struct frame *frame = &native->items[i];
 		if (!is_runtime(frame) && !backtrace_names_python(frame->module))
 			return frame;
@@ -164,8 +170,10 @@ struct signature backtrace_signature(const struct backtrace *backtrace, const ch
 				     bool overflowed)
 {
 	const struct frame *frame = backtrace_blame(backtrace, overflowed);
-	const struct frame_list *list =
-		frame == backtrace->python.items ? &backtrace->python : &backtrace->native;
+	const struct frame_list *list = &backtrace->native;
+	array_each(candidate, &backtrace->python)
+		if (candidate == frame)
+			list = &backtrace->python;
 	uint64_t hash = hash_bytes(signal, strlen(signal), overflowed);
 	size_t wanted = overflowed ? 1 : SIGNATURE_FRAMES;
 	for (size_t used = 0; frame && frame < list->items + list->count && used < wanted; frame++)

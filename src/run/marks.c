@@ -9,6 +9,7 @@
 #include "base/units.h"
 
 #define BLANKS " \t"
+#define OWN_PREFIX "netbench." /* Of info that only netbench gives. */
 #define QUOTED_COLUMNS 60
 
 void marks_begin(struct marks *marks, struct result *result, int64_t zero_ns)
@@ -82,7 +83,9 @@ static void replace(char **text, const char *with)
 static bool take_info(struct marks *marks, char *rest, double time_s)
 {
 	(void)time_s;
-	struct map_entry *entry = entry_for(&marks->info, next_word(&rest));
+	const char *key = next_word(&rest);
+	struct map_entry *entry =
+		text_starts_with(key, OWN_PREFIX) ? NULL : entry_for(&marks->info, key);
 	if (!entry)
 		return false;
 	if (!entry->value)
@@ -180,24 +183,28 @@ void marks_feed(struct marks *marks, const char *bytes, size_t length, int64_t n
 	}
 }
 
+static void keep_info(struct marks *marks)
+{
+	struct result *result = marks->result;
+	array_each(item, &marks->info_order) {
+		struct map_entry *entry = *item;
+		*array_push(&result->info) = (struct info){ result_keep(result, entry->key),
+							    result_keep(result, entry->value) };
+		free(entry->value);
+	}
+	if (!marks->ignored)
+		return;
+	scoped_free char *note = xasprintf("%s; the first: %s", format_count(marks->ignored).text,
+					   marks->first_ignored);
+	*array_push(&result->info) =
+		(struct info){ OWN_PREFIX "ignored_marks", result_keep(result, note) };
+}
+
 const char *marks_finish(struct marks *marks, int64_t now_ns)
 {
 	struct result *result = marks->result;
 	end_line(marks, now_ns);
-	if (marks->ignored) {
-		scoped_free char *note =
-			xasprintf("%s; the first: %s", format_count(marks->ignored).text,
-				  marks->first_ignored);
-		*array_push(&result->info) =
-			(struct info){ "netbench.ignored_marks", result_keep(result, note) };
-	}
-	array_each(entry, &marks->info_order) {
-		if (!marks->ignored || !text_equal((*entry)->key, "netbench.ignored_marks"))
-			*array_push(&result->info) =
-				(struct info){ result_keep(result, (*entry)->key),
-					       result_keep(result, (*entry)->value) };
-		free((*entry)->value);
-	}
+	keep_info(marks);
 	result->checksum = result_keep(result, marks->checksum);
 	const char *skip_reason = result_keep(result, marks->skip_reason);
 	array_free(&marks->info_order);

@@ -12,11 +12,11 @@
 #include "base/text.h"
 #include "crash/crashes.h"
 #include "crash/signals.h"
-#include "run/cgroup.h"
 #include "run/cpu.h"
 #include "run/environment.h"
 #include "run/marks.h"
 #include "run/rss.h"
+#include "run/run_cgroup.h"
 #include "run/verdict.h"
 
 #define FIFO_BYTES 65536
@@ -291,8 +291,8 @@ int measure_command(struct surroundings *around, const struct planned_run *run,
 {
 	const struct runner_options *options = around->options;
 	scoped_fd int marks_fd = open_marks(options->workspace->marks, err);
-	__attribute__((cleanup(cgroup_remove))) struct cgroup cgroup = { -1, -1 };
-	if (marks_fd < 0 || cgroup_create(&cgroup, options->runs_cgroup_fd, err) < 0 ||
+	__attribute__((cleanup(run_cgroup_remove))) struct run_cgroup cgroup = { -1, -1 };
+	if (marks_fd < 0 || run_cgroup_create(&cgroup, options->runs_cgroup_fd, err) < 0 ||
 	    (options->live && begin_capture(options, run, err) < 0))
 		return -1;
 

@@ -8,6 +8,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "crash/crashes.h"
 #include "crash/signals.h"
 
 #define QUOTED_COLUMNS 200
@@ -170,7 +171,9 @@ static void judge_crash(struct result *result, pid_t command_pid)
 	if (crash->pid != command_pid)
 		buffer_printf(&reason, ", in child process %d", (int)crash->pid);
 	if (result->crashes.count > 1)
-		buffer_printf(&reason, "; %zu more crashed", result->crashes.count - 1);
+		buffer_printf(&reason, "; %s%zu more crashed",
+			      result->crashes.count == CRASHES_MAX ? "at least " : "",
+			      result->crashes.count - 1);
 	result_set_status(result, STATUS_CRASHED, "%s", buffer_text(&reason));
 }
 

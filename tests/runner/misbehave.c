@@ -140,15 +140,14 @@ static void *guarded_page;
 static void lift_guard(int number)
 {
 	(void)number;
-	mprotect(guarded_page, 4096,
-		 PROT_WRITE); /* NOLINT(bugprone-signal-handler): a bare call. */
+	mprotect(guarded_page, 4096, PROT_WRITE);
 }
 
 /* As a garbage collector does. */
 static void handle_fault(void)
 {
 	guarded_page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	signal(SIGSEGV, lift_guard);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = lift_guard }, NULL);
 	*(volatile char *)guarded_page = 1;
 }
 

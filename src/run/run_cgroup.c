@@ -1,4 +1,4 @@
-#include "run/cgroup.h"
+#include "run/run_cgroup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,10 +11,10 @@
 #define REMOVE_ATTEMPTS 100
 #define REMOVE_PAUSE_NS (2 * NS_PER_MS)
 
-int cgroup_create(struct cgroup *cgroup, int parent_fd, struct error *err)
+int run_cgroup_create(struct run_cgroup *cgroup, int parent_fd, struct error *err)
 {
 	static unsigned long made;
-	*cgroup = (struct cgroup){ parent_fd, -1 };
+	*cgroup = (struct run_cgroup){ parent_fd, -1 };
 	if (parent_fd < 0)
 		return 0;
 	snprintf(cgroup->name, sizeof cgroup->name, "%lu", ++made);
@@ -23,7 +23,7 @@ int cgroup_create(struct cgroup *cgroup, int parent_fd, struct error *err)
 	return cgroup->fd < 0 ? error_system(err, "cannot make a cgroup for the run: %m") : 0;
 }
 
-void cgroup_remove(struct cgroup *cgroup)
+void run_cgroup_remove(struct run_cgroup *cgroup)
 {
 	/* One that stays is the keeper's to remove. */
 	for (int attempt = 0; cgroup->fd >= 0 && attempt < REMOVE_ATTEMPTS; attempt++) {
