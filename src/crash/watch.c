@@ -17,7 +17,7 @@ struct watch {
 	struct map asked; /* A thread that owes its stack gives its process's id. */
 	pid_t asking;
 	bool expects_deaths;
-	int64_t largest_rss_bytes, round_cost_ns;
+	int64_t largest_rss_bytes, stacks_cost_ns;
 };
 
 struct watch *watch_start(pid_t root, bool will_sample, struct result *result)
@@ -68,7 +68,7 @@ static void take_stack_if_asked(struct watch *watch, pid_t tid)
 	int64_t start_ns = clock_now_ns();
 	map_remove(&watch->asked, &tid, sizeof tid);
 	stacks_walk(watch->stacks, pid, tid);
-	watch->round_cost_ns += clock_now_ns() - start_ns;
+	watch->stacks_cost_ns += clock_now_ns() - start_ns;
 }
 
 static void on_stop(struct watch *watch, pid_t tid, int signal, int event)
@@ -105,7 +105,7 @@ bool watch_poll(struct watch *watch)
 			int64_t start_ns = clock_now_ns();
 			if (!watch->asked.count) {
 				stacks_name(watch->stacks);
-				watch->round_cost_ns += clock_now_ns() - start_ns;
+				watch->stacks_cost_ns += clock_now_ns() - start_ns;
 			}
 			return false;
 		}
@@ -128,7 +128,6 @@ void watch_begin_round(struct watch *watch, enum stack_kind kind)
 	map_free(&watch->asked);
 	stacks_name(watch->stacks);
 	stacks_begin_round(watch->stacks, kind);
-	watch->round_cost_ns = 0;
 }
 
 static void ask_thread(void *user, pid_t tid)
@@ -149,9 +148,9 @@ bool watch_awaits_stacks(const struct watch *watch)
 	return watch->asked.count > 0;
 }
 
-int64_t watch_round_cost_ns(const struct watch *watch)
+int64_t watch_stacks_cost_ns(const struct watch *watch)
 {
-	return watch->round_cost_ns;
+	return watch->stacks_cost_ns;
 }
 
 int64_t watch_largest_rss_bytes(const struct watch *watch)

@@ -23,7 +23,7 @@ void watch_expect_deaths(struct watch *watch);
 void watch_ask_stacks(struct watch *watch, pid_t pid);
 void watch_begin_round(struct watch *watch, enum stack_kind kind); /* Before asking. */
 bool watch_awaits_stacks(const struct watch *watch);
-int64_t watch_round_cost_ns(const struct watch *watch); /* Spent on stacks since it began. */
+int64_t watch_stacks_cost_ns(const struct watch *watch); /* Spent on stacks so far. */
 
 /* The kernel's exact peak for the largest of the processes that have ended, or UNKNOWN. */
 int64_t watch_largest_rss_bytes(const struct watch *watch);

@@ -24,7 +24,7 @@
 #define RSS_EVERY_NS (10 * NS_PER_MS)
 #define RSS_AT_LEAST_EVERY_NS (100 * NS_PER_MS)
 #define STACKS_EVERY_NS (50 * NS_PER_MS)
-#define STACKS_AT_LEAST_EVERY_NS NS_PER_S
+#define STACKS_ALLOWANCE_NS (200 * NS_PER_MS) /* For loading symbols, which happens once. */
 #define REST_PER_WORK 30 /* Sampling a large tree slows down to keep its share of the time. */
 #define SOURCE_LINES_PATIENCE_NS (3 * NS_PER_S)
 #define STACK_PATIENCE_NS (500 * NS_PER_MS)
@@ -73,21 +73,14 @@ static void read_marks(struct measurement *m, int64_t not_after_ns)
 		note_spans(m, now_ns);
 }
 
-static int64_t pause_after(int64_t work_ns, int64_t least_ns, int64_t most_ns)
-{
-	return MIN(MAX(work_ns * REST_PER_WORK, least_ns), most_ns);
-}
-
 static void sample_memory(struct measurement *m)
 {
 	int64_t start_ns = clock_now_ns();
 	job_list_tree(&m->job);
 	rss_meter_sample(&m->rss, &m->job.tree);
 	int64_t end_ns = clock_now_ns();
-	m->next_rss_ns =
-		end_ns + (m->run->memory_limit_bytes ? RSS_EVERY_NS
-						     : pause_after(end_ns - start_ns, RSS_EVERY_NS,
-								   RSS_AT_LEAST_EVERY_NS));
+	int64_t rest_ns = m->run->memory_limit_bytes ? 0 : REST_PER_WORK * (end_ns - start_ns);
+	m->next_rss_ns = end_ns + MIN(MAX(rest_ns, RSS_EVERY_NS), RSS_AT_LEAST_EVERY_NS);
 }
 
 static bool is_over_memory_limit(struct measurement *m)
@@ -108,8 +101,9 @@ static int64_t sample_stacks(struct measurement *m)
 	if (!m->options->sample_stacks || !m->job.watch ||
 	    (result->measure && !text_equal(phase, result->measure)))
 		return INT64_MAX;
-	int64_t due_ns = m->last_stacks_ns + pause_after(watch_round_cost_ns(m->job.watch),
-							 STACKS_EVERY_NS, STACKS_AT_LEAST_EVERY_NS);
+	int64_t rest_ns =
+		REST_PER_WORK * (watch_stacks_cost_ns(m->job.watch) - STACKS_ALLOWANCE_NS);
+	int64_t due_ns = MAX(m->last_stacks_ns + STACKS_EVERY_NS, m->zero_ns + rest_ns);
 	if (clock_now_ns() < due_ns)
 		return due_ns;
 	m->last_stacks_ns = clock_now_ns();
@@ -154,9 +148,10 @@ static void take_last_stacks(struct measurement *m)
 		watch_begin_round(watch, clock_now_ns() < hurry_ns ? STACK_TIMEOUT
 								   : STACK_TIMEOUT_HURRIED);
 		watch_ask_stacks(watch, m->job.tree.items[i].pid);
-		int64_t until_ns = clock_now_ns() + STACK_PATIENCE_NS;
+		/* Our own work on the stacks is not time spent waiting for them. */
+		int64_t until_ns = clock_now_ns() + STACK_PATIENCE_NS - watch_stacks_cost_ns(watch);
 		while (watch_awaits_stacks(watch) &&
-		       clock_now_ns() < until_ns + watch_round_cost_ns(watch))
+		       clock_now_ns() < until_ns + watch_stacks_cost_ns(watch))
 			job_turn(&m->job, clock_now_ns() + RSS_EVERY_NS, -1);
 	}
 }
