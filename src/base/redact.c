@@ -169,27 +169,14 @@ void redact_remember_environment(char *const *variables)
 	}
 }
 
-/* Takes over `text`. */
-static char *hide_value(char *text, const char *secret)
-{
-	struct buffer out = { 0 };
-	const char *from = text;
-	for (const char *at; (at = strstr(from, secret)); from = at + strlen(secret)) {
-		buffer_add(&out, from, (size_t)(at - from));
-		buffer_add_text(&out, REDACTED);
-	}
-	if (from == text)
-		return text;
-	buffer_add_text(&out, from);
-	free(text);
-	return buffer_take(&out);
-}
-
 char *redact_text(const char *text)
 {
 	scoped_free char *known = xstrdup(text);
 	array_each(secret, &remembered)
-		known = hide_value(known, *secret);
+		if (strstr(known, *secret)) {
+			scoped_free char *before = known;
+			known = text_replace(before, *secret, REDACTED);
+		}
 
 	struct buffer out = { 0 };
 	const char *from = known;

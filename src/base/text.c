@@ -19,6 +19,17 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+char *text_replace(const char *text, const char *old, const char *replacement)
+{
+	struct buffer out = { 0 };
+	for (const char *at; (at = strstr(text, old)); text = at + strlen(old)) {
+		buffer_add(&out, text, (size_t)(at - text));
+		buffer_add_text(&out, replacement);
+	}
+	buffer_add_text(&out, text);
+	return buffer_take(&out);
+}
+
 /* The length of the UTF-8 character at `in`, or 0 if there is none (RFC 3629). */
 static size_t decode(const char *in, size_t left, uint32_t *code)
 {

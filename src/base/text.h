@@ -19,6 +19,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 }
 
 bool text_ends_with(const char *text, const char *suffix);
+/* Replaces every `old`, which is not empty. The caller frees the result. */
+char *text_replace(const char *text, const char *old, const char *replacement) NEVER_NULL;
 
 /* Any bytes as UTF-8 text: NUL and what is not UTF-8 become U+FFFD. The caller frees it. */
 char *text_from_bytes(const void *bytes, size_t length) NEVER_NULL;

@@ -1,0 +1,29 @@
+/* A variant's keys, expanded, checked and turned into C values. */
+#pragma once
+
+#include "record/planned_run.h"
+#include "record/result.h"
+#include "suite/expand.h"
+
+struct settings {
+	struct planned_run run;
+	int64_t repeat, warmup;
+	char *skip;			 /* The reason. When set, nothing else was read. */
+	const char *expect;		 /* A status's name, or NULL. */
+	struct strlist checksum_command; /* Prints the checksum to expect. */
+	struct strlist budgets;		 /* COLUMN=MAX */
+
+	/* These are set only where a placeholder calls for them. */
+	char *data;		       /* The `data` object, as JSON. */
+	char *root;		       /* The user's folder to serve in its place. */
+	char *origin;		       /* The `origin` object, as JSON. */
+	struct strlist origin_options; /* The same for `netbench serve`. */
+	bool tls;
+	double link_mbit; /* NAN where the origin does not limit it. */
+};
+
+/* Overwrites `settings`, which the caller frees even after an error. Errors give file and line. */
+int settings_read(const struct variant *variant, struct places places, struct settings *settings,
+		  struct error *err);
+void settings_free(struct settings *settings);
+#define scoped_settings __attribute__((cleanup(settings_free)))
