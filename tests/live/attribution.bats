@@ -1,0 +1,110 @@
+# Whose packets count: the kernel's pick, filters and interfaces.
+load ../common
+load ../nginx
+load live
+
+setup_file() {
+	start_witness
+}
+
+teardown_file() {
+	stop_background "$BATS_FILE_TMPDIR"
+}
+
+setup() {
+	common_setup
+	: >"$NGINX_LOG"
+	PORT=${NGINX_HTTP##*:}
+	SOCKETS=("$PYTHON" -I -S "$HERE/sockets.py")
+}
+
+teardown() {
+	common_teardown
+}
+
+hammer() {
+	background curl -s --rate 300/s -H 'Connection: close' "$NGINX_HTTP/small?stranger[1-6000]" >/dev/null
+	wait_until log_has_lines 1
+}
+
+@test "a stranger hammering the same server changes no figure" {
+	local client=(curl -s --rate 50/s "$NGINX_HTTP/small?[1-10]")
+	local figures='requests, requests_exact, connections, body_bytes_down, body_bytes_up, max_concurrency'
+	track -- "${client[@]}"
+	alone=$(last "$figures")
+	: >"$NGINX_LOG"
+	hammer
+	track --save-pcap saved.pcapng -- "${client[@]}"
+	assert_equal "$(last "$figures")" "$alone"
+	assert_equal "$alone" '10|1|1|1000|0|1'
+	run -1 grep -c stranger saved.pcapng
+
+	track -- sleep 0.1
+	assert_equal "$(last 'requests, connections, packets_down, packets_up, requests_exact')" '0|0|0|0|1'
+}
+
+@test "a stranger who reuses the case's ports is not the case" {
+	source_port=$(free_port)
+	background "${SOCKETS[@]}" reuse_ports "$PORT" "$source_port"
+	track -- "${SOCKETS[@]}" use_ports "$PORT" "$source_port"
+	[[ -e stranger-done ]]
+	assert_equal "$(sql 'SELECT substr(url, -10) FROM requests')" 'small?case'
+	assert_equal "$(sql 'SELECT transport FROM connections ORDER BY 1')" $'tcp\nudp'
+	assert_equal "$(sql "SELECT wire_bytes_up FROM connections WHERE transport = 'udp'")" 38
+}
+
+@test "a connection within the case is listed, and left out of the figures" {
+	track -- "${SOCKETS[@]}" talk_to_self "$PORT"
+	assert_equal "$(sql 'SELECT internal FROM connections ORDER BY connection')" $'1\n0'
+	assert_ledger_is_log 1
+}
+
+@test "--filter narrows the case's packets, and never adds a stranger's" {
+	hammer
+	track --filter "tcp port $PORT" -- curl -s --rate 50/s "$NGINX_HTTP/small?[1-3]" "$NGINX_HTTPS/big"
+	assert_equal "$(last 'attribution, requests, connections, body_bytes_down')" 'process|3|1|300'
+}
+
+@test "--interface picks the device" {
+	track --interface lo -- curl -s "$NGINX_HTTP/big"
+	assert_ledger_is_log 1
+}
+
+@test "a bad interface, filter, key log or capture file is refused before anything runs" {
+	refused() {
+		run -2 track "${@:2}" -- touch ran
+		assert_contains "$output" "$1"
+		assert_equal "${#lines[@]}" 1
+		[[ ! -e ran ]]
+	}
+	refused "there is no network interface 'nonesuch0'" --interface nonesuch0
+	refused "bad --filter 'tcp prot 80'" --filter 'tcp prot 80'
+	refused '--filter is empty' --filter ' '
+	refused 'not a regular file' --keylog .
+	refused 'cannot write no/such.pcapng' --save-pcap no/such.pcapng
+}
+
+@test "without BPF, --filter picks the packets, each of them once" {
+	track_without_bpf --filter "tcp port $PORT" --repeat 2 -- curl -s "$NGINX_HTTP/big" "$NGINX_HTTPS/small"
+	assert_equal "$(sql 'SELECT DISTINCT attribution, requests, requests_exact, body_bytes_down FROM results')" \
+		'filter|1|1|300000'
+	assert_between "$(last wire_bytes_down)" 300000 450000
+}
+
+@test "without BPF, the origin's port picks the packets" {
+	cat >suite.json <<-JSON
+		{"origin": {"root": "$BATS_FILE_TMPDIR/www", "tls": true},
+		 "cases": [{"name": "get", "repeat": 2, "command": ["curl", "-s", "{origin}/big"]}]}
+	JSON
+	hammer
+	track_without_bpf suite.json
+	assert_equal "$(sql 'SELECT DISTINCT attribution, requests, requests_exact, connections FROM results')" \
+		'filter|1|1|1'
+}
+
+@test "without BPF, an origin or a filter, it says what to pass and runs nothing" {
+	run -3 track_without_bpf -- touch ran
+	assert_contains "$output" --filter
+	assert_equal "${#lines[@]}" 1
+	[[ ! -e ran ]]
+}

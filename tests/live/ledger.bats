@@ -1,0 +1,149 @@
+# Real clients against nginx: the ledger must equal the access log.
+load ../common
+load ../nginx
+load live
+
+setup_file() {
+	start_witness
+}
+
+teardown_file() {
+	stop_background "$BATS_FILE_TMPDIR"
+}
+
+setup() {
+	common_setup
+	: >"$NGINX_LOG"
+	SECURE=("$NGINX_HTTPS" "${NGINX_HTTPS/127.0.0.1/[::1]}")
+	BASES=("$NGINX_HTTP" "${NGINX_HTTP/127.0.0.1/[::1]}" "${SECURE[@]}")
+}
+
+teardown() {
+	common_teardown
+}
+
+@test "curl: plain, TLS 1.2 and 1.3, HTTP/1.1 and 2, serial and parallel, IPv4 and IPv6" {
+	cat >case.sh <<-'SH'
+		for options in '--http1.1 --tls-max 1.2' '--http1.1 --tlsv1.3 --parallel' \
+			'--http2 --tls-max 1.2' '--http2 --tlsv1.3 --parallel'; do
+			curl -s $options -r 10-50009 $(printf '%s/big?[1-5] ' "$@") \
+				--next $options $(printf '%s/{small,missing} ' "$@")
+		done >/dev/null
+	SH
+	track -- sh -f case.sh "${BASES[@]}"
+	assert_ledger_is_log 112
+	assert_equal "$(last attribution)" process
+	assert_equal "$(sql 'SELECT protocol, count(*) FROM requests GROUP BY 1')" $'HTTP/1.1|84\nHTTP/2|28'
+}
+
+@test "wget" {
+	track -- wget -q -O /dev/null --ca-certificate "$NGINX_CA" "${BASES[@]/%//big}" "${BASES[@]/%//small}"
+	assert_ledger_is_log 8
+}
+
+@test "Python's urllib, requests and aiohttp" {
+	for client in urllib requests aiohttp; do
+		track -- "$PYTHON" "$HERE/fetch.py" $client "${BASES[@]}"
+		assert_ledger_is_log 16
+	done
+}
+
+@test "Node" {
+	track -- node "$HERE/fetch.mjs" "${BASES[@]}"
+	assert_ledger_is_log 16
+}
+
+@test "a Python context made by hand gives its keys through the shim" {
+	track -- "$PYTHON" "$HERE/fetch.py" own_context "${SECURE[@]}"
+	assert_ledger_is_log 8
+}
+
+@test "without keys requests are estimated, and --keylog makes them exact" {
+	local client=(env -u LD_PRELOAD SSLKEYLOGFILE=keys curl -s --http1.1 "$NGINX_HTTPS/small?[1-7]")
+	track -- "${client[@]}"
+	assert_equal "$(last 'requests, requests_exact')" '7|0'
+	wait_until log_has_lines 7
+	: >"$NGINX_LOG"
+	track --keylog keys -- "${client[@]}"
+	assert_ledger_is_log 7
+}
+
+@test "a thousand connections of one request each" {
+	track -- curl -s -H 'Connection: close' "$NGINX_HTTP/small?[1-1000]"
+	assert_ledger_is_log 1000
+	assert_equal "$(last connections)" 1000
+}
+
+@test "requests of a grandchild in a session of its own" {
+	track -- sh -c "setsid -w sh -c 'curl -s $NGINX_HTTPS/big; true'; true"
+	assert_ledger_is_log 1
+}
+
+@test "each run of a batch has its own requests and keys" {
+	track --repeat 5 -- curl -s "$NGINX_HTTPS/small?[1-3]"
+	assert_equal "$(sql 'SELECT requests, connections, requests_exact, count(*) FROM results GROUP BY 1, 2, 3')" '3|1|1|5'
+}
+
+@test "time in flight is the waiting, and not the sleeping" {
+	start_origin "$BATS_FILE_TMPDIR/www" --latency-ms 50
+	track -- curl -s "$ORIGIN/small?[1-10]"
+	assert_equal "$(last 'max_concurrency, in_flight_s >= 0.5, in_flight_s <= wall_s')" '1|1|1'
+	track -- sh -c "curl -s $ORIGIN/small; sleep 1; curl -s $ORIGIN/small"
+	assert_equal "$(last 'max_concurrency, in_flight_s >= 0.1, wall_s - in_flight_s >= 1')" '1|1|1'
+	assert_equal "$(sql 'SELECT count(*) FROM requests JOIN results USING (run_id)
+		WHERE start_s < 0 OR end_s > total_s')" 0
+
+	# Long enough for all ten to be sent before the first answer, even on a busy machine.
+	start_origin "$BATS_FILE_TMPDIR/www" --latency-ms 500
+	track -- curl -s --parallel --parallel-immediate "$ORIGIN/small?[1-10]"
+	assert_equal "$(last max_concurrency)" 10
+	assert_between "$(last in_flight_s)" 0.5 2.5
+}
+
+@test "--headers-only counts every byte on the wire, and claims no exact requests" {
+	track --headers-only -- curl -s --http1.1 "$NGINX_HTTPS/big?[1-4]"
+	assert_equal "$(last 'connections, requests_exact, dropped_packets')" '1|0|0'
+	assert_between "$(last wire_bytes_down)" 1200000 1500000
+}
+
+@test "--save-pcap is private, opens in tshark, and analyzes to the same ledger" {
+	echo old >saved.pcapng
+	chmod 644 saved.pcapng
+	track --save-pcap saved.pcapng --save-keys -- curl -s -r 5-99 "$NGINX_HTTPS/big?[1-3]" "$NGINX_HTTP/small"
+	assert_equal "$(stat -c '%a %u' saved.pcapng)" "600 $EUID"
+	netbench analyze saved.pcapng
+	for query in 'seq, protocol, method, url, range_start, range_end, http_status, body_bytes, complete,
+			exact, round(end_s - start_s, 3) >= 0 FROM requests' \
+		'requests, requests_exact, packets_down, packets_up, wire_bytes_down, wire_bytes_up FROM results'; do
+		assert_equal "$(sql "SELECT $query WHERE run_id = 2")" "$(sql "SELECT $query WHERE run_id = 1")"
+	done
+
+	tshark -n -r saved.pcapng -T fields -e http2.headers.path -e http.request.uri >fields
+	assert_equal "$(wc -l <fields)" "$(last 'packets_down + packets_up')"
+	assert_equal "$(xargs <fields)" '/big?1 /big?2 /big?3 /small'
+}
+
+@test "a saved capture holds all runs, and no keys unless asked" {
+	track --repeat 3 --save-pcap saved.pcapng -- curl -s --http1.1 "$NGINX_HTTPS/small"
+	run -1 grep -c TRAFFIC_SECRET saved.pcapng
+	netbench analyze saved.pcapng
+	assert_equal "$(last 'requests, connections, requests_exact')" '3|3|0'
+}
+
+@test "dropped packets are counted, and then nothing is called exact" {
+	# The case stops the worker, capture thread and all, and downloads more than the ring holds.
+	truncate -s 100M "$BATS_FILE_TMPDIR/www/huge"
+	cat >case.sh <<-'SH'
+		worker=$(awk -F : '$1 == 0 { print $3 }' /proc/self/cgroup)
+		for pid in $(pgrep -x netbench); do
+			grep -qsx "0::${worker%/runs/*}/worker" "/proc/$pid/cgroup" &&
+				grep -qs capture /proc/"$pid"/task/*/comm && worker_pid=$pid
+		done
+		[ -e done ] || kill -STOP "$worker_pid"
+		curl -s -o /dev/null -r "0-$([ -e done ] && echo 9)" "$1"
+		kill -CONT "$worker_pid"
+		touch done
+	SH
+	track --repeat 2 --no-backtrace -- sh case.sh "$NGINX_HTTP/huge"
+	assert_equal "$(sql 'SELECT dropped_packets > 0, requests_exact FROM results ORDER BY run_id')" $'1|0\n0|1'
+}

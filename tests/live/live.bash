@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What the tests of live captures share. Needs common.bash and nginx.bash.
+HERE=$ROOT/tests/live
+
+# From setup_file: nginx, serving /small (100 bytes) and /big (300,000).
+start_witness() {
+	need_root
+	mkdir "$BATS_FILE_TMPDIR/www"
+	head -c 100 /dev/urandom >"$BATS_FILE_TMPDIR/www/small"
+	head -c 300000 /dev/urandom >"$BATS_FILE_TMPDIR/www/big"
+	start_nginx "$BATS_FILE_TMPDIR/www" "$@"
+	export CURL_CA_BUNDLE=$NGINX_CA SSL_CERT_FILE=$NGINX_CA REQUESTS_CA_BUNDLE=$NGINX_CA
+	export NODE_EXTRA_CA_CERTS=$NGINX_CA
+}
+
+# The columns of the last run.
+last() {
+	sql "SELECT $1 FROM results ORDER BY run_id DESC LIMIT 1"
+}
+
+log_has_lines() {
+	(($(wc -l <"$NGINX_LOG") >= $1))
+}
+
+# The last run made $1 requests, and each is what nginx logged. Empties the log.
+assert_ledger_is_log() {
+	wait_until log_has_lines "$1"
+	assert_equal "$(last 'requests, requests_exact, dropped_packets')" "$1|1|0"
+	assert_equal "$(last body_bytes_down)" "$(awk -F '|' '{ n += $5 } END { print n }' "$NGINX_LOG")"
+	diff <(sort "$NGINX_LOG") <(sql "
+		SELECT method, url, coalesce('bytes=' || range_start || '-' || range_end, '-'),
+			http_status, body_bytes
+		FROM requests WHERE run_id = (SELECT max(run_id) FROM results)" |
+		sed -E 's,\|https?://[^/]*,|,' | sort)
+	: >"$NGINX_LOG"
+}
+
+# Without these two capabilities the kernel refuses BPF, as in most containers.
+track_without_bpf() {
+	as_root setpriv --bounding-set -bpf,-sys_admin "$BUILD/netbench" track "$@"
+}

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# An ordinary user, `lab`, whom sudo lets run netbench and nothing else. The account and the rule
+# exist only in a mount namespace around each command, so the machine stays as it was.
+LAB_UID=54321 LAB_GROUPS='54321 54322'
+
+# From setup_file. LAB is a folder that the user can reach, which the build's may not be.
+make_sudoer() {
+	need_root
+	as_root unshare --mount true || skip "cannot make a mount namespace here"
+	LAB=$(mktemp -d /tmp/netbench-lab.XXXXXX)
+	export LAB NETBENCH=$LAB/bin/netbench
+	chmod 755 "$LAB"
+	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-serve,libnetbench-keylog.so}
+	{ cat /etc/passwd && echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
+	{ cat /etc/group && printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
+	cat >"$LAB/sudoers" <<-SUDOERS
+		Defaults env_reset, use_pty, !fqdn, !syslog, secure_path=/usr/sbin:/usr/bin:/sbin:/bin
+		lab ALL=(root) NOPASSWD: $NETBENCH
+		lab ALL=(root) NOPASSWD:SETENV: $LAB/bin/with-variables
+	SUDOERS
+	ln "$NETBENCH" "$LAB/bin/with-variables"
+	cat >"$LAB/enter" <<-SH
+		for file in passwd group sudoers; do mount --bind $LAB/\$file /etc/\$file || exit; done
+		exec setpriv --reuid lab --regid lab --init-groups env -i PATH=/usr/bin:/bin HOME="\$PWD" "\$@"
+	SH
+	chmod 644 "$LAB"/{passwd,group,sudoers}
+	as_root chown 0:0 "$LAB/sudoers"
+}
+
+remove_sudoer() {
+	[[ -z ${LAB-} ]] || as_root rm -rf "$LAB"
+}
+
+# From setup: moves into an empty folder, which both the user and the test can write.
+enter_lab_folder() {
+	cd "$(mktemp -d "$LAB/home.XXXXXX")" && chmod 777 .
+}
+
+# as_lab [NAME=VALUE]... COMMAND...
+as_lab() {
+	as_root unshare --mount sh "$LAB/enter" "$@"
+}
