@@ -9,6 +9,10 @@ start_witness() {
 	head -c 100 /dev/urandom >"$BATS_FILE_TMPDIR/www/small"
 	head -c 300000 /dev/urandom >"$BATS_FILE_TMPDIR/www/big"
 	start_nginx "$BATS_FILE_TMPDIR/www" "$@"
+	trust_nginx
+}
+
+trust_nginx() {
 	export CURL_CA_BUNDLE=$NGINX_CA SSL_CERT_FILE=$NGINX_CA REQUESTS_CA_BUNDLE=$NGINX_CA
 	export NODE_EXTRA_CA_CERTS=$NGINX_CA
 }

@@ -9,7 +9,7 @@ setup() {
 	mkdir www
 	head -c 200000 /dev/urandom >www/big
 	join_namespaces www || skip "cannot make network namespaces here"
-	export CURL_CA_BUNDLE=$NGINX_CA
+	trust_nginx
 }
 
 teardown() {

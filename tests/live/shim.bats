@@ -6,7 +6,7 @@ load live
 setup_file() {
 	mkdir "$BATS_FILE_TMPDIR/www"
 	start_nginx "$BATS_FILE_TMPDIR/www"
-	export SSL_CERT_FILE=$NGINX_CA
+	trust_nginx
 }
 
 teardown_file() {

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What the benchmarks of live captures share: the tests' nginx and namespaces, in a scratch folder.
+set -euo pipefail
+bats_require_minimum_version() { :; }
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/../tests" && pwd)
+# shellcheck source=../tests/common.bash
+source "$tests/common.bash"
+# shellcheck source=../tests/nginx.bash
+source "$tests/nginx.bash"
+# shellcheck source=../tests/live/live.bash
+source "$tests/live/live.bash"
+# shellcheck source=../tests/live/namespaces.bash
+source "$tests/live/namespaces.bash"
+
+BATS_TEST_TMPDIR=$(mktemp -d)
+trap 'remove_namespaces; common_teardown; rm -rf "$BATS_TEST_TMPDIR"' EXIT
+cd "$BATS_TEST_TMPDIR" || exit
+mkdir www
+export LC_ALL=C
+missed=0
+
+calculate() {
+	awk "BEGIN { printf \"%.3f\", $1 }"
+}
+
+# Of the numbers on standard input, one a line.
+median() {
+	sort -g | awk '{ x[NR] = $1 } END { print (x[int((NR + 1) / 2)] + x[int(NR / 2) + 1]) / 2 }'
+}
+
+# verdict TEXT CONDITION: the condition is awk's.
+verdict() {
+	if awk "BEGIN { exit !($2) }"; then
+		echo "holds   $1"
+	else
+		echo "MISSED  $1"
+		missed=1
+	fi
+}
+
+# run_scenes "ALL SCENES" [CHOSEN]...: calls scene_NAME for each, and exits 1 if a target was missed.
+run_scenes() {
+	local scene all=$1
+	shift
+	for scene in ${*:-$all}; do
+		[[ " $all " == *" $scene "* ]] || fail "no scene '$scene'; there are: $all"
+		rm -f netbench.db
+		"scene_$scene"
+	done
+	exit $missed
+}
