@@ -40,9 +40,8 @@ verdict() {
 
 # run_scenes "ALL SCENES" [CHOSEN]...: calls scene_NAME for each, and exits 1 if a target was missed.
 run_scenes() {
-	local scene all=$1
-	shift
-	for scene in ${*:-$all}; do
+	local scene all=$1 chosen=${*:2}
+	for scene in ${chosen:-$all}; do
 		[[ " $all " == *" $scene "* ]] || fail "no scene '$scene'; there are: $all"
 		rm -f netbench.db
 		"scene_$scene"

@@ -118,9 +118,9 @@ teardown() {
 		assert_equal "$(sql "SELECT $query WHERE run_id = 2")" "$(sql "SELECT $query WHERE run_id = 1")"
 	done
 
-	tshark -n -r saved.pcapng -T fields -e http2.headers.path -e http.request.uri >fields
-	assert_equal "$(wc -l <fields)" "$(last 'packets_down + packets_up')"
-	assert_equal "$(xargs <fields)" '/big?1 /big?2 /big?3 /small'
+	tshark -n -r saved.pcapng -T fields -e http2.headers.path -e http.request.uri >seen
+	assert_equal "$(wc -l <seen)" "$(last 'packets_down + packets_up')"
+	assert_equal "$(xargs <seen)" '/big?1 /big?2 /big?3 /small'
 }
 
 @test "a saved capture holds all runs, and no keys unless asked" {

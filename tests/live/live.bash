@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the tests of live captures share. Needs common.bash and nginx.bash.
-HERE=$ROOT/tests/live
+export HERE=$ROOT/tests/live
 
 # From setup_file: nginx, serving /small (100 bytes) and /big (300,000).
 start_witness() {

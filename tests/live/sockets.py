@@ -32,6 +32,7 @@ def wait_for(path):
 
 
 def use_ports(port, source_port):
+    wait_for("listening")
     get(port, "/small?case", source_port)
     send_datagram("127.0.0.9", port, 10, source_port)
     open("case-done", "w").close()
@@ -39,6 +40,9 @@ def use_ports(port, source_port):
 
 
 def reuse_ports(port, source_port):
+    sink = socket.socket(type=socket.SOCK_DGRAM)
+    sink.bind(("127.0.0.9", int(port)))
+    open("listening", "w").close()
     wait_for("case-done")
     get(port, "/small?stranger", source_port)
     send_datagram("127.0.0.9", port, 10, source_port)

@@ -118,12 +118,12 @@ assert_vault_untouched() {
 @test "no suite reads, writes or runs anything as root" {
 	make_vault
 	cat >suite.json <<-'JSON'
-		{"cases": [{"name": "all", "command": ["sh", "-c", "id -u >>who; cat vault/secret"],
-			    "setup": ["sh", "-c", "id -u >>who"], "teardown": ["sh", "-c", "id -u >>who"],
+		{"cases": [{"name": "all", "command": ["sh", "-c", "id -u >>uids; cat vault/secret"],
+			    "setup": ["sh", "-c", "id -u >>uids"], "teardown": ["sh", "-c", "id -u >>uids"],
 			    "env": {"SUDO_UID": "0", "SSLKEYLOGFILE": "vault/keys"}}]}
 	JSON
 	denied track suite.json
-	assert_equal "$(xargs <who)" "$LAB_UID $LAB_UID $LAB_UID"
+	assert_equal "$(xargs <uids)" "$LAB_UID $LAB_UID $LAB_UID"
 	cat >served.json <<-'JSON'
 		{"origin": {"root": "{here}/vault"},
 		 "cases": [{"name": "get", "command": ["curl", "-sf", "{origin}/secret"]}]}
@@ -136,7 +136,7 @@ assert_vault_untouched() {
 @test "no variable reads, writes or runs anything as root" {
 	make_vault
 	as_lab SUDO_UID=0 SUDO_GID=0 sudo -n "$NETBENCH" track -- id -u
-	assert_equal "$(last stdout_tail)" $LAB_UID
+	assert_equal "$(last stdout_tail)" "$LAB_UID"
 	run -1 as_lab sudo -n SUDO_UID=0 "$NETBENCH" track -- true
 	assert_contains "$output" 'not allowed to set'
 
@@ -158,14 +158,14 @@ assert_vault_untouched() {
 		import os, socket, time
 		claim = socket.socket(type=socket.SOCK_DGRAM)
 		claim.bind(("127.0.0.9", $port))
-		claim.sendto(b"mine", ("127.0.0.9", 9))
+		claim.sendto(b"mine", ("127.0.0.9", $port))
 		open("claimed", "w").close()
 		while not os.path.exists("sent"):
 		    time.sleep(0.01)
 	PY
 	stranger() {
 		wait_until test -e claimed
-		"$PYTHON" -I -S "$HERE/sockets.py" send_datagram 127.0.0.9 9 10 "$port"
+		"$PYTHON" -I -S "$HERE/sockets.py" send_datagram 127.0.0.9 "$port" 10 "$port"
 		touch sent
 	}
 	background stranger

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # An ordinary user, `lab`, whom sudo lets run netbench and nothing else. The account and the rule
 # exist only in a mount namespace around each command, so the machine stays as it was.
-LAB_UID=54321 LAB_GROUPS='54321 54322'
+export LAB_UID=54321 LAB_GROUPS='54321 54322'
 
 # From setup_file. LAB is a folder that the user can reach, which the build's may not be.
 make_sudoer() {
