@@ -27,7 +27,10 @@ static int open_folder(int dir_fd, const char *path)
 	return openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Mounted nowhere, and gone with its last descriptor. `ip netns exec` hides the usual mount. */
+/*
+ * Mounted nowhere, and gone with its last descriptor. It is the last resort, as a new mount resets
+ * the options of the host's own, such as nsdelegate.
+ */
 static int mount_hierarchy(void)
 {
 	scoped_fd int context = (int)syscall(SYS_fsopen, "cgroup2", FSOPEN_CLOEXEC);
@@ -38,7 +41,13 @@ static int mount_hierarchy(void)
 
 static int open_hierarchy(void)
 {
-	static const char *const places[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
+	/* `ip netns exec` hides the usual mount, but not from init. */
+	static const char *const places[] = {
+		"/sys/fs/cgroup",
+		"/sys/fs/cgroup/unified",
+		"/proc/1/root/sys/fs/cgroup",
+		"/proc/1/root/sys/fs/cgroup/unified",
+	};
 	for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
 		struct statfs info;
 		if (statfs(places[i], &info) == 0 && info.f_type == CGROUP2_SUPER_MAGIC)
@@ -149,7 +158,7 @@ static int make_locked(struct cgroup *cgroup)
 static int delegate_runs(int fd, uid_t uid, gid_t gid)
 {
 	if (faccessat(fd, "cgroup.kill", F_OK, 0) < 0) {
-		errno = ENOSYS; /* Before Linux 5.14. */
+		errno = errno == ENOENT ? ENOSYS : errno; /* It came with Linux 5.14. */
 		return -1;
 	}
 	if (mkdirat(fd, "runs", 0755) < 0)

@@ -15,6 +15,7 @@
 #include "base/units.h"
 
 #define MOST_ANCESTORS 64
+#define SUDO_UMASK 022 /* What sudo adds to the user's. */
 #define MOST_PROC_FILE_BYTES (16 << 20)
 
 struct process {
@@ -54,20 +55,23 @@ static void find_surroundings(struct invoker *invoker)
 {
 	scoped_fd int sudo_fd = -1;
 	struct process process = { .parent = getppid() };
-	for (int depth = 0; depth < MOST_ANCESTORS && process.real_uid == 0; depth++) {
+	bool reached_user = false;
+	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
 		scoped_fd int fd = open_process(process.parent, &process);
 		if (depth == 0)
 			invoker->parent_is_sudo = process.is_sudo;
 		if (process.is_sudo && sudo_fd < 0)
 			sudo_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		if (sudo_fd < 0 || process.real_uid != (long)invoker->uid)
-			continue;
-		if (read_file_at(sudo_fd, "environ", MOST_PROC_FILE_BYTES, &invoker->environment))
-			buffer_free(&invoker->environment);
-		invoker->has_umask = process.umask >= 0;
-		invoker->umask = (mode_t)process.umask;
-		return;
+		bool is_users = sudo_fd >= 0 && process.real_uid == (long)invoker->uid;
+		reached_user = reached_user || is_users;
+		if (is_users && !process.is_sudo)
+			invoker->shell_umask = process.umask;
+		if (is_users ? !process.is_sudo : process.real_uid != 0)
+			break;
 	}
+	if (reached_user &&
+	    read_file_at(sudo_fd, "environ", MOST_PROC_FILE_BYTES, &invoker->environment) < 0)
+		buffer_free(&invoker->environment);
 }
 
 static bool parse_id(const char *text, unsigned *id)
@@ -81,10 +85,10 @@ static bool parse_id(const char *text, unsigned *id)
 
 int invoker_identify(struct invoker *invoker, struct error *err)
 {
-	*invoker = (struct invoker){ .through_sudo = getenv("SUDO_UID") != NULL };
+	*invoker = (struct invoker){ .shell_umask = -1 };
 	if (getuid() != 0)
 		return error_system(err, "netbench must not be set-user-ID; run it with sudo");
-	if (!invoker->through_sudo)
+	if (!getenv("SUDO_UID"))
 		return 0;
 	if (!parse_id(getenv("SUDO_UID"), &invoker->uid) ||
 	    !parse_id(getenv("SUDO_GID"), &invoker->gid))
@@ -144,6 +148,13 @@ static void describe_account(uid_t uid)
 	unsetenv("MAIL");
 }
 
+/* The shell that started sudo is only a witness: believe it if it explains the present mask. */
+static void restore_umask(long shell_umask)
+{
+	mode_t present = umask(0);
+	umask((shell_umask | SUDO_UMASK) == (long)present ? (mode_t)shell_umask : present);
+}
+
 static void set_variable(const char *variable)
 {
 	const char *equals = strchr(variable, '=');
@@ -156,8 +167,7 @@ static void set_variable(const char *variable)
 void invoker_restore_surroundings(const struct invoker *invoker)
 {
 	const struct buffer *before = &invoker->environment;
-	if (invoker->has_umask)
-		umask(invoker->umask);
+	restore_umask(invoker->shell_umask);
 	if (!before->length) {
 		if (invoker->uid != 0)
 			describe_account(invoker->uid);

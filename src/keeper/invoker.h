@@ -7,13 +7,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct invoker { /* All zeros is root without sudo, for whom nothing changes. */
-	bool through_sudo;
+struct invoker {
 	bool parent_is_sudo;
-	uid_t uid;
+	uid_t uid; /* 0 without sudo. */
 	gid_t gid;
-	bool has_umask;
-	mode_t umask;
+	long shell_umask;	   /* -1 if unknown. */
 	struct buffer environment; /* What sudo was started with. Root never looks inside. */
 };
 

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include "base/files.h"
 #include "keeper/flow_settings.h"
 
 static const _Alignas(8) unsigned char object_bytes[] = {
@@ -60,6 +61,17 @@ int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_na
 	return fcntl(bpf_object__find_map_fd_by_name(object, "this_run"), F_DUPFD_CLOEXEC, 0);
 }
 
+bool picker_is_refused(void)
+{
+	static const struct bpf_insn allow[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = 1 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	scoped_fd int fd = bpf_prog_load(BPF_PROG_TYPE_CGROUP_SOCK, NULL, "", allow,
+					 ARRAY_LENGTH(allow), NULL);
+	return fd < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS || errno == EINVAL);
+}
+
 #else
 
 int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace)
@@ -67,6 +79,11 @@ int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_na
 	(void)packet_fd, (void)cgroup_fd, (void)snap_bytes, (void)any_namespace;
 	errno = ENOSYS;
 	return -1;
+}
+
+bool picker_is_refused(void)
+{
+	return true;
 }
 
 #endif

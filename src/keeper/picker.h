@@ -9,3 +9,6 @@
  * alone. `any_namespace` also trusts sockets of other network namespaces than the caller's.
  */
 int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace);
+/* Whether this build or this machine rules the picker out, as opposed to being short of something.
+ */
+bool picker_is_refused(void);

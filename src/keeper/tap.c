@@ -82,13 +82,17 @@ static int start_listening(int packet_fd, int index, struct error *err)
 }
 
 /*
- * Without the picker, a filter can show other people's packets. So only the machine's own refusal
- * leads there, and never a shortage, which a user can arrange by lowering a limit.
+ * Without the picker, the user's filter can show other people's packets. So only the machine's own
+ * refusal leads there, and never a shortage, which a user can arrange by lowering a limit.
  */
-static bool is_refusal(int error)
+static int allow_filter(bool has_cgroup, int why, struct error *err)
 {
-	return error == EPERM || error == EACCES || error == EROFS || error == ENOSYS ||
-	       error == ENODEV || error == EINVAL;
+	if (has_cgroup ? picker_is_refused()
+		       : why == EPERM || why == EACCES || why == EROFS || why == ENOSYS ||
+				 why == ENODEV)
+		return 0;
+	return error_system(err, "cannot pick out the case's packets by its cgroup: %s",
+			    strerror(why));
 }
 
 int tap_open(const struct keeper_request *request, bool for_root, int cgroup_errno,
@@ -105,11 +109,12 @@ int tap_open(const struct keeper_request *request, bool for_root, int cgroup_err
 
 	int packet_fd = pcap_fileno(grant->pcap);
 	unsigned snap_bytes = (unsigned)pcap_snapshot(grant->pcap) - SLL2_HDR_LEN;
-	errno = cgroup_errno;
-	if (grant->runs_cgroup_fd >= 0)
+	bool has_cgroup = grant->runs_cgroup_fd >= 0;
+	if (has_cgroup)
 		grant->flow_map_fd =
 			picker_attach(packet_fd, grant->runs_cgroup_fd, snap_bytes, for_root);
-	if (grant->flow_map_fd < 0 && !for_root && !is_refusal(errno))
-		return error_system(err, "cannot pick out the case's packets by its cgroup: %m");
+	if (grant->flow_map_fd < 0 && request->has_filter && !for_root &&
+	    allow_filter(has_cgroup, has_cgroup ? errno : cgroup_errno, err) < 0)
+		return -1;
 	return start_listening(packet_fd, index, err);
 }

@@ -151,6 +151,16 @@ assert_vault_untouched() {
 	assert_vault_untouched
 }
 
+@test "a shortage that the user arranges does not open the way to other people's packets" {
+	local refusals=0
+	for descriptors in 14 16 18 20 22; do
+		run as_lab prlimit --nofile=$descriptors sudo -n "$NETBENCH" track --filter 'host 127.0.0.9' -- true
+		[[ $output != *"cannot pick out the case's packets"* ]] || refusals=$((refusals + 1))
+	done
+	((refusals > 0))
+	[[ ! -e netbench.db ]] || assert_equal "$(sql "SELECT count(*) FROM results WHERE attribution = 'filter'")" 0
+}
+
 @test "a socket in the user's own network namespace cannot claim a stranger's flow" {
 	as_lab unshare --user --map-root-user --net true || skip "users cannot make namespaces here"
 	port=$(free_port)

@@ -14,7 +14,7 @@ make_sudoer() {
 	{ cat /etc/passwd && echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
 	{ cat /etc/group && printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
 	cat >"$LAB/sudoers" <<-SUDOERS
-		Defaults env_reset, use_pty, !fqdn, !syslog, secure_path=/usr/sbin:/usr/bin:/sbin:/bin
+		Defaults env_reset, use_pty, !fqdn, !syslog, !pam_session, !pam_setcred, secure_path=/usr/sbin:/usr/bin:/sbin:/bin
 		lab ALL=(root) NOPASSWD: $NETBENCH
 		lab ALL=(root) NOPASSWD:SETENV: $LAB/bin/with-variables
 	SUDOERS
