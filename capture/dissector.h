@@ -16,6 +16,7 @@ struct packet {
 	int link_type;	 /* LINKTYPE_ or DLT_ */
 	const uint8_t *bytes;
 	size_t captured_bytes, frame_bytes;
+	uint32_t interface; /* Tells apart the interfaces of one file; else 0. */
 };
 
 /* One direction of a connection. An IPv4 address is mapped, as ::ffff:a.b.c.d. */
@@ -31,7 +32,8 @@ struct dissector_hooks { /* Either may be NULL. */
 	void *user;
 	/* Which ends belong to the case. Without an answer (0), the client is taken to be it. */
 	unsigned (*case_ends)(void *user, const struct flow_ends *flow);
-	/* A TLS key is missing: the chance to call dissector_add_keys before records are queued. */
+	/* A TLS key is missing: the chance to call dissector_add_keys, so that no queue builds up.
+	 */
 	void (*want_keys)(void *user);
 };
 
@@ -47,6 +49,8 @@ bool dissector_knows_link_type(int link_type);
 void dissector_add_packet(struct dissector *dissector, const struct packet *packet);
 /* Whole lines in the SSLKEYLOGFILE format, before or after the packets that need them. */
 void dissector_add_keys(struct dissector *dissector, const char *lines, size_t length);
+/* Whether a key came only after its connection had stopped waiting for it. */
+bool dissector_had_late_keys(const struct dissector *dissector);
 /* A span of the result starts at this time. It may be told a few seconds late. */
 void dissector_add_boundary(struct dissector *dissector, int64_t time_ns);
 struct dissector_totals dissector_totals(const struct dissector *dissector); /* So far. */

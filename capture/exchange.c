@@ -1,0 +1,193 @@
+#include "capture/exchange.h"
+
+#include <ctype.h>
+
+#include "base/redact.h"
+#include "base/text.h"
+
+#define LARGEST_NUMBER (INT64_C(1) << 56)
+
+bool slice_take_prefix(struct slice *slice, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	if (slice->length < length || strncasecmp(slice->at, prefix, length) != 0)
+		return false;
+	slice->at += length;
+	slice->length -= length;
+	return true;
+}
+
+bool slice_has(struct slice slice, const char *word)
+{
+	for (; slice.length; slice.at++, slice.length--)
+		if (slice_take_prefix(&slice, word))
+			return true;
+	return false;
+}
+
+int64_t slice_take_number(struct slice *slice, int base)
+{
+	int64_t number = UNKNOWN;
+	for (; slice->length; slice->at++, slice->length--) {
+		int c = (uint8_t)*slice->at;
+		if (base == 16 ? !isxdigit(c) : !isdigit(c))
+			break;
+		number = (number == UNKNOWN ? 0 : number * base) +
+			 (isdigit(c) ? c - '0' : tolower(c) - 'a' + 10);
+		if (number > LARGEST_NUMBER)
+			return UNKNOWN;
+	}
+	return number;
+}
+
+const char *site_keep(const struct site *site, struct slice text)
+{
+	struct map *strings = &site->dissection->ledger.strings;
+	bool is_ascii = true;
+	for (size_t i = 0; i < text.length; i++)
+		is_ascii &= (uint8_t)(text.at[i] - 1) < 0x7f;
+	if (is_ascii)
+		return map_put(strings, text.at, text.length)->key;
+	scoped_free char *valid = text_from_bytes(text.at, text.length);
+	return map_intern(strings, valid);
+}
+
+static const char *keep_redacted(const struct site *site, struct slice text)
+{
+	scoped_free char *valid = text_from_bytes(text.at, text.length);
+	scoped_free char *redacted = redact_text(valid);
+	return site_keep(site, text_slice(redacted));
+}
+
+size_t exchange_begin(const struct site *site, const char *protocol, double start_s)
+{
+	struct ledger *ledger = &site->dissection->ledger;
+	struct request *request = ledger_add_request(ledger);
+	request->connection = (int64_t)site->connection + 1;
+	request->protocol = protocol;
+	request->exact = protocol != NULL;
+	request->body_bytes = request->body_bytes_up = 0;
+	request->start_s = request->end_s = start_s;
+	if (protocol)
+		site_connection(site)->protocol = protocol;
+	return ledger->requests.count - 1;
+}
+
+static struct slice without_port(struct slice host)
+{
+	const char *colon = memrchr(host.at, ':', host.length);
+	if (colon && host.at[host.length - 1] != ']')
+		host.length = (size_t)(colon - host.at);
+	return host;
+}
+
+void exchange_set_url(const struct site *site, size_t row, struct slice host, struct slice target)
+{
+	struct connection *connection = site_connection(site);
+	scoped_buffer struct buffer url = { 0 };
+	if (host.length && !connection->server_name && !memchr(host.at, '@', host.length))
+		connection->server_name = site_keep(site, without_port(host));
+	if (!host.length) /* Until the run is finished, the peer is the server. */
+		host = text_slice(connection->peer);
+	bool is_whole_server = slice_is(target, "*");
+	if (is_whole_server || !target.length || *target.at == '/') {
+		buffer_add_text(&url, site->encrypted ? "https://" : "http://");
+		buffer_add(&url, host.at, host.length);
+	}
+	if (!is_whole_server)
+		buffer_add(&url, target.at, target.length);
+	exchange_row(site, row)->url = keep_redacted(site, buffer_slice(&url));
+}
+
+/* Several ranges have no one start and end, and a suffix has none until it is answered. */
+static void read_range(struct request *request, struct slice value)
+{
+	if (!slice_take_prefix(&value, "bytes=") || memchr(value.at, ',', value.length))
+		return;
+	request->range_start = slice_take_number(&value, 10);
+	if (request->range_start != UNKNOWN && slice_take_prefix(&value, "-"))
+		request->range_end = slice_take_number(&value, 10);
+}
+
+static void read_content_range(struct request *request, struct slice value)
+{
+	if (!request->range || request->range_end != UNKNOWN ||
+	    !slice_take_prefix(&value, "bytes "))
+		return;
+	int64_t start = slice_take_number(&value, 10);
+	int64_t end = slice_take_prefix(&value, "-") ? slice_take_number(&value, 10) : UNKNOWN;
+	if (start != UNKNOWN && end != UNKNOWN) {
+		request->range_start = start;
+		request->range_end = end;
+	}
+}
+
+/* With several caches on the way, one hit spared the origin. */
+static void read_cache_status(struct request *request, struct slice value)
+{
+	if (slice_has(value, "hit"))
+		request->cache = "hit";
+	else if (!request->cache && (slice_has(value, "miss") || slice_has(value, "expired")))
+		request->cache = "miss";
+}
+
+#define KEPT(field) offsetof(struct request, field)
+
+static const struct header {
+	enum side side;
+	const char *name;
+	size_t offset; /* Of the field that holds its text. */
+	const char *(*keep)(const struct site *site, struct slice text);
+	void (*read)(struct request *request, struct slice value);
+} headers[] = {
+	{ CLIENT, "range", KEPT(range), site_keep, read_range },
+	{ SERVER, "content-range", KEPT(content_range), site_keep, read_content_range },
+	{ SERVER, "content-type", KEPT(content_type), site_keep, NULL },
+	{ SERVER, "location", KEPT(location), keep_redacted, NULL },
+	{ SERVER, "retry-after", KEPT(retry_after), site_keep, NULL },
+	{ SERVER, "x-cache", .read = read_cache_status },
+	{ SERVER, "x-cache-status", .read = read_cache_status },
+	{ SERVER, "cf-cache-status", .read = read_cache_status },
+	{ SERVER, "cache-status", .read = read_cache_status },
+};
+
+void exchange_add_header(const struct site *site, size_t row, enum side side, struct slice name,
+			 struct slice value)
+{
+	struct request *request = exchange_row(site, row);
+	for (const struct header *header = headers; header < headers + ARRAY_LENGTH(headers);
+	     header++) {
+		if (header->side != side || !slice_is(name, header->name))
+			continue;
+		const char **field = (const char **)((char *)request + header->offset);
+		if (header->keep && *field)
+			return;
+		if (header->keep)
+			*field = header->keep(site, value);
+		if (header->read)
+			header->read(request, value);
+		return;
+	}
+}
+
+void exchange_add_bytes(const struct site *site, size_t row, const struct piece *piece,
+			size_t body_bytes)
+{
+	struct request *request = exchange_row(site, row);
+	if (piece->side == CLIENT) {
+		request->body_bytes_up += (int64_t)body_bytes;
+		return;
+	}
+	request->body_bytes += (int64_t)body_bytes;
+	if (isnan(request->response_start_s))
+		request->response_start_s = fmax(piece->first_s, request->start_s);
+	if (piece->last_s > request->end_s)
+		request->end_s = piece->last_s;
+}
+
+void exchange_give_up(const struct site *site, size_t row, double time_s)
+{
+	struct request *request = exchange_row(site, row);
+	if (isnan(time_s) || time_s > request->end_s)
+		request->end_s = time_s;
+}

@@ -1,0 +1,12 @@
+/*
+ * Reads HTTP/1.0 and 1.1. Wherever it loses the thread, it estimates requests from who speaks when
+ * until a message starts again; so it is also the estimator for streams that are wholly unseen.
+ */
+#pragma once
+
+#include "capture/exchange.h"
+
+struct reader *http1_new(const struct site *site);
+
+size_t http1_method_bytes(const uint8_t *bytes, size_t length); /* How many could be a method's. */
+bool http1_starts_message(enum side side, const uint8_t *bytes, size_t length);
