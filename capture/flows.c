@@ -10,9 +10,10 @@
 #include "capture/exchange.h"
 #include "capture/tcp.h"
 
-#define COPY_WITHIN_S 0.001   /* How soon a packet shows again on a device that looks the same. */
-#define NEW_ROUTE_AFTER_S 1.0 /* How long its device is silent before datagrams count on another. \
-			       */
+#define COPY_WITHIN_S 0.001 /* How soon a packet shows again on a device that looks the same. */
+#define NEW_ROUTE_AFTER_S                                                       \
+	1.0 /* How long its device is silent before datagrams count on another. \
+	     */
 
 struct sighting { /* Of one direction. */
 	bool seen;

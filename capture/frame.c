@@ -5,7 +5,8 @@
 
 #include "capture/cursor.h"
 
-enum { ETHER_IPV4 = 0x0800, ETHER_IPV6 = 0x86dd };
+enum { ETHER_IPV4 = 0x0800, ETHER_IPV6 = 0x86dd, ETHER_PPPOE = 0x8864 };
+enum { PPP_IPV4 = 0x21, PPP_IPV6 = 0x57 };
 enum { LINK_COOKED_V1 = 113, LINK_COOKED_V2 = 276 };
 enum { NO_ETHER_TYPE = -1 };
 
@@ -65,6 +66,11 @@ static bool read_link(const struct packet *packet, struct cursor *in, struct dat
 		(uint32_t)header[link->ether_type_at] << 8 | header[link->ether_type_at + 1];
 	while (is_vlan_tag(type))
 		type = cursor_number(in, 4) & 0xffff;
+	if (type == ETHER_PPPOE) {
+		cursor_take(in, 6);
+		type = cursor_number(in, 2);
+		return type == PPP_IPV4 || type == PPP_IPV6;
+	}
 	return type == ETHER_IPV4 || type == ETHER_IPV6;
 }
 

@@ -1,0 +1,8 @@
+#include "capture/tls.h"
+#include "tests/capture/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_reader(tls_new, (struct cursor){ data, size, false });
+	return 0;
+}
