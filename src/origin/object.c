@@ -83,13 +83,16 @@ static bool range_applies(const struct request *request, const struct etag *etag
 	       (parse_date(version, &date) && date == modified);
 }
 
-static void add_range(struct response *response, struct buffer *headers, const struct range *range,
-		      int64_t size_bytes, const char *type)
+static void add_range(struct response *response, const struct range *range)
 {
-	buffer_printf(headers, "Content-Type: %s\r\nContent-Range: " RANGE_FORMAT "\r\n%s", type,
-		      range->first, range->last, size_bytes,
-		      headers == &response->text ? "\r\n" : "");
 	response_add_file(response, range->first, range->last - range->first + 1);
+}
+
+static void describe_range(struct buffer *headers, const struct range *range, int64_t size_bytes,
+			   const char *type)
+{
+	buffer_printf(headers, "Content-Type: %s\r\nContent-Range: " RANGE_FORMAT "\r\n", type,
+		      range->first, range->last, size_bytes);
 }
 
 static void add_parts(struct response *response, const struct range *ranges, int count,
@@ -98,7 +101,9 @@ static void add_parts(struct response *response, const struct range *ranges, int
 	response_add_header(response, "Content-Type", "multipart/byteranges; boundary=" BOUNDARY);
 	for (int i = 0; i < count; i++) {
 		buffer_add_text(&response->text, "\r\n--" BOUNDARY "\r\n");
-		add_range(response, &response->text, &ranges[i], size_bytes, type);
+		describe_range(&response->text, &ranges[i], size_bytes, type);
+		buffer_add_text(&response->text, "\r\n");
+		add_range(response, &ranges[i]);
 	}
 	buffer_add_text(&response->text, "\r\n--" BOUNDARY "--\r\n");
 }
@@ -116,12 +121,13 @@ static void answer_content(const char *range_header, int64_t size_bytes, const c
 		response_start_problem(response, PROBLEM_RANGE);
 		buffer_printf(&response->head, "Content-Range: bytes */%" PRId64 "\r\n",
 			      size_bytes);
+	} else if (count == 1) {
+		response_start(response, 206);
+		describe_range(&response->head, ranges, size_bytes, type);
+		add_range(response, ranges);
 	} else {
 		response_start(response, 206);
-		if (count == 1)
-			add_range(response, &response->head, ranges, size_bytes, type);
-		else
-			add_parts(response, ranges, count, size_bytes, type);
+		add_parts(response, ranges, count, size_bytes, type);
 	}
 	response_add_header(response, "Accept-Ranges", "bytes");
 }

@@ -26,10 +26,12 @@ static bool take_range(const char **text, int64_t size_bytes, struct range *rang
 	if (*(*text)++ != '-')
 		return false;
 	int64_t last = take_number(text);
+	if (first == ABSENT && last == ABSENT)
+		return false;
 	if (first == ABSENT) {
 		*range =
 			(struct range){ last < size_bytes ? size_bytes - last : 0, size_bytes - 1 };
-		return last != ABSENT;
+		return true;
 	}
 	*range = (struct range){ first,
 				 last == ABSENT || last >= size_bytes ? size_bytes - 1 : last };

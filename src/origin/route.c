@@ -135,6 +135,9 @@ static void answer_path(struct folder *folder, const struct request *request, bo
 	} else if (S_ISDIR(status.st_mode)) {
 		close(fd);
 		answer_folder(folder, request, response);
+	} else if (names_bucket(request) && has_any_parameter(request, bucket_parameters)) {
+		close(fd);
+		response_start_problem(response, PROBLEM_NO_BUCKET);
 	} else {
 		object_answer(request, fd, &status, ignore_range, response);
 	}

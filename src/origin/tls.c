@@ -74,8 +74,10 @@ static bool make_identity(struct identity *identity, const struct identity *issu
 
 static bool write_certificate(X509 *certificate, int fd)
 {
-	BIO *out = BIO_new_fd(fd, BIO_NOCLOSE);
-	bool written = out && PEM_write_bio_X509(out, certificate);
+	BIO *out = BIO_new(BIO_s_mem());
+	char *text = NULL;
+	long bytes = out && PEM_write_bio_X509(out, certificate) ? BIO_get_mem_data(out, &text) : 0;
+	bool written = bytes > 0 && write_all(fd, text, (size_t)bytes) == 0;
 	BIO_free(out);
 	return written;
 }
@@ -152,7 +154,7 @@ SSL_CTX *tls_context_new(const char *address, int ca_fd, int *keylog_fd, struct 
 	if (reason)
 		error_format(err, EXIT_CANNOT, "cannot set up TLS: %s", reason);
 	else
-		error_format(err, EXIT_CANNOT, "cannot set up TLS: %m");
+		error_format(err, EXIT_CANNOT, "cannot write the CA's certificate: %m");
 	SSL_CTX_free(context);
 	return NULL;
 }
