@@ -29,5 +29,5 @@ struct connections {
 	int64_t open_count, opened_count;
 };
 
-void connections_add(struct connections *connections, int fd); /* Takes over the socket. */
-void connections_close_all(struct connections *connections);
+void connections_add(struct connections *all, int fd); /* Takes over the socket. */
+void connections_close_all(struct connections *all);

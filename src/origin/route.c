@@ -118,7 +118,7 @@ static void answer_folder(struct folder *folder, const struct request *request,
 	} else if (at_top || text_ends_with(request->path, "/")) {
 		answer_index(folder, request, response);
 	} else if (request_is_head(request) && names_bucket(request)) {
-		/* tensorstore asks this with nothing to show that it speaks S3. */
+		/* An unsigned HeadBucket may have nothing to show that it is one. */
 		bucket_answer(folder, request, response);
 	} else {
 		redirect(request, 301, "/", NULL, response);

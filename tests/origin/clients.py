@@ -146,7 +146,8 @@ def boto3_lists_and_reads():
 def listings_match_a_flat_model():
     rng = random.Random(1)
     parts = ["a", "a-", "a0", "ab", "b", "b.a", "é"]
-    drawn = {"/".join(rng.choices(parts, k=rng.choice([1] + [2] * 9 + [3] * 40))) for _ in range(80)}
+    drawn = {"/".join(rng.choices(parts, k=rng.choice([1] + [2] * 9 + [3] * 40)))
+             for _ in range(80)}
     keys = sorted(key for key in drawn if not any(other.startswith(key + "/") for other in drawn))
     write_keys("bucket", keys)
     paginator = s3_client().get_paginator("list_objects_v2")
