@@ -7,6 +7,7 @@
 #include "capture/http2.h"
 
 #define LONGEST_METHOD_BYTES 24
+#define SHORTEST_REQUEST_BYTES (sizeof "GET / HTTP/1.0\r\n\r\n" - 1)
 #define CONTINUE_BYTES (sizeof "HTTP/1.1 100 Continue\r\n\r\n" - 1)
 
 #define REASON_MALFORMED "some of it is not valid HTTP"
@@ -101,26 +102,31 @@ static void lose_thread(struct http1 *http, enum side side, const char *reason)
 		end_head_of_request(http);
 	if (side == CLIENT && message->state != START_LINE)
 		exchange_row(&http->site, message->row)->exact = false;
-	if (message->state == START_LINE)
-		message->row = NO_ROW;
 	message->state = LOST;
 	buffer_free(&message->line);
 }
 
-/* Each run of bytes from the client is one request, and what the server then says answers it. */
+/*
+ * Each run of bytes from the client is one request, and what the server then says answers it. A run
+ * too short for any request is more likely one of HTTP/2's acknowledgements.
+ */
 static void estimate(struct http1 *http, const struct piece *piece)
 {
 	size_t row = oldest_unanswered(http);
 	if (piece->side == CLIENT) {
-		size_t *own = &http->messages[CLIENT].row;
-		if (*own == NO_ROW || is_being_answered(http, *own))
-			*own = begin_request(http, NULL, piece->first_s);
-		exchange_add_bytes(&http->site, *own, piece, piece->length);
-	} else if (row != NO_ROW &&
-		   (piece->length != CONTINUE_BYTES || is_being_answered(http, row))) {
-		exchange_row(&http->site, row)->exact = false;
-		exchange_add_bytes(&http->site, row, piece, piece->length);
+		row = http->messages[CLIENT].row;
+		if (row == NO_ROW || is_being_answered(http, row)) {
+			if (piece->length < SHORTEST_REQUEST_BYTES)
+				return;
+			row = http->messages[CLIENT].row =
+				begin_request(http, NULL, piece->first_s);
+		}
+	} else if (row == NO_ROW ||
+		   (piece->length == CONTINUE_BYTES && !is_being_answered(http, row))) {
+		return;
 	}
+	exchange_row(&http->site, row)->exact = false;
+	exchange_add_bytes(&http->site, row, piece, piece->length);
 }
 
 static void start_successor(struct http1 *http)
@@ -297,7 +303,7 @@ static bool read_line(struct http1 *http, struct slice line, const struct piece 
 
 static void reject_line(struct http1 *http, struct piece *piece, const char *reason)
 {
-	if (piece->side == CLIENT && !http->began && !http->site.joined_late && piece->bytes) {
+	if (!http->began && !http->site.joined_late && piece->bytes) {
 		site_obscure(&http->site, REASON_NOT_HTTP);
 		start_successor(http);
 		http->successor->ignored = true;
@@ -427,5 +433,14 @@ struct reader *http1_new(const struct site *site)
 	for (enum side side = CLIENT; side <= SERVER; side++)
 		http->messages[side] =
 			(struct message){ .state = site->joined_late ? LOST : START_LINE, NO_ROW };
+	return &http->reader;
+}
+
+struct reader *http1_new_estimator(const struct site *site, size_t unanswered_row)
+{
+	struct http1 *http = (struct http1 *)http1_new(site);
+	http->messages[CLIENT].state = http->messages[SERVER].state = LOST;
+	if (unanswered_row != NO_ROW)
+		*array_push(&http->unanswered) = unanswered_row;
 	return &http->reader;
 }

@@ -8,6 +8,8 @@
 
 #define FRAME_HEADER_BYTES 9
 #define STREAM_ID_MASK 0x7fffffff
+#define MOST_GOAWAYS \
+	8 /* Servers send a warning and a last word; each costs a look at all streams. */
 
 #define REASON_MALFORMED "some of it is not valid HTTP/2"
 
@@ -47,7 +49,7 @@ struct http2 {
 	struct direction directions[2];
 	size_t preface_bytes;
 	struct map streams; /* By id. */
-	uint32_t highest_ids[2], last_allowed_id;
+	uint32_t highest_ids[2], last_allowed_id, goaways;
 	struct reader *estimator; /* Takes over once the frames cannot be followed. */
 };
 
@@ -100,10 +102,15 @@ static void lose_thread(struct http2 *http, const char *reason, double time_s)
 {
 	site_obscure(&http->site, reason);
 	http->site.dissection->hides_multiplexed = true;
-	for (struct map_entry *entry = NULL; (entry = map_next(&http->streams, entry));)
-		exchange_row(&http->site, ((struct stream *)entry->value)->row)->exact = false;
+	size_t oldest_row = NO_ROW;
+	for (struct map_entry *entry = NULL; (entry = map_next(&http->streams, entry));) {
+		const struct stream *stream = entry->value;
+		exchange_row(&http->site, stream->row)->exact = false;
+		if (!stream->given_up && !stream->ended[SERVER])
+			oldest_row = smaller(oldest_row, stream->row);
+	}
 	end_all_streams(http, time_s);
-	http->estimator = http1_new(&http->site);
+	http->estimator = http1_new_estimator(&http->site, oldest_row);
 }
 
 static void count_bytes(struct http2 *http, struct stream *stream, struct piece piece,
@@ -215,10 +222,9 @@ static bool begin_block(struct http2 *http, struct cursor in, const struct piece
 	return read_fragment(http, in, piece);
 }
 
-/* A server sends at most two that matter: a warning, and then the true last stream. */
 static void read_goaway(struct http2 *http, uint32_t last_id, double time_s)
 {
-	if (last_id >= http->last_allowed_id)
+	if (last_id >= http->last_allowed_id || http->goaways++ >= MOST_GOAWAYS)
 		return;
 	http->last_allowed_id = last_id;
 	for (struct map_entry *entry = NULL; (entry = map_next(&http->streams, entry));) {
