@@ -176,7 +176,7 @@ static void survives_any_split_duplication_and_order(const struct recording *rec
 				 (uint32_t)random_below(&random, 2000);
 		scoped_wire struct wire wire;
 		wire_start(&wire, NULL, false);
-		size_t keys_at = random_below(&random, mangled.segments.count);
+		size_t keys_at = (size_t)(random_unit(&random) * (double)mangled.segments.count);
 		for (size_t i = 0; i < mangled.segments.count; i++) {
 			if (i == keys_at)
 				add_keys(&wire, recording);
