@@ -2,7 +2,14 @@
 #include "base/text.h"
 #include "cases/native/codecs/codec.h"
 
-static const struct codec *const codecs[] = { NULL };
+extern const struct codec codec_bitshuffle, codec_blosc, codec_crc32c, codec_delta,
+	codec_fletcher32, codec_gzip, codec_lz4, codec_shuffle, codec_zfpy, codec_zlib, codec_zstd;
+
+static const struct codec *const codecs[] = {
+	&codec_bitshuffle, &codec_blosc, &codec_crc32c, &codec_delta,
+	&codec_fletcher32, &codec_gzip,	 &codec_lz4,	&codec_shuffle,
+	&codec_zfpy,	   &codec_zlib,	 &codec_zstd,
+};
 
 static const struct codec *if_built(const struct codec *codec, struct error *err)
 {
@@ -15,12 +22,10 @@ static const struct codec *if_built(const struct codec *codec, struct error *err
 
 const struct codec *codec_by_name(const char *name, struct error *err)
 {
-	if (text_starts_with(name, "numcodecs."))
-		name += strlen("numcodecs.");
-	for (const struct codec *const *codec = codecs; *codec; codec++) {
-		if (text_equal(name, (*codec)->name))
-			return if_built(*codec, err);
-	}
+	const char *bare = name + (text_starts_with(name, "numcodecs.") ? strlen("numcodecs.") : 0);
+	for (size_t i = 0; i < ARRAY_LENGTH(codecs); i++)
+		if (text_equal(bare, codecs[i]->name))
+			return if_built(codecs[i], err);
 	error_format(err, EXIT_BAD_INPUT, "unknown codec '%s'; netbench-read(1) lists those known",
 		     name);
 	return NULL;
@@ -28,9 +33,9 @@ const struct codec *codec_by_name(const char *name, struct error *err)
 
 const struct codec *codec_by_hdf5_id(unsigned id, struct error *err)
 {
-	for (const struct codec *const *codec = codecs; id && *codec; codec++)
-		if ((*codec)->hdf5_id == id)
-			return if_built(*codec, err);
+	for (size_t i = 0; id && i < ARRAY_LENGTH(codecs); i++)
+		if (codecs[i]->hdf5_id == id)
+			return if_built(codecs[i], err);
 	error_format(err, EXIT_BAD_INPUT,
 		     "unknown HDF5 filter %u; netbench-read(1) lists those known", id);
 	return NULL;
