@@ -1,0 +1,66 @@
+#include "insight/budget_check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+static bool is_estimate(const char *column, const struct result *result)
+{
+	bool from_http = text_equal(column, "requests") || text_starts_with(column, "body_") ||
+			 text_equal(column, "in_flight_s") || text_equal(column, "max_concurrency");
+	bool from_packets = text_starts_with(column, "packets_") ||
+			    text_starts_with(column, "wire_") || text_equal(column, "connections");
+	return (from_http && result->requests_exact != 1) ||
+	       (from_packets && result->dropped_packets > 0);
+}
+
+void budget_check_add(struct budget_check *check, const struct result *result)
+{
+	if (result->status == STATUS_SKIPPED || result->status <= STATUS_INTERRUPTED ||
+	    !result->repeat)
+		return;
+	double value = field_number(check->budget.column, result);
+	if (isnan(value) || is_estimate(check->budget.column->name, result)) {
+		check->doubt = !isnan(value) ? "only an estimate"
+			       : result->attribution
+				       ? "NULL"
+				       : "NULL ('sudo netbench track' counts traffic)";
+		check->doubtful_run_id = result->run_id;
+		return;
+	}
+	if (!check->values.count || value > check->worst) {
+		check->worst = value;
+		check->worst_run_id = result->run_id;
+	}
+	numbers_add(&check->values, value);
+}
+
+/* Unrounded, or a value just over its limit would look equal to it. */
+static struct amount spell(double value)
+{
+	struct amount out;
+	snprintf(out.text, sizeof out.text, value == floor(value) ? "%.0f" : "%.6g", value);
+	return out;
+}
+
+char *budget_check_finish(struct budget_check *check)
+{
+	scoped_numbers struct numbers values = check->values;
+	check->values = (struct numbers){ 0 };
+	const char *column = check->budget.column->name;
+	struct amount limit = spell(check->budget.limit);
+	bool by_median = text_ends_with(column, "_s") || text_equal(column, "peak_rss_bytes");
+	double median = numbers_median(&values);
+	if (by_median && median > check->budget.limit)
+		return xasprintf("the median %s is %s, over the limit of %s", column,
+				 spell(median).text, limit.text);
+	if (!by_median && values.count && check->worst > check->budget.limit)
+		return xasprintf("%s is %s in run %" PRId64 ", over the limit of %s", column,
+				 spell(check->worst).text, check->worst_run_id, limit.text);
+	if (check->doubt)
+		return xasprintf("%s is %s in run %" PRId64 ", so it cannot pass the limit of %s",
+				 column, check->doubt, check->doubtful_run_id, limit.text);
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* Holds the repeats of one case and combination against one budget. */
+#pragma once
+
+#include "insight/statistics.h"
+#include "record/budget.h"
+#include "record/result.h"
+
+struct budget_check { /* Start from all zeros and a budget. */
+	struct budget budget;
+	struct numbers values;
+	double worst;
+	int64_t worst_run_id;
+	const char *doubt; /* Why some run cannot be judged. */
+	int64_t doubtful_run_id;
+};
+
+void budget_check_add(struct budget_check *check, const struct result *result);
+/* How it was broken, which the caller frees; NULL if it holds. Also frees the values. */
+char *budget_check_finish(struct budget_check *check);

@@ -1,0 +1,147 @@
+#include "insight/summary.h"
+
+#include <string.h>
+
+/* An outlier is this many spreads from the median, and also far enough to matter. */
+#define OUTLIER_SPREADS 5
+#define OUTLIER_SHARE 0.25
+#define OUTLIER_LEAST_S 0.005
+#define OUTLIER_LEAST_RUNS 3
+
+static double known(int64_t value)
+{
+	return value == UNKNOWN ? NAN : (double)value;
+}
+
+bool result_counts(const struct result *result)
+{
+	return result->repeat != 0 && result->measured &&
+	       (result->status == STATUS_OK || result->status == STATUS_CRASHED);
+}
+
+static struct group *group_of(struct summary *summary, const struct result *result)
+{
+	const char *key[] = { result->suite, result->case_name, result->params, result->machine };
+	for (size_t i = 0; i < ARRAY_LENGTH(key); i++)
+		key[i] = map_intern(&summary->strings, key[i]);
+	struct map_entry *entry = map_put(&summary->index, key, sizeof key);
+	if (!entry->value) {
+		*array_push(&summary->groups) = (struct group){ key[0], key[1], key[2], key[3] };
+		entry->value = (void *)summary->groups.count;
+	}
+	return &summary->groups.items[(size_t)entry->value - 1];
+}
+
+void summary_add(struct summary *summary, const struct result *result)
+{
+	const struct figures *figures = &result->figures;
+	struct group *group = group_of(summary, result);
+	group->counted += result_counts(result);
+	*array_push(&group->samples) = (struct sample){
+		.run_id = result->run_id,
+		.repeat = result->repeat,
+		.status = result->status,
+		.counts = result_counts(result),
+		.expected = result->status < STATUS_OK && result->status != STATUS_SKIPPED &&
+			    result_is_acceptable(result),
+		.estimated = result->requests_exact == 0,
+		.lower_bound = result->requests_lower_bound == 1,
+		.values = {
+			[QUANTITY_TIME] = figures->wall_s,
+			[QUANTITY_REQUESTS] = known(figures->requests),
+			[QUANTITY_BYTES_DOWN] = known(figures->wire_bytes_down),
+			[QUANTITY_BODY_BYTES_DOWN] = known(figures->body_bytes_down),
+			[QUANTITY_IN_FLIGHT] = figures->in_flight_s,
+			[QUANTITY_CONCURRENCY] = known(figures->max_concurrency),
+			[QUANTITY_MEMORY] = known(result->peak_rss_bytes),
+			[QUANTITY_USEFUL_BYTES] = result_metric(result, "useful_bytes"),
+		},
+	};
+}
+
+static int add_visited(void *summary, const struct result *result, struct error *err)
+{
+	(void)err;
+	summary_add(summary, result);
+	return 0;
+}
+
+int summary_load(struct summary *summary, struct db *db, const struct selection *selection,
+		 struct error *err)
+{
+	return db_each_result(db, selection, WITHOUT_LEDGER, add_visited, summary, err);
+}
+
+void summary_free(struct summary *summary)
+{
+	array_each(group, &summary->groups)
+		array_free(&group->samples);
+	array_free(&summary->groups);
+	map_free(&summary->index);
+	map_free(&summary->strings);
+}
+
+static bool is_used(const struct group *group, const struct sample *sample)
+{
+	return group->counted ? sample->counts : sample->status != STATUS_SKIPPED;
+}
+
+void group_values(const struct group *group, enum quantity quantity, struct numbers *values)
+{
+	array_each(sample, &group->samples)
+		if (is_used(group, sample))
+			numbers_add(values, sample->values[quantity]);
+}
+
+double group_median(const struct group *group, enum quantity quantity)
+{
+	scoped_numbers struct numbers values = { 0 };
+	group_values(group, quantity, &values);
+	return numbers_median(&values);
+}
+
+double group_spread(const struct group *group, enum quantity quantity)
+{
+	scoped_numbers struct numbers values = { 0 };
+	group_values(group, quantity, &values);
+	return numbers_spread(&values);
+}
+
+static double distance(const struct sample *sample, double median_s)
+{
+	return fabs(sample->values[QUANTITY_TIME] - median_s);
+}
+
+const struct sample *group_typical(const struct group *group)
+{
+	double median_s = group_median(group, QUANTITY_TIME);
+	const struct sample *best = NULL;
+	array_each(sample, &group->samples)
+		if (is_used(group, sample) &&
+		    (!best || distance(sample, median_s) < distance(best, median_s)))
+			best = sample;
+	return best ? best : group->samples.items;
+}
+
+struct doubts group_doubts(const struct group *group)
+{
+	struct doubts doubts = { 0 };
+	if (group->counted < OUTLIER_LEAST_RUNS)
+		return doubts;
+	double median_s = group_median(group, QUANTITY_TIME);
+	double limit_s = fmax(OUTLIER_SPREADS * group_spread(group, QUANTITY_TIME),
+			      fmax(OUTLIER_SHARE * median_s, OUTLIER_LEAST_S));
+	array_each(sample, &group->samples) {
+		if (!sample->counts || !(distance(sample, median_s) > limit_s))
+			continue;
+		if (sample == group->samples.items && sample->values[QUANTITY_TIME] > median_s) {
+			doubts.slow_first = sample;
+			continue;
+		}
+		doubts.outliers++;
+		if (!doubts.farthest ||
+		    distance(sample, median_s) > distance(doubts.farthest, median_s))
+			doubts.farthest = sample;
+	}
+	return doubts;
+}

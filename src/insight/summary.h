@@ -1,0 +1,60 @@
+/* Runs grouped by case and parameters, keeping only the few numbers that tables need. */
+#pragma once
+
+#include "db/load.h"
+#include "insight/statistics.h"
+
+enum quantity {
+	QUANTITY_TIME,
+	QUANTITY_REQUESTS,
+	QUANTITY_BYTES_DOWN, /* On the wire. */
+	QUANTITY_BODY_BYTES_DOWN,
+	QUANTITY_IN_FLIGHT,
+	QUANTITY_CONCURRENCY,
+	QUANTITY_MEMORY,
+	QUANTITY_USEFUL_BYTES,
+	QUANTITY_COUNT,
+};
+
+struct sample {
+	int64_t run_id, repeat;
+	enum status status;
+	bool counts;   /* Its figures belong in statistics: see result_counts. */
+	bool expected; /* Its status is not ok, and the case said so. */
+	bool estimated, lower_bound;
+	double values[QUANTITY_COUNT]; /* NAN where unknown. */
+};
+
+struct group { /* The summary owns the text. */
+	const char *suite, *case_name, *params;
+	const char *machine;
+	ARRAY(struct sample) samples; /* In the order run. */
+	size_t counted;		      /* How many of them count. */
+};
+
+struct summary {		    /* All zeros is empty. */
+	ARRAY(struct group) groups; /* In the order first seen; each machine's runs apart. */
+	struct map index, strings;
+};
+
+/* Ok, or crashed after what is measured had finished; never a warm-up. */
+bool result_counts(const struct result *result);
+
+void summary_add(struct summary *summary, const struct result *result);
+int summary_load(struct summary *summary, struct db *db, const struct selection *selection,
+		 struct error *err);
+void summary_free(struct summary *summary);
+#define scoped_summary __attribute__((cleanup(summary_free)))
+
+/* These use the samples that count or, where none does, whatever the others saw. */
+void group_values(const struct group *group, enum quantity quantity, struct numbers *values);
+double group_median(const struct group *group, enum quantity quantity);
+double group_spread(const struct group *group, enum quantity quantity);
+const struct sample *group_typical(const struct group *group); /* Nearest the median time. */
+
+struct doubts {
+	const struct sample *slow_first; /* Or NULL. */
+	const struct sample *farthest;	 /* Of the other outliers, or NULL. */
+	size_t outliers;
+};
+struct doubts group_doubts(const struct group *group);

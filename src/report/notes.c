@@ -1,0 +1,203 @@
+/* What goes under the table: trouble first, then doubts about the figures, then findings. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "insight/diagnose.h"
+#include "report/overview.h"
+#include "report/story.h"
+
+enum section { TROUBLE, SKIPS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
+
+static const struct {
+	size_t most;
+	const char *what, *where;
+} sections[SECTION_COUNT] = {
+	[TROUBLE] = { 20, "problems",
+		      "netbench query \"SELECT run_id, reason FROM results WHERE status != 'ok'\"" },
+	[SKIPS] = { 12, "reasons to skip", "netbench query 'SELECT DISTINCT reason FROM results'" },
+	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
+	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
+	[VERDICTS] = { 4, "verdicts",
+		       "netbench query \"SELECT * FROM findings WHERE rule LIKE '%bound'\"" },
+};
+
+struct note {
+	enum tone tone;
+	char *label, *text;
+	int64_t run_id; /* To show for more; or UNKNOWN. */
+	size_t others;	/* Further groups with the same text. */
+	size_t order;
+	double seconds_lost, bytes_wasted;
+};
+
+struct notes {
+	struct db *db;
+	ARRAY(struct note) lists[SECTION_COUNT];
+	struct map texts; /* From a note's text to its place in its list, plus 1. */
+	char *label;	  /* Of the group at hand. */
+};
+
+/* Takes over the text. */
+static struct note *add_note(struct notes *notes, enum section section, enum tone tone,
+			     int64_t run_id, char *text)
+{
+	struct map_entry *entry = map_put(&notes->texts, text, strlen(text));
+	size_t place = (size_t)entry->value;
+	if (place && place <= notes->lists[section].count) {
+		free(text);
+		notes->lists[section].items[place - 1].others++;
+		return &notes->lists[section].items[place - 1];
+	}
+	struct note *note = array_push(&notes->lists[section]);
+	*note = (struct note){ tone, xstrdup(notes->label),	 text, run_id,
+			       0,    notes->lists[section].count };
+	entry->value = (void *)note->order;
+	return note;
+}
+
+static int note_status(struct notes *notes, const struct group *group, enum status status,
+		       struct error *err)
+{
+	const struct sample *first = NULL;
+	size_t count = 0, counted = 0;
+	array_each(sample, &group->samples)
+		if (sample->status == status) {
+			first = first ? first : sample;
+			count++;
+			counted += sample->counts;
+		}
+	scoped_result struct result result = { 0 };
+	if (!first)
+		return 0;
+	if (db_load_result(notes->db, first->run_id, WITHOUT_LEDGER, &result, err) < 0)
+		return -1;
+	struct buffer text = { 0 };
+	scoped_free char *sentence = story_sentence(&result);
+	buffer_add_text(&text, sentence);
+	if (count < group->samples.count)
+		buffer_printf(&text, " That is %zu of %zu runs, %s the figures above.", count,
+			      group->samples.count, counted ? "counted in" : "left out of");
+	if (status == STATUS_SKIPPED)
+		add_note(notes, SKIPS, TONE_DIM, UNKNOWN, buffer_take(&text));
+	else
+		add_note(notes, TROUBLE, first->expected ? TONE_WARN : TONE_BAD, first->run_id,
+			 buffer_take(&text));
+	return 0;
+}
+
+static int note_doubts(struct notes *notes, const struct group *group, struct error *err)
+{
+	struct doubts doubts = group_doubts(group);
+	struct amount median = format_seconds(group_median(group, QUANTITY_TIME));
+	if (doubts.slow_first)
+		add_note(
+			notes, DOUBTS, TONE_WARN, UNKNOWN,
+			xasprintf(
+				"slow first run, %s against a median of %s; --warmup 1 fills caches first.",
+				format_seconds(doubts.slow_first->values[QUANTITY_TIME]).text,
+				median.text));
+	if (doubts.farthest)
+		add_note(
+			notes, DOUBTS, TONE_WARN, UNKNOWN,
+			xasprintf(
+				"%zu outlier%s in %zu runs, as far as %s from a median of %s; was the machine busy?",
+				doubts.outliers, plural((int64_t)doubts.outliers), group->counted,
+				format_seconds(doubts.farthest->values[QUANTITY_TIME]).text,
+				median.text));
+	array_each(sample, &group->samples) {
+		scoped_result struct result result = { 0 };
+		if (!sample->estimated)
+			continue;
+		if (db_load_result(notes->db, sample->run_id, WITH_LEDGER, &result, err) < 0)
+			return -1;
+		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN, story_inexact_sentence(&result));
+		break;
+	}
+	return 0;
+}
+
+/* Repeats mostly agree, so the run nearest the median speaks for its group. */
+static int note_findings(struct notes *notes, const struct group *group, struct error *err)
+{
+	scoped_result struct result result = { 0 };
+	if (db_load_result(notes->db, group_typical(group)->run_id, WITHOUT_LEDGER, &result, err) <
+	    0)
+		return -1;
+	array_each(finding, &result.findings) {
+		bool verdict = rule_is_verdict(finding->rule);
+		struct note *note = add_note(notes, verdict ? VERDICTS : FINDINGS,
+					     verdict ? TONE_DIM : TONE_WARN, UNKNOWN,
+					     xasprintf("[%s] %s", finding->rule,
+						       finding->message ? finding->message : ""));
+		note->seconds_lost = fmax(finding->seconds_lost, 0);
+		note->bytes_wasted = (double)finding->bytes_wasted;
+	}
+	return 0;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct note *left = a, *right = b;
+	if (left->seconds_lost != right->seconds_lost)
+		return left->seconds_lost > right->seconds_lost ? -1 : 1;
+	if (left->bytes_wasted != right->bytes_wasted)
+		return left->bytes_wasted > right->bytes_wasted ? -1 : 1;
+	return left->order < right->order ? -1 : 1;
+}
+
+static void print_note(const struct note *note)
+{
+	scoped_free char *lead = note->others
+					 ? xasprintf("%s and %zu more:", note->label, note->others)
+					 : xasprintf("%s:", note->label);
+	if (note->run_id == UNKNOWN)
+		print_paragraph(note->tone, lead, "%s", note->text);
+	else
+		print_paragraph(note->tone, lead, "%s See: netbench show %" PRId64, note->text,
+				note->run_id);
+}
+
+static void print_section(struct notes *notes, enum section section)
+{
+	size_t count = notes->lists[section].count, most = sections[section].most;
+	if (count)
+		putchar('\n');
+	if (section == FINDINGS)
+		array_sort(&notes->lists[section], largest_first);
+	for (size_t i = 0; i < count && i < most; i++)
+		print_note(&notes->lists[section].items[i]);
+	if (count > most)
+		print_paragraph(TONE_DIM, NULL, "%zu more %s. See: %s", count - most,
+				sections[section].what, sections[section].where);
+}
+
+static int note_group(struct notes *notes, const struct group *group, struct error *err)
+{
+	for (enum status status = 0; status < STATUS_OK; status++)
+		if (note_status(notes, group, status, err) < 0)
+			return -1;
+	return note_doubts(notes, group, err) < 0 ? -1 : note_findings(notes, group, err);
+}
+
+int overview_print_notes(struct db *db, const struct labels *labels, struct error *err)
+{
+	struct notes notes = { .db = db };
+	int outcome = 0;
+	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
+		scoped_free char *label = notes.label =
+			labels_group(labels, &labels->summary->groups.items[i]);
+		outcome = note_group(&notes, &labels->summary->groups.items[i], err);
+	}
+	for (enum section section = 0; section < SECTION_COUNT; section++) {
+		print_section(&notes, section);
+		array_each(note, &notes.lists[section]) {
+			free(note->label);
+			free(note->text);
+		}
+		array_free(&notes.lists[section]);
+	}
+	map_free(&notes.texts);
+	return outcome;
+}

@@ -1,0 +1,287 @@
+#include "report/story.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "record/params.h"
+#include "report/table.h"
+
+#define MOST_FRAMES 16
+#define MOST_CRASHES 2
+#define MOST_STACKS 5
+#define MOST_OUTPUT_LINES 12
+
+static void add_progress(struct buffer *text, const struct result *result)
+{
+	if (result->measure && result->measured) {
+		buffer_printf(text, "%s finished in %s, then ", result->measure,
+			      format_seconds(result->figures.wall_s).text);
+		return;
+	}
+	/* With no phase named as the measured one, the last before the crash tells as much. */
+	if (result->measure || !result->crashes.count || result->spans.count < 3)
+		return;
+	const struct phase *phase =
+		&result->phases.items[result->spans.items[result->spans.count - 2].phase];
+	if (phase->finished && !text_equal(phase->phase, result->crashes.items[0].phase))
+		buffer_printf(text, "%s finished in %s, then ", phase->phase,
+			      format_seconds(phase->figures.wall_s).text);
+}
+
+char *story_sentence(const struct result *result)
+{
+	struct buffer text = { 0 };
+	const struct crash *crash = result->crashes.items;
+	if (result->repeat == 0)
+		buffer_add_text(&text, "in a warm-up, ");
+	if (result->status == STATUS_CRASHED && result->crashes.count) {
+		add_progress(&text, result);
+		buffer_printf(&text, "%s in phase %s", crash->signal ? crash->signal : "a crash",
+			      crash->phase ? crash->phase : "start");
+		if (crash->place)
+			buffer_printf(&text, ", in %s", crash->place);
+		if (result->exit_code != UNKNOWN)
+			buffer_printf(&text,
+				      "; that was a child process, and the command exited %" PRId64,
+				      result->exit_code);
+	} else if (result->status == STATUS_OK) {
+		buffer_printf(&text, "%s finished in %s",
+			      result->measure ? result->measure : "the run",
+			      format_seconds(result->figures.wall_s).text);
+	} else {
+		buffer_printf(&text, "%s%s%s", status_name(result->status),
+			      result->reason ? ": " : "", result->reason ? result->reason : "");
+	}
+	if (!text_ends_with(buffer_text(&text), "."))
+		buffer_add_char(&text, '.');
+	return buffer_take(&text);
+}
+
+char *story_inexact_sentence(const struct result *result)
+{
+	const char *what =
+		result->requests_lower_bound == 1 ? "a lower bound (≥)" : "an estimate (~)";
+	if (result->dropped_packets > 0)
+		return xasprintf("the kernel dropped %s packets, so no network figure is exact.",
+				 format_count(result->dropped_packets).text);
+	array_each(connection, &result->ledger.connections)
+		if (connection->opaque_reason && !connection->internal &&
+		    !text_equal(connection->protocol, "DNS"))
+			return xasprintf("the request count is %s: %s.", what,
+					 connection->opaque_reason);
+	return xasprintf("the request count is %s: not every stream was seen to its end.", what);
+}
+
+static void print_title(const struct result *result)
+{
+	scoped_free char *label = params_case_label(result->case_name, result->params);
+	scoped_free char *lead = xasprintf("Run %" PRId64 ":", result->run_id);
+	scoped_free char *sentence = story_sentence(result);
+	scoped_buffer struct buffer where = { 0 };
+	buffer_printf(&where, "b%" PRId64, result->batch_id);
+	if (result->label)
+		buffer_printf(&where, " '%s'", result->label);
+	if (result->repeat > 1)
+		buffer_printf(&where, ", repeat %" PRId64, result->repeat);
+	if (result->started_at)
+		buffer_printf(&where, ", %.10s %.8s UTC", result->started_at,
+			      result->started_at +
+				      strnlen(result->started_at, strlen("2025-01-02T")));
+	if (result->machine)
+		buffer_printf(&where, " on %s", result->machine);
+	print_paragraph(TONE_BOLD, lead, "%s%s%s (%s)", result->suite ? result->suite : "",
+			result->suite ? "/" : "", label, where.data);
+
+	bool acceptable = result_is_acceptable(result);
+	scoped_free char *status = xasprintf("%s:", status_name(result->status));
+	size_t said = text_starts_with(sentence, status) ? strlen(status) + 1 : 0;
+	print_paragraph(result->status == STATUS_OK ? TONE_GOOD
+			: acceptable		    ? TONE_WARN
+						    : TONE_BAD,
+			status, "%s%s", sentence + said,
+			acceptable && result->status < STATUS_SKIPPED ? " The case expects this."
+								      : "");
+	if (result->status == STATUS_OK && result->reason)
+		print_paragraph(TONE_WARN, "warning:", "%s", result->reason);
+}
+
+static void add_figures(struct table *table, enum tone tone, const char *name,
+			const struct figures *figures, const char *remark)
+{
+	table_cell(table, tone, "%s", name);
+	table_cell(table, tone, "%s", format_seconds(figures->wall_s).text);
+	table_cell(table, tone, "%s", format_seconds(figures->user_s + figures->system_s).text);
+	table_cell(table, tone, "%s", format_count(figures->requests).text);
+	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_down).text);
+	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_up).text);
+	table_cell(table, tone, "%s", format_seconds(figures->in_flight_s).text);
+	table_cell(table, tone, "%s", format_count(figures->max_concurrency).text);
+	table_cell(table, tone, "%s", format_count(figures->connections).text);
+	table_cell(table, TONE_DIM, "%s", remark);
+}
+
+static void print_figures(const struct result *result)
+{
+	static const char *const headings[] = { "CPU",	     "requests", "down",       "up",
+						"in flight", "at once",	 "connections" };
+	scoped_table struct table table = { 0 };
+	table_column(&table, "phase", ALIGN_LEFT)->least_width = 12;
+	table_column(&table, "time", ALIGN_RIGHT);
+	for (size_t i = 0; i < ARRAY_LENGTH(headings); i++)
+		table_column(&table, headings[i], ALIGN_RIGHT)->spare = (int)i + 1;
+	table_column(&table, "", ALIGN_LEFT);
+	if (result->phases.count > 1 || result->measure)
+		array_each(phase, &result->phases) {
+			bool measured = text_equal(phase->phase, result->measure);
+			add_figures(&table, measured ? TONE_BOLD : TONE_PLAIN, phase->phase,
+				    &phase->figures,
+				    !phase->finished ? "unfinished"
+				    : measured	     ? "measured"
+						     : "");
+		}
+	if (!isnan(result->figures.wall_s) && (!result->measure || !table.cells.count))
+		add_figures(&table, TONE_BOLD, result->measure ? result->measure : "whole run",
+			    &result->figures, result->measured ? "" : "unfinished");
+	if (!table.cells.count)
+		return;
+	putchar('\n');
+	table_print(&table);
+}
+
+static void print_marks(const struct result *result)
+{
+	scoped_buffer struct buffer text = { 0 };
+	if (result->peak_rss_bytes != UNKNOWN)
+		buffer_printf(&text, ", peak memory %s",
+			      format_bytes((double)result->peak_rss_bytes).text);
+	if (result->checksum)
+		buffer_printf(&text, ", checksum %s", result->checksum);
+	array_each(metric, &result->metrics)
+		buffer_printf(&text, ", %s %s", metric->name, format_number(metric->value).text);
+	array_each(info, &result->info)
+		buffer_printf(&text, ", %s %s", info->name, info->value ? info->value : "");
+	if (text.length)
+		print_paragraph(TONE_PLAIN, NULL, "%s", text.data + strlen(", "));
+	if (result->requests_exact == 0) {
+		scoped_free char *sentence = story_inexact_sentence(result);
+		print_paragraph(TONE_WARN, "not exact:", "%s", sentence);
+	}
+}
+
+static void print_findings(const struct result *result)
+{
+	if (result->findings.count)
+		putchar('\n');
+	array_each(finding, &result->findings) {
+		scoped_free char *lead = xasprintf("[%s]", finding->rule);
+		print_paragraph(TONE_WARN, lead, "%s", finding->message ? finding->message : "");
+	}
+}
+
+/* Native frames and Python's are cut separately, so that a deep C stack does not hide the script.
+ */
+static void print_backtrace(const char *backtrace, bool whole)
+{
+	const char *python = backtrace ? strstr(backtrace, "Python:") : NULL;
+	if (!backtrace)
+		return;
+	scoped_free char *native =
+		xstrndup(backtrace, python ? (size_t)(python - backtrace) : strlen(backtrace));
+	if (*native)
+		print_lines(native, whole ? INT_MAX : python ? MOST_FRAMES / 2 : MOST_FRAMES);
+	if (python)
+		print_lines(python, whole ? INT_MAX : MOST_FRAMES / 2 + 1);
+}
+
+static void print_crashes(const struct result *result, bool whole)
+{
+	array_each(crash, &result->crashes) {
+		if (!whole && crash == result->crashes.items + MOST_CRASHES) {
+			print_heading("%zu more processes crashed",
+				      result->crashes.count - MOST_CRASHES);
+			return;
+		}
+		scoped_free char *command = text_shorten(crash->command ? crash->command : "?", 30);
+		print_heading(
+			"%s%s%s%s%s in process %" PRId64 " (%s)",
+			crash->signal ? crash->signal : "Crash", crash->meaning ? ": " : "",
+			crash->meaning ? crash->meaning : "", crash->fault_address ? " at " : "",
+			crash->fault_address ? crash->fault_address : "", crash->pid, command);
+		print_backtrace(crash->backtrace, whole);
+	}
+}
+
+static int commonest_first(const void *a, const void *b)
+{
+	const struct stack *left = *(const struct stack *const *)a,
+			   *right = *(const struct stack *const *)b;
+	if (left->samples != right->samples)
+		return left->samples > right->samples ? -1 : 1;
+	return left < right ? -1 : 1;
+}
+
+static void print_stacks(const struct result *result, const char *kind, bool whole)
+{
+	ARRAY(const struct stack *) stacks = { 0 };
+	int64_t samples = 0;
+	array_each(stack, &result->stacks)
+		if (text_equal(stack->kind, kind)) {
+			*array_push(&stacks) = stack;
+			samples += stack->samples;
+		}
+	array_sort(&stacks, commonest_first);
+	for (size_t i = 0; i < stacks.count && (whole || i < MOST_STACKS); i++) {
+		const struct stack *stack = stacks.items[i];
+		if (text_equal(kind, "sample"))
+			print_heading("%" PRId64 " of %" PRId64 " samples, in process %" PRId64,
+				      stack->samples, samples, stack->pid);
+		else
+			print_heading("At the time-out, %" PRId64 " thread%s of process %" PRId64,
+				      stack->samples, plural(stack->samples), stack->pid);
+		print_backtrace(stack->backtrace, whole);
+	}
+	if (!whole && stacks.count > MOST_STACKS)
+		print_paragraph(TONE_DIM, NULL, "%zu more stacks; --all shows them.",
+				stacks.count - MOST_STACKS);
+	array_free(&stacks);
+}
+
+static void print_output(const char *name, const char *tail, bool whole)
+{
+	if (!tail || !tail[strspn(tail, " \r\n")])
+		return;
+	/* A traceback is the story itself, so it is not cut. */
+	const char *traceback = strstr(tail, "Traceback (most recent call last)");
+	print_heading("End of %s", name);
+	print_lines(traceback && !whole ? traceback : tail, whole	? INT_MAX
+							    : traceback ? -60
+									: -MOST_OUTPUT_LINES);
+}
+
+void story_print(const struct result *result, bool whole)
+{
+	print_title(result);
+	print_figures(result);
+	print_marks(result);
+	print_findings(result);
+	print_crashes(result, whole);
+	print_stacks(result, "timeout", whole);
+	print_stacks(result, "sample", whole);
+	story_print_requests(result, whole);
+	print_output("stderr", result->stderr_tail, whole);
+	if (whole ||
+	    (result->status != STATUS_OK && (!result->stderr_tail || !*result->stderr_tail)))
+		print_output("stdout", result->stdout_tail, whole);
+	if (!result->command)
+		return;
+	print_heading("Command");
+	print_lines(result->command, INT_MAX);
+	if (result->status != STATUS_OK && result->status != STATUS_SKIPPED)
+		print_paragraph(TONE_DIM, NULL,
+				"To run it again under a debugger: netbench debug %" PRId64,
+				result->run_id);
+}

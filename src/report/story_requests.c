@@ -1,0 +1,76 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/story.h"
+#include "report/table.h"
+#include "report/waterfall.h"
+
+#define LAST_REQUESTS 4
+#define MOST_UNANSWERED 6
+
+static void add_request(struct table *table, const struct result *result, size_t index)
+{
+	const struct request *request = &result->ledger.requests.items[index];
+	const char *url = request->url ? request->url : "(encrypted)";
+	if (result->origin_url && text_starts_with(url, result->origin_url))
+		url += strlen(result->origin_url);
+	table_cell(table, TONE_DIM, "%zu", index + 1);
+	table_cell(table, TONE_PLAIN, "%s", format_seconds(request->start_s).text);
+	table_cell(table, TONE_PLAIN, "%s%s%s", request->method ? request->method : "",
+		   request->method ? " " : "", url);
+	table_cell(table, TONE_PLAIN, "%s", request->range ? request->range : "");
+	bool ignored_range = request->range && request->http_status == 200;
+	table_cell(table, request->http_status >= 400 || ignored_range ? TONE_WARN : TONE_PLAIN,
+		   "%s", format_count(request->http_status).text);
+	table_cell(table, TONE_PLAIN, "%s%s", request->exact ? "" : "~",
+		   format_bytes((double)request->body_bytes).text);
+	if (request->complete)
+		table_cell(table, TONE_PLAIN, "%s",
+			   format_seconds(request->end_s - request->start_s).text);
+	else
+		table_cell(table, TONE_BAD, "%s",
+			   isnan(request->response_start_s) ? "unanswered" : "cut short");
+}
+
+static void print_list(const struct result *result, bool whole)
+{
+	size_t count = result->ledger.requests.count, unanswered = 0, listed = 0;
+	scoped_table struct table table = { .indent = 2 };
+	table_column(&table, "#", ALIGN_RIGHT);
+	table_column(&table, "sent", ALIGN_RIGHT);
+	table_column(&table, "request", ALIGN_LEFT)->least_width = whole ? 0 : 24;
+	table_column(&table, "range", ALIGN_LEFT)->least_width = whole ? 0 : 24;
+	table.columns.items[table.columns.count - 1].spare = !whole;
+	table_column(&table, "status", ALIGN_RIGHT);
+	table_column(&table, "body", ALIGN_RIGHT);
+	table_column(&table, "took", ALIGN_RIGHT);
+	for (size_t i = 0; i < count; i++) {
+		bool open = !result->ledger.requests.items[i].complete;
+		unanswered += open;
+		if (whole || count - i <= LAST_REQUESTS ||
+		    (open && unanswered <= MOST_UNANSWERED)) {
+			add_request(&table, result, i);
+			listed++;
+		}
+	}
+	const char *which = listed == count ? "Requests" : "Last requests";
+	if (unanswered)
+		print_heading("%s; %s of %s left unanswered or cut short", which,
+			      format_count((int64_t)unanswered).text,
+			      format_count((int64_t)count).text);
+	else
+		print_heading("%s", which);
+	table_print(&table);
+}
+
+void story_print_requests(const struct result *result, bool whole)
+{
+	if (!result->ledger.requests.count)
+		return;
+	/* A crash or a hang needs the screen for its stacks. */
+	if (whole || (!result->crashes.count && result->status != STATUS_TIMEOUT))
+		waterfall_print(result);
+	print_list(result, whole);
+}
