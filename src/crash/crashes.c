@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
@@ -22,6 +23,7 @@
 struct fault { /* The latest of one signal in one process. */
 	pid_t pid, tid;
 	siginfo_t info;
+	siginfo_t earlier; /* The thread's signal before this one; all zeros if none. */
 	struct registers registers;
 	int64_t time_ns;
 	bool reported;
@@ -29,7 +31,7 @@ struct fault { /* The latest of one signal in one process. */
 
 struct death {
 	struct fault fault;
-	siginfo_t earlier; /* The thread's last fault of another signal; all zeros if none. */
+	siginfo_t cause;
 	char *command;
 	bool overflowed;
 	struct unwinder *unwinder;
@@ -82,6 +84,15 @@ static bool has_address(const siginfo_t *info)
 	       (signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL);
 }
 
+static siginfo_t latest_signal(const struct crashes *crashes, pid_t tid)
+{
+	const struct fault *latest = NULL;
+	array_each(fault, &crashes->faults)
+		if (fault->tid == tid && (!latest || fault->time_ns > latest->time_ns))
+			latest = fault;
+	return latest ? latest->info : (siginfo_t){ 0 };
+}
+
 void crashes_note_signal(struct crashes *crashes, pid_t tid, int signal)
 {
 	siginfo_t info;
@@ -91,27 +102,39 @@ void crashes_note_signal(struct crashes *crashes, pid_t tid, int signal)
 	bool raised_again = fault->tid == tid && was_sent(&info) && info.si_pid == fault->pid;
 	if (raised_again)
 		return;
-	*fault = (struct fault){ fault->pid, tid, info, .time_ns = clock_now_ns() };
+	*fault = (struct fault){ fault->pid, tid, info, latest_signal(crashes, tid),
+				 .time_ns = clock_now_ns() };
 	registers_save(tid, &fault->registers);
 	/* Servers such as nginx and gunicorn dismiss their workers with SIGQUIT. */
 	fault->reported =
 		signal == SIGQUIT && was_sent(&info) && info.si_pid == status_id(tid, "PPid:");
 }
 
-/* The JVM and Rust abort in their handler for a fault: then that fault is the real news. */
-static const siginfo_t *root_cause(const struct death *death)
+/*
+ * A process can die in the handler of a fault: the JVM and Rust abort there, and Python's handler
+ * stumbles over a corrupt heap. The fault that was being handled is the real news.
+ */
+static void look_behind_handler(struct death *death)
 {
-	if (death->earlier.si_signo && was_sent(&death->fault.info))
-		array_each(frame, &death->backtrace.native)
-			if (frame->interrupted)
-				return &death->earlier;
-	return &death->fault.info;
+	struct frame_list *frames = &death->backtrace.native;
+	size_t handler_frames = 0;
+	while (handler_frames < frames->count && !frames->items[handler_frames].interrupted)
+		handler_frames++;
+	death->cause = death->fault.info;
+	if (handler_frames == frames->count || !has_address(&death->fault.earlier))
+		return;
+	death->cause = death->fault.earlier;
+	if (death->cause.si_signo != death->fault.info.si_signo)
+		return;
+	frames->count -= handler_frames;
+	memmove(frames->items, frames->items + handler_frames,
+		frames->count * sizeof *frames->items);
 }
 
 static char *describe(const struct death *death)
 {
-	const siginfo_t *info = root_cause(death);
-	if (info == &death->earlier)
+	const siginfo_t *info = &death->cause;
+	if (info->si_signo != death->fault.info.si_signo)
 		return xasprintf("raised by the handler of a %s: %s",
 				 signal_name(info->si_signo).text,
 				 signal_meaning(info->si_signo, info->si_code));
@@ -128,9 +151,10 @@ static char *describe(const struct death *death)
 			 null ? ": a null pointer" : "");
 }
 
-static void write_row(struct result *result, const struct death *death)
+static void write_row(struct result *result, struct death *death)
 {
-	const siginfo_t *info = root_cause(death);
+	look_behind_handler(death);
+	const siginfo_t *info = &death->cause;
 	struct signal_name signal = signal_name(death->fault.info.si_signo);
 	const struct frame *blamed = backtrace_blame(&death->backtrace, death->overflowed);
 	struct signature signature =
@@ -177,16 +201,6 @@ static void rewind_to_fault(pid_t tid, struct death *death)
 	registers_undo_call_to(tid, address);
 }
 
-static siginfo_t earlier_fault(const struct crashes *crashes, const struct fault *fatal)
-{
-	const struct fault *latest = NULL;
-	array_each(fault, &crashes->faults)
-		if (fault != fatal && fault->tid == fatal->tid && has_address(&fault->info) &&
-		    (!latest || fault->time_ns > latest->time_ns))
-			latest = fault;
-	return latest ? latest->info : (siginfo_t){ 0 };
-}
-
 void crashes_note_death(struct crashes *crashes, pid_t tid, int signal)
 {
 	/* Every thread comes by. Where none was seen to get the signal, as under seccomp, any does.
@@ -203,7 +217,6 @@ void crashes_note_death(struct crashes *crashes, pid_t tid, int signal)
 
 	struct death *death = array_push(&crashes->unnamed);
 	death->fault = *fault;
-	death->earlier = earlier_fault(crashes, fault);
 	death->command = procfs_command(tid);
 	death->unwinder = unwinder_new(NAME_LINES);
 	rewind_to_fault(tid, death);
