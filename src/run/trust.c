@@ -23,13 +23,15 @@
  */
 static const struct {
 	const char *variable;
+	const char *fallback; /* What the client reads otherwise; it must come in a later row. */
 	bool needs_system_bundle;
 } clients[] = {
-	{ "SSL_CERT_FILE", false },	  /* OpenSSL also looks in SSL_CERT_DIR, on demand. */
-	{ "CURL_CA_BUNDLE", false },	  /* curl also looks in the folder it was built with. */
-	{ "NODE_EXTRA_CA_CERTS", false }, /* Adds to Node's own. */
-	{ "REQUESTS_CA_BUNDLE", true },	   { "AWS_CA_BUNDLE", true },
-	{ "TENSORSTORE_CA_BUNDLE", true },
+	{ "AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE", true },
+	{ "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", true },
+	{ "TENSORSTORE_CA_BUNDLE", "SSL_CERT_FILE", true },
+	{ "CURL_CA_BUNDLE", "SSL_CERT_FILE", false }, /* curl also looks in a built-in folder. */
+	{ "SSL_CERT_FILE", NULL, false },	/* OpenSSL also looks in SSL_CERT_DIR, on demand. */
+	{ "NODE_EXTRA_CA_CERTS", NULL, false }, /* Adds to Node's own. */
 };
 
 struct authority {
@@ -143,6 +145,8 @@ char *trust_authority(const char *ca_file, const struct workspace *workspace,
 
 	for (size_t i = 0; i < ARRAY_LENGTH(clients); i++) {
 		const char *base = strlist_get(environment, clients[i].variable);
+		if (!base && clients[i].fallback)
+			base = strlist_get(environment, clients[i].fallback);
 		if (!base || !*base)
 			base = clients[i].needs_system_bundle ? system_bundle() : "";
 		scoped_free char *bundle =
