@@ -13,6 +13,10 @@ const struct spec_key spec_keys[] = {
 	{ "tolerance", "NUMBER", KEY_NUMBER, AT(tolerance), "the error that zfp may make" },
 	{ "values", "KIND", KEY_TEXT, AT(values), "waves (default), counts or random" },
 	{ "zarr_format", "2|3", KEY_COUNT, AT(zarr_format), "the store of an mdio volume" },
+	{ "dataset", "NAME", KEY_TEXT, AT(dataset), "its path in an hdf5 file (default data)" },
+	{ "datasets", "N", KEY_COUNT, AT(datasets), "how many in each file (hdf5, nwb, lindi)" },
+	{ "files", "N", KEY_COUNT, AT(files), "make a folder of so many hdf5 files" },
+	{ "groups", "N", KEY_COUNT, AT(groups), "small series beside the large ones (nwb, lindi)" },
 	{ "seed", "N", KEY_COUNT, AT(seed), "picks the values (default 1)" },
 	{ 0 },
 };
@@ -21,5 +25,8 @@ const struct spec spec_defaults = {
 	.size_bytes = SPEC_UNSET,
 	.level = SPEC_UNSET,
 	.zarr_format = SPEC_UNSET,
+	.datasets = SPEC_UNSET,
+	.files = SPEC_UNSET,
+	.groups = SPEC_UNSET,
 	.seed = 1,
 };

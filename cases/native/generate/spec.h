@@ -6,9 +6,9 @@
 
 struct spec { /* Text points into the JSON that it was read from. */
 	const struct generator *generator;
-	const char *dtype, *codec, *values;
+	const char *dtype, *codec, *values, *dataset;
 	struct shape shape, chunks, shards; /* Rank 0 if not given. */
-	int64_t size_bytes, seed, level, zarr_format;
+	int64_t size_bytes, seed, level, zarr_format, datasets, files, groups;
 	double tolerance;
 };
 #define SPEC_UNSET INT64_C(-1) /* A count or size that was not given. */

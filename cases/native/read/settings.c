@@ -1,5 +1,10 @@
 #include "cases/native/read/settings.h"
 
+#include "base/text.h"
+
+#define MOST_READAHEAD 1000000
+#define MOST_BLOCK_BYTES (INT64_C(1) << 32)
+
 #define AT(field) offsetof(struct read_settings, field)
 
 static const struct option_spec options[] = {
@@ -24,14 +29,94 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-const struct read_settings read_defaults = { .mode = "all", .store = STORE_DEFAULTS };
+static const struct option_spec hdf5_options[] = {
+	{ "method", "library|direct", OPTION_CHOICE, AT(method),
+	  "HDF5: by H5Dread, or raw chunks decoded on threads" },
+	{ "chunk-cache", "SIZE", OPTION_SIZE, AT(chunk_cache_bytes),
+	  "HDF5: the library's cache of decoded chunks" },
+	{ "processes", "N", OPTION_POSITIVE, AT(stream.processes),
+	  "HDF5: read with worker processes" },
+	{ "batch", "N", OPTION_POSITIVE, AT(stream.batch_frames), "HDF5: frames a read" },
+	{ "readahead", "N", OPTION_COUNT, AT(stream.readahead),
+	  "HDF5: blocks to fetch ahead, or batches to queue in a stream" },
+	{ "download", "FILE", OPTION_TEXT, AT(download),
+	  "HDF5: copy the whole file here first, and read the copy" },
+	{ "write-index", "FILE", OPTION_TEXT, AT(write_index),
+	  "HDF5: write an index for LINDI and fsspec" },
+	{ "stream", "SINK", OPTION_TEXT, AT(stream.sink),
+	  "HDF5: send frames in order to null, - or tcp://HOST:PORT" },
+	{ "rate", "HZ", OPTION_NUMBER, AT(stream.rate_hz), "stream this many frames a second" },
+	{ "frames", "N", OPTION_POSITIVE, AT(stream.frames), "end the stream after N frames" },
+	{ "loop-from-memory", "N", OPTION_POSITIVE, AT(stream.loop_frames),
+	  "load N frames, and stream them over and over" },
+	{ 0 },
+};
+
+const struct read_settings read_defaults = {
+	.mode = "all",
+	.store = STORE_DEFAULTS,
+	.chunk_cache_bytes = -1,
+	.stream.readahead = -1,
+};
 
 const struct usage read_usage = {
 	.command = "read",
-	.synopsis = "PATH_OR_URL [OPTION]...\n--replay FILE [--concurrency N]",
+	.synopsis = "PATH_OR_URL [OPTION]...\nFILE... --dataset NAME --stream SINK [OPTION]...\n"
+		    "--replay FILE [--concurrency N]",
 	.summary = "Read an array or an object as fast as the link and the cores allow",
 	.options = options,
+	.more_options = hdf5_options,
 	.example = "netbench read s3://bucket/cube.zarr --slice :,:,200\n"
+		   "netbench read frames.h5 --dataset entry/data --stream tcp://localhost:9000\n"
 		   "netbench read https://example.org/big.bin --block 8MiB --concurrency 16",
 	.most_words = ANY_NUMBER,
 };
+
+int read_settings_check_hdf5(const struct read_settings *settings, const struct strlist *locations,
+			     struct error *err)
+{
+	const struct stream_settings *stream = &settings->stream;
+	bool is_direct = text_equal(settings->method, "direct");
+	bool has_cache = settings->chunk_cache_bytes >= 0;
+	bool keeps = settings->output || !text_equal(settings->mode, "all");
+	const struct {
+		bool applies;
+		const char *complaint;
+	} rules[] = {
+		{ locations->count > 1 && !stream->sink,
+		  "several files are read only with --stream" },
+		{ settings->write_index && (settings->dataset || stream->sink),
+		  "--write-index takes the whole file; drop --dataset and --stream" },
+		{ !settings->dataset && (stream->sink || settings->slice || keeps || has_cache ||
+					 stream->processes || stream->batch_frames),
+		  "name what to read with --dataset; without it the file is only opened" },
+		{ !stream->sink && (stream->rate_hz > 0 || stream->frames || stream->loop_frames),
+		  "--rate, --frames and --loop-from-memory need --stream" },
+		{ stream->sink && (keeps || settings->download),
+		  "--stream takes no --output, --mode or --download" },
+		{ is_direct && has_cache, "--method direct has no chunk cache; drop one of them" },
+		{ is_direct && stream->batch_frames && !stream->sink,
+		  "--batch needs --stream or --method library" },
+		{ stream->processes > MAX_THREADS, "--processes takes at most 1024" },
+		{ stream->readahead > MOST_READAHEAD, "--readahead takes at most 1000000" },
+		{ settings->block_bytes > MOST_BLOCK_BYTES, "--block takes at most 4GiB for HDF5" },
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
+		if (rules[i].applies)
+			return error_input(err, "%s", rules[i].complaint);
+	return 0;
+}
+
+int read_settings_refuse_hdf5(const struct read_settings *settings, const char *location,
+			      struct error *err)
+{
+	for (const struct option_spec *option = hdf5_options; option->name; option++) {
+		bool is_text = option->type == OPTION_TEXT || option->type == OPTION_CHOICE;
+		if (memcmp((const char *)settings + option->offset,
+			   (const char *)&read_defaults + option->offset,
+			   is_text ? sizeof(char *) : sizeof(int64_t)) != 0)
+			return error_input(err, "--%s is for HDF5 files, and %s is not one",
+					   option->name, location);
+	}
+	return 0;
+}

@@ -1,0 +1,34 @@
+/*
+ * A read-only file driver that makes libhdf5 read through a store. Like libhdf5 it has one state
+ * for the whole process, and is used by one thread at a time.
+ */
+#pragma once
+
+#include "cases/native/hdf5/library.h"
+#include "cases/native/pipeline/pipeline.h"
+
+struct driver_settings {
+	/*
+	 * Every read is rounded out to blocks, which are cached. With 0, only the small reads of a
+	 * remote file are, since its metadata comes a few hundred bytes at a time.
+	 */
+	int64_t block_bytes;
+	int64_t readahead_blocks; /* Fetched in the same request as a block that is needed. */
+	bool is_foreign;	  /* The file came from a server, though it may be here now. */
+};
+
+/* Returns the file, or H5I_INVALID_HID for hdf5_explain. */
+hid_t driver_open(const char *location, struct store *store, struct driver_settings settings);
+
+/* Whether a file from a server was opened. From then on, no link may lead to a local file. */
+bool driver_saw_foreign(void);
+
+/* Reads through another store from now on, as a worker must. Returns the one before. */
+struct store *driver_swap_store(struct store *store);
+
+/*
+ * Until it is called again with NULL, a read of raw data reads nothing and is noted in `place`.
+ * H5Dread_chunk then finds a chunk in logarithmic time, whereas H5Dget_chunk_info_by_coord goes
+ * through the whole index for each one, and over a network fetches it.
+ */
+void driver_note_reads(struct chunk_place *place);

@@ -1,0 +1,99 @@
+#include "cases/native/references/writer.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+static const char *final_path(const struct index_writer *writer)
+{
+	return writer->real_path ? writer->real_path : writer->path;
+}
+
+int index_writer_open(struct index_writer *writer, const char *path, const char *url,
+		      struct error *err)
+{
+	struct stat info;
+	*writer = (struct index_writer){ path, url };
+	if (stat(path, &info) < 0 || S_ISREG(info.st_mode)) {
+		writer->real_path = realpath(path, NULL); /* A symbolic link is not replaced. */
+		writer->partial_path =
+			xasprintf("%s.partial-%d", final_path(writer), (int)getpid());
+	}
+	writer->fd = writer->partial_path ? open(writer->partial_path,
+						 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+					  : open(path, O_WRONLY | O_CLOEXEC);
+	if (writer->fd < 0)
+		return error_input(err, "cannot write %s: %m", path);
+	buffer_add_text(&writer->text, "{\"version\":1,\"templates\":{\"u1\":");
+	json_add_string(&writer->text, url);
+	buffer_add_text(&writer->text, "},\"refs\":{");
+	return 0;
+}
+
+static void add_key(struct index_writer *writer, const char *folder, const char *name)
+{
+	struct buffer *text = &writer->text;
+	scoped_free char *key = xasprintf("%s%s%s", folder, *folder ? "/" : "", name);
+	buffer_add_text(text, text->data[text->length - 1] == '{' ? "\n" : ",\n");
+	json_add_string(text, key);
+	buffer_add_char(text, ':');
+}
+
+void index_writer_text(struct index_writer *writer, const char *folder, const char *name,
+		       const char *text)
+{
+	add_key(writer, folder, name);
+	json_add_string(&writer->text, text);
+}
+
+void index_writer_bytes(struct index_writer *writer, const char *folder, const char *name,
+			struct bytes bytes)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+	add_key(writer, folder, name);
+	buffer_add_text(&writer->text, "\"base64:");
+	for (size_t at = 0; at < bytes.length; at += 3) {
+		size_t left = bytes.length - at;
+		uint32_t bits = 0;
+		for (size_t i = 0; i < 3; i++)
+			bits = bits << 8 | (i < left ? bytes.data[at + i] : 0);
+		for (size_t i = 0; i < 4; i++)
+			buffer_add_char(&writer->text,
+					digits[i <= left ? bits >> (18 - 6 * i) & 63 : 64]);
+	}
+	buffer_add_char(&writer->text, '"');
+}
+
+void index_writer_range(struct index_writer *writer, const char *folder, const char *name,
+			const struct chunk_place *place)
+{
+	add_key(writer, folder, name);
+	buffer_add_char(&writer->text, '[');
+	json_add_string(&writer->text, place->location.length ? place->location.data : "{{u1}}");
+	buffer_printf(&writer->text, ",%" PRId64 ",%" PRId64 "]", place->offset, place->length);
+}
+
+int index_writer_finish(struct index_writer *writer, struct error *err)
+{
+	buffer_add_text(&writer->text, "\n}}\n");
+	if (write_all(writer->fd, writer->text.data, writer->text.length) < 0 ||
+	    (writer->partial_path && rename(writer->partial_path, final_path(writer)) < 0))
+		return error_system(err, "cannot write %s: %m", writer->path);
+	free(take(writer->partial_path));
+	return 0;
+}
+
+void index_writer_free(struct index_writer *writer)
+{
+	if (writer->partial_path && writer->fd >= 0)
+		unlink(writer->partial_path);
+	close_descriptor(&writer->fd);
+	free(take(writer->partial_path));
+	free(take(writer->real_path));
+	buffer_free(&writer->text);
+}
