@@ -1,4 +1,4 @@
-"""Compares the native reader and generator with zarr-python and tensorstore. Usage: peers.py TEST"""
+"""Compares the reader and the generator with other people's. Usage: peers.py TEST [URL]"""
 import json
 import math
 import random
@@ -109,9 +109,29 @@ def read_v3():
         check_slices(f"a{number}", array[...])
 
 
+def hdf5_filters():
+    """Puts chunks that others encoded in a Zarr array, the shortest way to the codecs."""
+    import bitshuffle
+    import h5py
+    for dtype, count in ("u1", 20_003), ("u2", 7), ("u4", 5_555), ("u8", 3_000), ("S3", 4_100):
+        size = numpy.dtype(dtype).itemsize * count
+        data = numpy.frombuffer(rng.randbytes(size), dtype)
+        with h5py.File("checked.h5", "w") as file:
+            checked = file.create_dataset("a", data=data, chunks=(count,), fletcher32=True)
+            chunks = {"fletcher32": checked.id.read_direct_chunk((0,))[1]}
+        chunks["bitshuffle"] = (size.to_bytes(8, "big") + (1000 * data.itemsize).to_bytes(4, "big")
+                                + bitshuffle.compress_lz4(data.copy(), 1000).tobytes())
+        for codec, chunk in chunks.items():
+            store = zarr.open(codec, "w", shape=count, chunks=count, dtype=dtype).store
+            store[".zarray"] = json.dumps(
+                json.loads(store[".zarray"]) | {"compressor": {"id": codec}}).encode()
+            store["0"] = chunk
+            check(codec, data)
+
+
 def generated(form, names, **more):
     specs = {name: {"format": form, "shape": [9, 21, 18], "chunks": [4, 8, 8], "codec": name,
-                    "dtype": "float32" if name == "zfp" else TYPES[(5 * i + 3) % len(TYPES)], **more}
+                    "dtype": "float32" if name == "zfp" else TYPES[(5 * i + 3) % 16], **more}
              for i, name in enumerate(names.split())}
     folder = netbench("generate", "--data", json.dumps(specs))
     return [f"{folder}/{name}" for name in specs]

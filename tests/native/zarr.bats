@@ -29,6 +29,10 @@ need_zarr3() {
 	"$PYTHON" "$BATS_TEST_DIRNAME/peers.py" write_v2
 }
 
+@test "chunks from bitshuffle and from HDF5's fletcher32 decode" {
+	"$PYTHON" "$BATS_TEST_DIRNAME/peers.py" hdf5_filters
+}
+
 # bats test_tags=unsanitized
 @test "random slices of what zarr 3 writes equal its own" {
 	need_zarr3

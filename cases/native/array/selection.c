@@ -76,13 +76,14 @@ static int parse_spans(struct selection *selection, const char *text, const stru
 		return error_input(err, "too many axes for an array of shape %s",
 				   shape_format(shape).text);
 	int axis = 0;
-	array_each(part, &parts) {
-		if (may_skip && text_equal(*part, "...")) {
+	for (size_t i = 0; i < parts.count; i++) {
+		if (may_skip && strcmp(parts.items[i], "...") == 0) {
 			axis += shape->rank - ((int)parts.count - 1);
 			may_skip = false;
 			continue;
 		}
-		if (parse_span(&selection->axes[axis], *part, axis, shape->size[axis], err) < 0)
+		if (parse_span(&selection->axes[axis], parts.items[i], axis, shape->size[axis],
+			       err) < 0)
 			return -1;
 		axis++;
 	}

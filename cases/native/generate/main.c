@@ -66,10 +66,10 @@ static cJSON *entry_from_options(const struct settings *settings)
 static int parse_entry(struct data_entry *entry, const cJSON *json, struct error *err)
 {
 	const char *name = entry->name = json->string;
-	if (!*name || strchr(name, '/') || text_equal(name, ".") || text_equal(name, "..") ||
+	if (!*name || strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, "..") ||
 	    strlen(name) > NAME_MAX)
 		return error_input(err, "its name must be a file's name, with no slash");
-	if (json->next && text_equal(json->next->string, name))
+	if (json->next && strcmp(json->next->string, name) == 0)
 		return error_input(err, "it is given twice");
 	return spec_parse(&entry->spec, json, err);
 }

@@ -10,10 +10,13 @@
 
 #include "cases/native/pipeline/work.h"
 
-/* The default concurrency keeps about this much in flight, within these bounds. */
+/* By default, requests for about this much are in flight, within these bounds. */
 #define FLIGHT_BYTES (128 << 20)
-#define LEAST_CONCURRENCY 8
-#define MOST_CONCURRENCY 64
+#define LEAST_REQUESTS 8
+#define MOST_REQUESTS 64
+#define SMALL_CHUNK_BYTES                                                      \
+	(128 << 10) /* Twice as many of these are needed to cover the latency. \
+		     */
 
 struct slot { /* A place in flight; its memory is reused. */
 	struct store_request request;
@@ -22,13 +25,14 @@ struct slot { /* A place in flight; its memory is reused. */
 
 struct pipeline {
 	struct task task;
-	int64_t concurrency;
+	int64_t concurrency, most_requests;
 
 	pthread_mutex_t lock; /* For all that follows. */
 	pthread_cond_t has_work, has_room;
 	struct fetch_queue waiting, ready;
 	ARRAY(struct store_request *) free_requests;
-	int64_t jobs;
+	int64_t jobs, requests;
+	int answering; /* Calls of on_answer, which may outlast the last job. */
 	bool failed, closing;
 	struct error err;
 	uint64_t sum;
@@ -58,6 +62,8 @@ static void make_ready(struct pipeline *pipeline, struct fetch *fetch)
 		pthread_cond_signal(&pipeline->has_work);
 }
 
+static void start_waiting(struct pipeline *pipeline);
+
 static void on_answer(struct store_request *request)
 {
 	struct pipeline *pipeline = ((struct slot *)request)->pipeline;
@@ -65,13 +71,19 @@ static void on_answer(struct store_request *request)
 	if (request->failed)
 		fail(pipeline, &request->err);
 	make_ready(pipeline, request->user);
+	pipeline->requests--;
+	pipeline->answering++;
+	start_waiting(pipeline);
+	if (--pipeline->answering == 0 && !pipeline->jobs)
+		pthread_cond_signal(&pipeline->has_room);
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
 /* Lets go of the lock around each submission, which may answer at once. */
 static void start_waiting(struct pipeline *pipeline)
 {
-	while (pipeline->waiting.first && pipeline->free_requests.count) {
+	while (pipeline->waiting.first && pipeline->free_requests.count &&
+	       pipeline->requests < pipeline->most_requests) {
 		struct fetch *fetch = fetch_queue_pop(&pipeline->waiting);
 		if (pipeline->failed) {
 			make_ready(pipeline, fetch);
@@ -82,6 +94,7 @@ static void start_waiting(struct pipeline *pipeline)
 		request->range = fetch->range;
 		request->done = on_answer;
 		request->user = fetch;
+		pipeline->requests++;
 		pthread_mutex_unlock(&pipeline->lock);
 		store_submit(pipeline->task.store, request);
 		pthread_mutex_lock(&pipeline->lock);
@@ -219,7 +232,7 @@ static void feed_chunks(struct pipeline *pipeline)
 		add_fetch(pipeline, fetch);
 		start_waiting(pipeline);
 	}
-	while (pipeline->jobs)
+	while (pipeline->jobs || pipeline->answering)
 		pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
 }
 
@@ -242,10 +255,11 @@ static void run_threads(struct pipeline *pipeline, int64_t count)
 		pthread_join(threads[--started], NULL);
 }
 
-static int64_t default_concurrency(const struct array *array, int64_t threads)
+static int64_t default_requests(const struct array *array, int64_t threads)
 {
-	int64_t fitting = FLIGHT_BYTES / shape_bytes(&array->chunks, array->dtype.bytes);
-	return MAX(MIN(fitting, MOST_CONCURRENCY), MAX(LEAST_CONCURRENCY, 2 * threads));
+	int64_t chunk_bytes = shape_bytes(&array->chunks, array->dtype.bytes);
+	int64_t most = chunk_bytes < SMALL_CHUNK_BYTES ? 2 * MOST_REQUESTS : MOST_REQUESTS;
+	return MAX(MIN(FLIGHT_BYTES / chunk_bytes, most), MAX(LEAST_REQUESTS, 2 * threads));
 }
 
 int pipeline_read(const struct chunked_array *source, const struct selection *selection,
@@ -256,10 +270,13 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		return error_input(err, "the limits are a concurrency of %d and %d threads",
 				   MAX_CONCURRENCY, MAX_THREADS);
 	int64_t threads = limits.threads ? limits.threads : pipeline_default_threads();
+	int64_t requests =
+		limits.concurrency ? limits.concurrency : default_requests(&source->array, threads);
 	struct pipeline pipeline = {
 		.task = { source, selection, store, result },
-		.concurrency = limits.concurrency ? limits.concurrency
-						  : default_concurrency(&source->array, threads),
+		/* Requests that share a link end together; spare places keep it busy meanwhile. */
+		.concurrency = limits.concurrency ? requests : requests + requests / 2,
+		.most_requests = requests,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,
@@ -269,7 +286,10 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		slots[i].pipeline = &pipeline;
 		*array_push(&pipeline.free_requests) = &slots[i].request;
 	}
-	run_threads(&pipeline, threads);
+	/* More threads than chunks that decode whole would only take turns, each with its own
+	 * memory. */
+	bool decodes_whole = source->codecs.count && !source->shards;
+	run_threads(&pipeline, decodes_whole ? MIN(threads, pipeline.concurrency) : threads);
 	array_each(request, &pipeline.free_requests)
 		store_request_free(*request);
 	array_free(&pipeline.free_requests);

@@ -102,7 +102,7 @@ static bool is_amazon_s3(const char *authority)
 	scoped_strlist struct strlist labels = { 0 };
 	strlist_split(&labels, authority, '.');
 	array_each(label, &labels)
-		if (text_equal(*label, "s3") || text_starts_with(*label, "s3-"))
+		if (text_starts_with(*label, "s3-") || text_equal(*label, "s3"))
 			return true;
 	return false;
 }
