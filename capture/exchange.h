@@ -7,7 +7,7 @@
 #include "capture/reader.h"
 
 #define NO_ROW SIZE_MAX /* A row is an index into the ledger's requests. */
-/* Any other cause of unseen bytes has given its own reason before they reach HTTP. */
+/* Any other cause of unseen bytes has given its own reason before they reach a reader. */
 #define REASON_CUT "its packets were cut short by the capture's snap length"
 
 struct slice { /* Text off the wire, which no NUL ends. */

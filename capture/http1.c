@@ -8,6 +8,7 @@
 
 #define LONGEST_METHOD_BYTES 24
 #define SHORTEST_REQUEST_BYTES (sizeof "GET / HTTP/1.0\r\n\r\n" - 1)
+#define SHORTEST_FIRST_REQUEST_BYTES (SHORTEST_REQUEST_BYTES + sizeof "Host: host\r\n" - 1)
 #define CONTINUE_BYTES (sizeof "HTTP/1.1 100 Continue\r\n\r\n" - 1)
 
 #define REASON_MALFORMED "some of it is not valid HTTP"
@@ -106,17 +107,16 @@ static void lose_thread(struct http1 *http, enum side side, const char *reason)
 	buffer_free(&message->line);
 }
 
-/*
- * Each run of bytes from the client is one request, and what the server then says answers it. A run
- * too short for any request is more likely one of HTTP/2's acknowledgements.
- */
+/* Each run of bytes from the client is one request, and what the server then says answers it. */
 static void estimate(struct http1 *http, const struct piece *piece)
 {
 	size_t row = oldest_unanswered(http);
 	if (piece->side == CLIENT) {
 		row = http->messages[CLIENT].row;
 		if (row == NO_ROW || is_being_answered(http, row)) {
-			if (piece->length < SHORTEST_REQUEST_BYTES)
+			/* Anything shorter is more likely HTTP/2's settings or acknowledgements. */
+			if (piece->length <
+			    (http->began ? SHORTEST_REQUEST_BYTES : SHORTEST_FIRST_REQUEST_BYTES))
 				return;
 			row = http->messages[CLIENT].row =
 				begin_request(http, NULL, piece->first_s);

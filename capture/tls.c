@@ -17,6 +17,7 @@
 #define MOST_HANDSHAKE_RECORDS 16 /* Encrypted ones, from one side. */
 #define MOST_WAITING_RECORDS 64	  /* Where no key can help, enough to find the tickets among. */
 #define KEY_UPDATE 24
+#define LONGEST_PREFACE_BYTES 64 /* HTTP/2's, with curl's settings and window update. */
 
 #define REASON_NO_KEY "no TLS key was logged for it"
 #define REASON_WRONG_KEY "the TLS key that was logged does not decrypt it"
@@ -54,6 +55,7 @@ struct tls {
 	size_t tried;		    /* How many of the queue the present keys have failed on. */
 	bool decided;		    /* The queue is done with. */
 	const char *why_unread;
+	bool client_spoke; /* In a record that stayed unread. */
 	bool closed;
 	struct ending ending;
 };
@@ -104,7 +106,11 @@ static void pass_unread(struct tls *tls, const struct sealed *sealed)
 	site_obscure(&tls->site, tls->why_unread);
 	tls->site.dissection->hides_multiplexed |=
 		may_be_http2(tls) && !site_connection(&tls->site)->protocol;
-	channel_feed(&tls->inner, piece);
+	bool is_preface = may_be_http2(tls) && piece.side == CLIENT && !tls->client_spoke &&
+			  !tls->directions[CLIENT].opened && piece.length <= LONGEST_PREFACE_BYTES;
+	tls->client_spoke |= piece.side == CLIENT;
+	if (!is_preface)
+		channel_feed(&tls->inner, piece);
 }
 
 static void read_sealed(struct tls *tls, struct sealed sealed)
@@ -311,6 +317,8 @@ static void feed(struct reader *reader, struct piece piece)
 {
 	struct tls *tls = (struct tls *)reader;
 	struct tls_record record;
+	if (!piece.bytes)
+		site_obscure(&tls->site, REASON_CUT);
 	while (tls_split(&tls->directions[piece.side].splitter, &piece, &record)) {
 		if (record.is_guess)
 			site_obscure(&tls->site, "some of its TLS records could not be made out");

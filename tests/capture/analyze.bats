@@ -20,7 +20,7 @@ ledger() {
 
 # Splits a fixture into bare.pcap and its key log, keys.
 unbundle() {
-	editcap -F pcap "$FIXTURES/$1.pcapng" bare.pcap
+	tcpdump -r - -w - <"$FIXTURES/$1.pcapng" >bare.pcap 2>/dev/null
 	grep -a -o -E '(CLIENT|SERVER)_[A-Z_0]+ [0-9a-f]{64} [0-9a-f]+' "$FIXTURES/$1.pcapng" >keys
 }
 
@@ -84,6 +84,14 @@ unbundle() {
 	assert_equal "$(last "requests, requests_exact")" "11|0"
 	assert_equal "$(last "sum(exact)" requests)" 0
 	assert_equal "$(last "protocol, opaque_reason" connections)" "opaque|no TLS key was logged for it"
+}
+
+@test "secrets and drops at the end of a pcapng count, however far behind" {
+	unbundle tls13
+	"$PYTHON" "$BATS_TEST_DIRNAME/late_secrets.py" bare.pcap keys >late.pcapng
+	netbench analyze late.pcapng
+	assert_equal "$(last "count(method)" requests)" 11
+	assert_equal "$(last "dropped_packets, requests_exact")" "7|0"
 }
 
 @test "a truncated capture gives all before the cut, and a warning" {

@@ -196,6 +196,39 @@ static void reads_with_keys_that_come_after_the_close(const struct recording *re
 	assert_same_ledger(&wire, recording);
 }
 
+static void never_claims_a_wrong_ledger_when_a_packet_is_missing(const struct recording *recording)
+{
+	array_each(missing, &recording->segments) {
+		scoped_wire struct wire wire;
+		wire_start(&wire, NULL, false);
+		add_keys(&wire, recording);
+		array_each(segment, &recording->segments)
+			if (segment != missing)
+				play(&wire, recording, segment, 0);
+		const char *ledger = wire_finish(&wire);
+		/* Without its FIN, a body that the close ends is rightly not called complete. */
+		if (!(missing->flags & TCP_FIN) &&
+		    (wire.result.requests_exact || !missing->payload_bytes))
+			assert_string_equal(ledger, recording->plain.text.data);
+	}
+}
+
+static void reads_inside_a_tunnel(const struct recording *recording)
+{
+	scoped_wire struct wire wire;
+	scoped_buffer struct buffer expected = { 0 };
+	wire_start(&wire, NULL, false);
+	add_keys(&wire, recording);
+	wire_connect(&wire);
+	wire_say(&wire, CLIENT, "CONNECT far:443 HTTP/1.1\r\n\r\n");
+	wire_say(&wire, SERVER, "HTTP/1.1 200 OK\r\n\r\n");
+	array_each(segment, &recording->segments)
+		wire_send(&wire, side_of(recording, segment), segment->flags & TCP_FIN,
+			  segment->payload, segment->payload_bytes);
+	buffer_printf(&expected, "CONNECT far:443 200 0\n%s", recording->plain.text.data);
+	assert_string_equal(wire_finish(&wire), expected.data);
+}
+
 static void assert_estimated(struct wire *wire, const struct recording *recording,
 			     const char *reason)
 {
@@ -223,6 +256,9 @@ static void estimates_without_keys(const struct recording *recording)
 	scoped_wire struct wire wire;
 	wire_start(&wire, NULL, false);
 	assert_estimated(&wire, recording, "no TLS key was logged for it");
+	assert_in_range(wire.result.figures.requests, 1,
+			recording->plain.result.figures.requests +
+				(recording->fixture->turns == TURNS_MISLEAD));
 	assert_int_equal(wire.result.requests_lower_bound,
 			 recording->fixture->turns == TURNS_MULTIPLEXED);
 }
@@ -242,6 +278,9 @@ static void holds_up(void **state)
 	struct recording *recording = *state;
 	survives_any_split_duplication_and_order(recording);
 	reads_with_keys_that_come_after_the_close(recording);
+	never_claims_a_wrong_ledger_when_a_packet_is_missing(recording);
+	if (recording->plain.result.figures.connections == 1)
+		reads_inside_a_tunnel(recording);
 	estimates_from_headers_only(recording);
 	if (!recording->keys.length)
 		return;
