@@ -39,7 +39,7 @@ list_vault() {
 
 # Runs a command of netbench's through sudo. It must fail, and give nothing away.
 denied() {
-	run as_lab sudo -n "$NETBENCH" "$@"
+	run as_lab timeout 20 sudo -n "$NETBENCH" "$@"
 	((status >= 1 && status <= 3)) || fail "status $status from $*: $output"
 	refute_contains "$output" hunter2
 	refute_contains "$output" 'password is required'
