@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -44,8 +45,7 @@ static int launch_command(void *user)
 	struct launch *launch = user;
 	sigset_t none;
 	char go;
-	/* A session has no terminal, which the command could stop on or send escape codes to. */
-	setsid();
+	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	launch->report.command_pid = getpid();
 	send_report(&launch->report);
@@ -71,6 +71,17 @@ static bool arrange_descriptors(const struct guard_order *order, int socket_fd)
 			return false;
 	closefrom(SOCKET_FD + 1);
 	return true;
+}
+
+/*
+ * The command could stop on a terminal, or send it escape codes. setsid would also part them, but
+ * with autogroup scheduling a new session escapes the nice value that netbench was given.
+ */
+static void leave_terminal(void)
+{
+	scoped_fd int fd = open("/dev/tty", O_RDONLY | O_NONBLOCK);
+	if (fd >= 0)
+		ioctl(fd, TIOCNOTTY);
 }
 
 static double seconds_of(struct timeval time)
@@ -136,6 +147,7 @@ static int be_guard(const struct guard_order *order, int socket_fd)
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	setpgid(0, 0); /* Out of reach of a kill that is meant for netbench's whole group. */
+	leave_terminal();
 	prctl(PR_SET_NAME, "netbench-guard");
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || !arrange_descriptors(order, socket_fd))
 		return 1;
