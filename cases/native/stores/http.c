@@ -9,18 +9,18 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "cases/native/stores/backend.h"
+#include "cases/native/stores/poller.h"
 #include "cases/native/stores/transfer.h"
 
 #define FIRST_BACK_OFF_NS (25 * NS_PER_MS)
 #define LONGEST_BACK_OFF_NS (2 * NS_PER_S)
 #define LONGEST_RETRY_AFTER_S 30
 #define UNREACHABLE_RETRIES 2
-#define IDLE_CONNECTIONS 4096L /* libcurl's default closes them whenever few requests are left. */
 
 struct http_client {
 	struct store_settings settings;
 	pthread_t thread;
-	CURLM *multi; /* NULL until the thread starts. */
+	struct poller poller; /* Its `multi` is NULL until the thread starts. */
 
 	pthread_mutex_t lock; /* For these three. */
 	ARRAY(struct store_request *) submitted;
@@ -60,7 +60,7 @@ static void start_attempt(struct http_client *client, struct transfer *transfer)
 	transfer->heard_at_ns = clock_now_ns();
 	if (transfer_prepare(transfer, &client->cloud) < 0)
 		finish(client, transfer, -1);
-	else if (curl_multi_add_handle(client->multi, transfer->easy) != CURLM_OK)
+	else if (curl_multi_add_handle(client->poller.multi, transfer->easy) != CURLM_OK)
 		finish(client, transfer,
 		       error_system(&transfer->request->err, "libcurl takes no more requests"));
 }
@@ -89,7 +89,7 @@ static int64_t back_off_ns(struct http_client *client, const struct transfer *tr
 static void end_attempt(struct http_client *client, struct transfer *transfer, CURLcode code)
 {
 	enum verdict verdict = transfer_judge(transfer, code, &client->cloud);
-	curl_multi_remove_handle(client->multi, transfer->easy);
+	curl_multi_remove_handle(client->poller.multi, transfer->easy);
 	client->was_reached |= transfer->response.status > 0;
 	int64_t retries = verdict >= VERDICT_UNREACHABLE ? client->settings.retries : 0;
 	if (verdict == VERDICT_UNREACHABLE && !client->was_reached)
@@ -106,7 +106,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 }
 
 /* Starts the retries that are due and ends stalled attempts. Returns how long it may sleep. */
-static int watch_clock(struct http_client *client)
+static int64_t watch_clock(struct http_client *client)
 {
 	int64_t now = clock_now_ns(), wake_at = now + NS_PER_S;
 	int64_t stall_ns = ns_from_seconds(client->settings.stall_s);
@@ -127,7 +127,7 @@ static int watch_clock(struct http_client *client)
 			 "nothing came for %s", format_seconds(client->settings.stall_s).text);
 		end_attempt(client, transfer, CURLE_OPERATION_TIMEDOUT);
 	}
-	return (int)((wake_at - now + NS_PER_MS - 1) / NS_PER_MS);
+	return wake_at - now;
 }
 
 /* Returns false when the client closes. */
@@ -145,7 +145,7 @@ static bool take_orders(struct http_client *client)
 	array_free(&submitted);
 	while (cancelled && client->busy) {
 		struct transfer *transfer = client->busy;
-		curl_multi_remove_handle(client->multi, transfer->easy);
+		curl_multi_remove_handle(client->poller.multi, transfer->easy);
 		finish(client, transfer, error_system(&transfer->request->err, "cancelled"));
 	}
 	return !closing;
@@ -160,42 +160,39 @@ static void *run_client(void *user)
 	pthread_sigmask(SIG_BLOCK, &broken_pipe, NULL);
 	while (take_orders(client)) {
 		int count;
-		curl_multi_perform(client->multi, &count);
-		for (CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
+		poller_turn(&client->poller, watch_clock(client));
+		for (CURLMsg *message;
+		     (message = curl_multi_info_read(client->poller.multi, &count));) {
 			char *transfer;
 			curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
 			end_attempt(client, (struct transfer *)transfer, message->data.result);
 		}
-		curl_multi_poll(client->multi, NULL, 0, watch_clock(client), NULL);
 	}
 	while (client->spare) {
 		struct transfer *transfer = client->spare;
 		client->spare = transfer->next;
 		transfer_free(transfer);
 	}
-	curl_multi_cleanup(client->multi);
 	return NULL;
 }
 
 static bool start_thread(struct http_client *client)
 {
-	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK ||
-	    !(client->multi = curl_multi_init()))
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK || !poller_open(&client->poller))
 		return false;
-	curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, IDLE_CONNECTIONS);
 	if (pthread_create(&client->thread, NULL, run_client, client) != 0)
-		curl_multi_cleanup(take(client->multi));
-	return client->multi != NULL;
+		poller_close(&client->poller);
+	return client->poller.multi != NULL;
 }
 
 void http_client_submit(struct http_client *client, struct store_request *request)
 {
 	pthread_mutex_lock(&client->lock);
-	bool running = client->multi || start_thread(client);
+	bool running = client->poller.multi || start_thread(client);
 	if (running) {
 		*array_push(&client->submitted) = request;
 		if (client->submitted.count == 1)
-			curl_multi_wakeup(client->multi);
+			poller_wake(&client->poller);
 	}
 	pthread_mutex_unlock(&client->lock);
 	if (!running)
@@ -205,9 +202,9 @@ void http_client_submit(struct http_client *client, struct store_request *reques
 static void raise_flag(struct http_client *client, bool *flag)
 {
 	pthread_mutex_lock(&client->lock);
-	if (client->multi) {
+	if (client->poller.multi) {
 		*flag = true;
-		curl_multi_wakeup(client->multi);
+		poller_wake(&client->poller);
 	}
 	pthread_mutex_unlock(&client->lock);
 }
@@ -220,8 +217,10 @@ void http_client_cancel(struct http_client *client)
 void http_client_free(struct http_client *client)
 {
 	raise_flag(client, &client->closing);
-	if (client->multi)
+	if (client->poller.multi) {
 		pthread_join(client->thread, NULL);
+		poller_close(&client->poller);
+	}
 	pthread_mutex_destroy(&client->lock);
 	free(client);
 }
