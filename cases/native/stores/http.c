@@ -31,6 +31,7 @@ struct http_client {
 	struct transfer *busy, *spare;
 	uint64_t jitter;
 	bool was_reached;
+	int64_t shared_heard_at_ns; /* On any HTTP/2 connection. */
 };
 
 struct http_client *http_client_new(const struct store_settings *settings)
@@ -40,6 +41,13 @@ struct http_client *http_client_new(const struct store_settings *settings)
 	pthread_mutex_init(&client->lock, NULL);
 	cloud_init(&client->cloud);
 	return client;
+}
+
+/* An HTTP/2 server may answer streams in turn: waiting behind the others is no stall. */
+static void note_progress(struct http_client *client, const struct transfer *transfer)
+{
+	if (transfer->has_met_http2 && transfer->response.status > 0)
+		client->shared_heard_at_ns = MAX(client->shared_heard_at_ns, transfer->heard_at_ns);
 }
 
 static void finish(struct http_client *client, struct transfer *transfer, int result)
@@ -90,6 +98,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 {
 	enum verdict verdict = transfer_judge(transfer, code, &client->cloud);
 	curl_multi_remove_handle(client->poller.multi, transfer->easy);
+	note_progress(client, transfer);
 	client->was_reached |= transfer->response.status > 0;
 	int64_t retries = verdict >= VERDICT_UNREACHABLE ? client->settings.retries : 0;
 	if (verdict == VERDICT_UNREACHABLE && !client->was_reached)
@@ -110,12 +119,16 @@ static int64_t watch_clock(struct http_client *client)
 {
 	int64_t now = clock_now_ns(), wake_at = now + NS_PER_S;
 	int64_t stall_ns = ns_from_seconds(client->settings.stall_s);
+	for (const struct transfer *transfer = client->busy; transfer; transfer = transfer->next)
+		note_progress(client, transfer);
 	for (struct transfer *transfer = client->busy, *next; transfer; transfer = next) {
 		next = transfer->next;
 		if (!transfer->retry_at_ns && !stall_ns)
 			continue;
-		int64_t due_at = transfer->retry_at_ns ? transfer->retry_at_ns
-						       : transfer->heard_at_ns + stall_ns;
+		int64_t due_at =
+			transfer->retry_at_ns
+				? transfer->retry_at_ns
+				: MAX(transfer->heard_at_ns, client->shared_heard_at_ns) + stall_ns;
 		wake_at = MIN(wake_at, MAX(due_at, now));
 		if (due_at > now)
 			continue;

@@ -42,6 +42,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *user)
 	transfer->heard_at_ns = clock_now_ns();
 	if (text_starts_with(line, "HTTP/")) {
 		*response = (struct response){ number_after(line, ' '), -1, -1, -1 };
+		transfer->has_met_http2 |= text_starts_with(line, "HTTP/2");
 	} else if ((value = header_value(line, "Content-Range:"))) {
 		response->range_start = number_after(value, ' ');
 		response->range_end = number_after(value, '-');

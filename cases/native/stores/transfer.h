@@ -22,6 +22,7 @@ struct transfer {
 	int64_t attempts;
 	int64_t retry_at_ns; /* 0 while an attempt is under way. */
 	int64_t heard_at_ns;
+	bool has_met_http2;
 
 	CURL *easy;
 	struct curl_slist *headers;
