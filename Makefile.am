@@ -14,7 +14,7 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = builtin $(BUILT_SOURCES)
-EXTRA_DIST = bootstrap LICENSE docs
+EXTRA_DIST = bootstrap LICENSE bench docs
 
 # FILE.inc is FILE as a list of bytes, to include in an array's initialiser.
 %.inc: %
@@ -39,10 +39,12 @@ include src/insight/Makemodule.am
 include src/batch/Makemodule.am
 include src/import/Makemodule.am
 include src/report/Makemodule.am
+include src/report/comparison/Makemodule.am
+include src/report/page/Makemodule.am
+include src/report/export/Makemodule.am
 include src/cli/Makemodule.am
 include src/origin/Makemodule.am
 include cases/Makemodule.am
 include cases/native/Makemodule.am
 include man/Makemodule.am
 include tests/Makemodule.am
-include bench/Makemodule.am

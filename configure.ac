@@ -35,7 +35,7 @@ NB_REQUIRE([SQLITE], [sqlite3 >= 3.35], [libsqlite3-dev], [sqlite-devel])
 NB_REQUIRE([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 NB_REQUIRE([CURL], [libcurl >= 7.75], [libcurl4-openssl-dev], [libcurl-devel])
 NB_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev], [libdeflate-devel])
-NB_REQUIRE([EVENT], [libevent_core libevent_openssl libssl], [libevent-dev], [libevent-devel])
+NB_REQUIRE([EVENT], [libevent_core libssl], [libevent-dev], [libevent-devel])
 AS_IF([test -n "$nb_missing"], [AC_MSG_ERROR([these libraries are missing:$nb_missing])])
 
 AC_ARG_VAR([CLANG], [the compiler for the BPF programs])

@@ -113,3 +113,12 @@ void strlist_set(struct strlist *list, const char *name, const char *value)
 	free(*entry);
 	*entry = text;
 }
+
+void strlist_set_all(struct strlist *list, const struct strlist *entries)
+{
+	array_each(entry, entries) {
+		const char *equals = strchrnul(*entry, '=');
+		scoped_free char *name = xstrndup(*entry, (size_t)(equals - *entry));
+		strlist_set(list, name, equals + (*equals != '\0'));
+	}
+}

@@ -24,3 +24,4 @@ void strlist_free(struct strlist *list);
 /* For lists of NAME=VALUE. The value lives as long as its entry; NULL if there is none. */
 const char *strlist_get(const struct strlist *list, const char *name);
 void strlist_set(struct strlist *list, const char *name, const char *value);
+void strlist_set_all(struct strlist *list, const struct strlist *entries);

@@ -1,15 +1,98 @@
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/install.h"
+#include "base/redact.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "keeper/keeper.h"
+
+/* These are separate programs, so that libcurl, HDF5 and the codecs never load as root. */
+static const struct command command_serve = { { "serve", .summary = "Serve a folder as an object store would, as slowly as you like" } };
+static const struct command command_generate = { { "generate", .summary = "Make seeded test data" } };
+static const struct command command_read = { { "read", .summary = "Read an array as fast as the link and the cores allow" } };
+
+static const struct {
+	const char *heading;
+	const struct command *commands[8];
+} groups[] = {
+	{ "Measure", { &command_track, &command_time, &command_list, &command_analyze, &command_mark } },
+	{ "Understand", { &command_show, &command_log, &command_compare, &command_replay, &command_crashes, &command_debug, &command_query } },
+	{ "Share", { &command_report, &command_export, &command_import } },
+	{ "Tools", { &command_serve, &command_generate, &command_read } },
+};
+
+static void print_help(FILE *out)
+{
+	fputs("Usage: netbench COMMAND [ARGUMENT]...\n\n"
+	      "What did a program do on the wire, why was it slow, and where did it crash?\n", out);
+	for (size_t i = 0; i < ARRAY_LENGTH(groups); i++) {
+		fprintf(out, "\n%s:\n", groups[i].heading);
+		for (const struct command *const *command = groups[i].commands; *command; command++)
+			fprintf(out, "  %-10s%s\n", (*command)->usage.command, (*command)->usage.summary);
+	}
+	fputs("\nExamples:\n  sudo netbench track demo\n  sudo netbench track -- python3 read.py\n\n"
+	      "More: netbench COMMAND --help, man netbench\n", out);
+}
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+	struct suggestion near = { .word = name + strspn(name, "-") };
+	for (size_t i = 0; i < ARRAY_LENGTH(groups); i++)
+		for (const struct command *const *command = groups[i].commands; *command; command++) {
+			if (text_equal(name, (*command)->usage.command))
+				return *command;
+			suggestion_offer(&near, (*command)->usage.command);
+		}
+	suggestion_offer(&near, "help");
+	suggestion_offer(&near, "version");
+	error_format(err, EXIT_BAD_INPUT, "there is no command '%s'; %s", name,
+		     suggestion_hint(&near, "", "see 'netbench --help'").text);
+	return NULL;
+}
+
+static int start_program(const char *command, char **argv, struct error *err)
+{
+	scoped_free char *name = xasprintf("netbench-%s", command);
+	scoped_free char *path = install_helper_path(name);
+	execv(path, argv);
+	return error_system(err, "cannot start %s: %m; build or install netbench again", path);
+}
+
+static int dispatch(char **argv, struct error *err)
+{
+	const char *name = argv[0];
+	bool help = text_equal(name, "help") || text_equal(name, "--help") || text_equal(name, "-h");
+	if (!name || (help && !argv[1])) {
+		print_help(name ? stdout : stderr);
+		return name ? EXIT_OK : EXIT_BAD_INPUT;
+	}
+	if (text_equal(name, "--version") || text_equal(name, "version")) {
+		puts(PACKAGE_STRING);
+		return EXIT_OK;
+	}
+	char *help_argv[] = { argv[1], "--help", NULL };
+	if (help)
+		argv = help_argv;
+	const struct command *command = find_command(argv[0], err);
+	if (!command)
+		return -1;
+	if (!command->starts_keeper) {
+		if (keeper_drop_privilege(err) < 0)
+			return -1;
+		redact_remember_environment(environ);
+	}
+	return command->run ? command->run(&command->usage, argv, err) : start_program(argv[0], argv, err);
+}
 
 int main(int argc, char **argv)
 {
-	struct error err;
-	scoped_free char *name = xasprintf("netbench-%s", argc > 1 ? argv[1] : "");
-	scoped_free char *path = install_helper_path(name);
-	execv(path, argv + 1);
-	error_format(&err, EXIT_BAD_INPUT, "cannot start %s: %m", path);
-	return error_print(&err);
+	struct error err = { 0 };
+	int status = dispatch(argv + (argc > 0), &err);
+	progress_clear();
+	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+		status = error_system(&err, "cannot write the output: %m");
+	return status < 0 ? error_print(&err) : status;
 }

@@ -30,10 +30,7 @@ int plan_settings(const struct plan *plan, const struct variant *variant, struct
 		free(settings->run.measure);
 		settings->run.measure = *options->measure ? xstrdup(options->measure) : NULL;
 	}
-	array_each(budget, &options->budgets) {
-		scoped_free char *column = xstrndup(*budget, strcspn(*budget, "="));
-		strlist_set(&settings->budgets, column, *budget + strlen(column) + 1);
-	}
+	strlist_set_all(&settings->budgets, &options->budgets);
 	/* A command after "--" has no placeholders, so this is how its parameters reach it. */
 	for (const cJSON *value = variant->values->child; value && !variant->suite->name;
 	     value = value->next) {

@@ -1,0 +1,146 @@
+#include "batch/debug.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/install.h"
+#include "base/text.h"
+#include "batch/child.h"
+
+/* pdb goes after the interpreter's own options, and before its script or -m. */
+static int wrap_in_pdb(const struct strlist *command, const struct strlist *arguments,
+		       struct strlist *wrapped, struct error *err)
+{
+	size_t at = 1;
+	char **words = command->items;
+	while (at < command->count && words[at][0] == '-' && words[at][1] && !strchr("mc", words[at][1]))
+		at += text_equal(words[at], "-X") || text_equal(words[at], "-W") ? 2 : 1;
+	if (!text_starts_with(basename(words[0]), "python") || at >= command->count || text_starts_with(words[at], "-c"))
+		return error_input(err, "pdb needs a command such as 'python3 SCRIPT' or 'python3 -m MODULE'; try --with gdb");
+	for (size_t i = 0; i < command->count; i++) {
+		if (i == at) {
+			strlist_split(wrapped, "-m pdb", ' ');
+			strlist_add_all(wrapped, arguments);
+		}
+		strlist_add(wrapped, words[i]);
+	}
+	return 0;
+}
+
+static int wrap(const struct settings *settings, struct debug_tool tool, struct strlist *wrapped,
+		struct error *err)
+{
+	bool gdb = text_equal(tool.name, "gdb");
+	if (settings->skip)
+		return error_input(err, "that case is skipped: %s", settings->skip);
+	if (text_equal(tool.name, "pdb"))
+		return wrap_in_pdb(&settings->run.command, tool.arguments, wrapped, err);
+	strlist_add(wrapped, tool.name);
+	strlist_add_all(wrapped, tool.arguments);
+	if (gdb)
+		strlist_split(wrapped, tool.arguments->count ? "--args" : "-q -ex run --args", ' ');
+	strlist_add_all(wrapped, &settings->run.command);
+	return 0;
+}
+
+/* A handler, unlike SIG_IGN, does not pass to the tool. */
+static void leave_to_the_tool(int signal_number)
+{
+	(void)signal_number;
+}
+
+int debug_run(struct stage *stage, const struct plan *plan, const struct variant *variant,
+	      struct debug_tool tool, struct error *err)
+{
+	scoped_settings struct settings settings = { 0 };
+	scoped_strlist struct strlist command = { 0 };
+	scoped_strlist struct strlist variables = { 0 };
+	struct child_options options = { .variables = &variables };
+	if (stage_prepare(stage, plan, variant, &settings, err) < 0 || wrap(&settings, tool, &command, err) < 0)
+		return -1;
+	runner_case_variables(&settings.run, &stage->workspace, &variables);
+	signal(SIGINT, leave_to_the_tool);
+	int code = settings.run.setup.count ? child_run(&settings.run.setup, options, NULL, err) : 0;
+	if (code != 0)
+		return code < 0 ? -1 : error_system(err, "the case's setup exited with code %d", code);
+	code = child_run(&command, options, NULL, err);
+	if (code >= 0 && settings.run.teardown.count && child_run(&settings.run.teardown, options, NULL, err) < 0)
+		return -1;
+	return code;
+}
+
+/* Adds nothing for an empty command. */
+static void add_line(struct strlist *lines, const char *prefix, const struct strlist *command,
+		     const char *suffix)
+{
+	scoped_free char *words = strlist_shell_line(command);
+	if (command->count)
+		strlist_adopt(lines, xasprintf("%s%s%s", prefix, words, suffix));
+}
+
+static void add_line_of_word(struct strlist *lines, const char *prefix, const char *word)
+{
+	add_line(lines, prefix, &(struct strlist){ (char *[]){ (char *)word, NULL }, 1 }, "");
+}
+
+static void add_origin_lines(const struct settings *settings, struct places places,
+			     const char *folder, struct strlist *lines, struct strlist *variables)
+{
+	static const char *const trusting[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE" };
+	scoped_strlist struct strlist command = { 0 };
+	scoped_free char *authority = xasprintf("%s/origin-ca.pem", folder);
+	strlist_adopt(&command, install_self_path());
+	strlist_add(&command, "serve");
+	strlist_add(&command, places.data);
+	strlist_adopt(&command, xasprintf("--port=%s", strrchr(places.origin, ':') + 1));
+	strlist_add_all(&command, &settings->origin_options);
+	if (settings->tls) {
+		strlist_add(&command, "--tls");
+		strlist_adopt(&command, xasprintf("--ca-file=%s", authority));
+		for (size_t i = 0; i < ARRAY_LENGTH(trusting); i++)
+			strlist_set(variables, trusting[i], authority);
+	}
+	add_line(lines, "", &command, " & origin=$!");
+	strlist_add(lines, "sleep 1");
+}
+
+int debug_script(struct stage *stage, const struct plan *plan, const struct variant *variant,
+		 const struct result *result, struct debug_tool tool, struct strlist *lines,
+		 struct error *err)
+{
+	scoped_settings struct settings outline = { 0 };
+	scoped_settings struct settings settings = { 0 };
+	scoped_strlist struct strlist command = { 0 };
+	scoped_strlist struct strlist variables = { 0 };
+	scoped_free char *here = getcwd(NULL, 0);
+	scoped_free char *folder = xasprintf("%s/netbench-debug-%" PRId64, here ? here : ".", result->run_id);
+	bool has_url = result->origin_url && strchr(result->origin_url, ':');
+	struct places places = { .origin = has_url ? result->origin_url : "http://127.0.0.1:8000", .scratch = folder };
+	if (plan_settings(plan, variant, places, &outline, err) < 0 ||
+	    ((outline.data || outline.root) && !(places.data = stage_data_folder(stage, &outline, err))) ||
+	    plan_settings(plan, variant, places, &settings, err) < 0 || wrap(&settings, tool, &command, err) < 0)
+		return -1;
+
+	scoped_strlist struct strlist body = { 0 };
+	if (settings.origin)
+		add_origin_lines(&settings, places, folder, &body, &variables);
+	strlist_set_all(&variables, &settings.run.env);
+	array_each(variable, &variables)
+		add_line_of_word(&body, "export ", *variable);
+	scoped_free char *cases = install_cases_path();
+	scoped_free char *python = xasprintf("%s/python", cases);
+	add_line_of_word(&body, "export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}", python);
+	add_line(&body, "", &settings.run.setup, "");
+	add_line(&body, "", &command, "");
+	add_line(&body, "", &settings.run.teardown, "");
+	if (settings.origin)
+		strlist_add(&body, "kill $origin");
+
+	scoped_free char *text = strlist_join(&body, "\n");
+	add_line_of_word(lines, "cd ", here ? here : ".");
+	if (strstr(text, folder))
+		add_line_of_word(lines, "mkdir -p ", folder);
+	strlist_add_all(lines, &body);
+	return 0;
+}

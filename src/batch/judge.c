@@ -1,0 +1,83 @@
+#include "batch/judge.h"
+
+#include <string.h>
+
+#include "db/load.h"
+#include "insight/budget_check.h"
+#include "record/params.h"
+
+struct watched { /* A variant that has budgets. */
+	char *label;
+	ARRAY(struct budget_check) checks;
+};
+
+struct judge {
+	ARRAY(struct watched) watched;
+	struct map places; /* From a variant's identity to its place in `watched`, plus 1. */
+	bool all_acceptable;
+};
+
+static char *identity_of(const struct result *result)
+{
+	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name, result->params);
+}
+
+static int watch_variant(struct judge *judge, const struct plan *plan,
+			 const struct variant *variant, struct error *err)
+{
+	scoped_settings struct settings settings = { 0 };
+	scoped_result struct result planned = { 0 };
+	if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0)
+		return -1;
+	if (!settings.budgets.count)
+		return 0;
+	variant_identify(variant, &planned);
+	struct watched *watched = array_push(&judge->watched);
+	watched->label = params_case_label(planned.case_name, planned.params);
+	scoped_free char *identity = identity_of(&planned);
+	map_put(&judge->places, identity, strlen(identity))->value = (void *)judge->watched.count;
+	array_each(word, &settings.budgets)
+		if (budget_parse(*word, &array_push(&watched->checks)->budget, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int judge_run(void *user, const struct result *result, struct error *err)
+{
+	(void)err;
+	struct judge *judge = user;
+	scoped_free char *identity = identity_of(result);
+	size_t place = (size_t)map_get(&judge->places, identity, strlen(identity));
+	/* An interrupted warm-up is left over from before a resume. */
+	judge->all_acceptable &= result_is_acceptable(result) ||
+				 (result->repeat == 0 && result->status == STATUS_INTERRUPTED);
+	if (place && judge->watched.items)
+		array_each(check, &judge->watched.items[place - 1].checks)
+			budget_check_add(check, result);
+	return 0;
+}
+
+int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
+		struct strlist *broken_budgets, struct error *err)
+{
+	struct judge judge = { .all_acceptable = true };
+	int outcome = 0;
+	for (size_t i = 0; outcome == 0 && i < plan->variants.count; i++)
+		outcome = watch_variant(&judge, plan, &plan->variants.items[i], err);
+	if (outcome == 0)
+		outcome = db_each_result(db, runs, WITHOUT_LEDGER, judge_run, &judge, err);
+	array_each(watched, &judge.watched) {
+		array_each(check, &watched->checks) {
+			scoped_free char *how = check->budget.column ? budget_check_finish(check) : NULL;
+			if (how)
+				strlist_adopt(broken_budgets, xasprintf("%s: %s", watched->label, how));
+		}
+		free(watched->label);
+		array_free(&watched->checks);
+	}
+	array_free(&judge.watched);
+	map_free(&judge.places);
+	if (outcome < 0)
+		return -1;
+	return judge.all_acceptable && !broken_budgets->count ? EXIT_OK : EXIT_TROUBLE;
+}

@@ -1,0 +1,219 @@
+#include "batch/replay.h"
+
+#include <inttypes.h>
+
+#include "base/install.h"
+#include "base/redact.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "batch/resume.h"
+#include "record/params.h"
+
+/* Merged ranges stay this small, so that several connections still have work. */
+#define COALESCED_MOST_BYTES (16 << 20)
+
+struct fetch {
+	const char *method, *url, *range; /* `range` is NULL once start and end say it all. */
+	int64_t start, end;
+};
+typedef ARRAY(struct fetch) fetch_list;
+
+static void take_requests(const struct result *original, fetch_list *fetches)
+{
+	int64_t phase = result_find_phase(original, original->measure);
+	array_each(request, &original->ledger.requests) {
+		bool reads = text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
+		if (reads && request->url && (phase == UNKNOWN || request->phase == phase))
+			*array_push(fetches) = (struct fetch){ request->method, request->url, request->range,
+							       request->range_start, request->range_end };
+	}
+}
+
+static bool is_one_range(const struct fetch *fetch)
+{
+	return fetch->start != UNKNOWN && fetch->end != UNKNOWN && !(fetch->range && strchr(fetch->range, ','));
+}
+
+static int by_object_then_start(const void *a, const void *b)
+{
+	const struct fetch *left = a, *right = b;
+	int order = left->url == right->url ? strcmp(left->method, right->method) : strcmp(left->url, right->url);
+	return order ? order : (left->start > right->start) - (left->start < right->start);
+}
+
+/* Drops repeats, and joins ranges that touch or overlap. */
+static void coalesce(fetch_list *fetches)
+{
+	size_t kept = 0;
+	array_sort(fetches, by_object_then_start);
+	array_each(fetch, fetches) {
+		struct fetch *last = &fetches->items[kept ? kept - 1 : 0];
+		bool same_object = kept && last->url == fetch->url && last->method == fetch->method;
+		if (same_object && is_one_range(last) && is_one_range(fetch) && fetch->start <= last->end + 1) {
+			if (fetch->end <= last->end)
+				continue;
+			last->range = fetch->range = NULL;
+			if (fetch->end - last->start < COALESCED_MOST_BYTES) {
+				last->end = fetch->end;
+				continue;
+			}
+			fetch->start = last->end + 1;
+		} else if (same_object && !is_one_range(fetch) && text_equal(last->range, fetch->range)) {
+			continue;
+		}
+		fetches->items[kept++] = *fetch;
+	}
+	fetches->count = kept;
+}
+
+/* Collects every NAME=VALUE in the words, those inside a URL's query too. */
+static void gather_secrets(const struct strlist *words, struct strlist *secrets)
+{
+	array_each(word, words) {
+		scoped_free char *flat = text_replace(*word, "?", "&");
+		scoped_strlist struct strlist pairs = { 0 };
+		strlist_split(&pairs, flat, '&');
+		array_each(pair, &pairs)
+			if (strchr(*pair, '=') && !strstr(*pair, REDACTED))
+				strlist_add(secrets, *pair);
+	}
+}
+
+static int add_url(struct buffer *out, const char *url, const struct strlist *secrets, struct error *err)
+{
+	for (const char *hidden; (hidden = strstr(url, REDACTED)); url = hidden + strlen(REDACTED)) {
+		const char *start = hidden;
+		while (start > url && !strchr("?&/", start[-1]))
+			start--;
+		bool named = hidden > start && hidden[-1] == '=';
+		scoped_free char *name = named ? xstrndup(start, (size_t)(hidden - start) - 1) : xstrdup("secret");
+		const char *value = strlist_get(secrets, name);
+		if (!value)
+			return error_input(err, "the value of '%s' in its URLs was stored redacted; give it again with --param %s=VALUE", name, name);
+		buffer_add(out, url, (size_t)(hidden - url));
+		buffer_add_text(out, value);
+	}
+	buffer_add_text(out, url);
+	return 0;
+}
+
+static int write_list(const char *path, const fetch_list *fetches, const char *old_origin,
+		      const char *new_origin, const struct strlist *secrets, struct error *err)
+{
+	scoped_buffer struct buffer out = { 0 };
+	array_each(fetch, fetches) {
+		const char *url = fetch->url;
+		if (strpbrk(url, "\t\n") || (fetch->range && strpbrk(fetch->range, "\t\n")))
+			return error_input(err, "the request for %s is malformed, and cannot be sent again", url);
+		buffer_printf(&out, "%s\t", fetch->method);
+		if (old_origin && new_origin && text_starts_with(url, old_origin) && url[strlen(old_origin)] == '/') {
+			buffer_add_text(&out, new_origin);
+			url += strlen(old_origin);
+		}
+		if (add_url(&out, url, secrets, err) < 0)
+			return -1;
+		if (!fetch->range && is_one_range(fetch))
+			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64 "\n", fetch->start, fetch->end);
+		else
+			buffer_printf(&out, "\t%s\n", fetch->range ? fetch->range : "");
+	}
+	if (workspace_write(path, out.data, out.length) < 0)
+		return error_system(err, "cannot write %s: %m", path);
+	return 0;
+}
+
+/* Gives the original's settings, with its origin running again if it had one. */
+static int restage(struct session *session, const struct result *original,
+		   const struct strlist *given, struct settings *settings, struct error *err)
+{
+	scoped_plan struct plan plan = { 0 };
+	scoped_strlist struct strlist params = { 0 };
+	array_each(word, given) {
+		scoped_free char *key = xstrndup(*word, strcspn(*word, "="));
+		scoped_free char *stored = params_value(original->params, key);
+		if (stored)
+			strlist_add(&params, *word);
+		redact_remember_within(*word);
+	}
+	const struct variant *variant = NULL;
+	if (resume_load_plan(session->db, original->batch_id, &params, &plan, err) == 0)
+		variant = plan_find_variant(&plan, original, err);
+	if (original->origin)
+		return variant ? stage_prepare(session->stage, &plan, variant, settings, err) : -1;
+	/* Otherwise the plan is only a source of secrets, and an analysed capture has none. */
+	if (variant && plan_settings(&plan, variant, (struct places){ 0 }, settings, err) < 0)
+		settings_free(settings);
+	return 0;
+}
+
+/* Keeps the case's origin, variables and time-out, and swaps the rest for the native reader. */
+static void make_reader(struct settings *settings, const char *list_path, int64_t concurrency)
+{
+	struct planned_run *run = &settings->run;
+	struct planned_run reader = { .env = run->env, .origin_ca_file = take(run->origin_ca_file),
+				      .origin_port = run->origin_port, .timeout_s = run->timeout_s,
+				      .measure = xstrdup("read") };
+	run->env = (struct strlist){ 0 };
+	strlist_adopt(&reader.command, install_helper_path("netbench-read"));
+	strlist_adopt(&reader.command, xasprintf("--replay=%s", list_path));
+	if (concurrency)
+		strlist_adopt(&reader.command, xasprintf("--concurrency=%" PRId64, concurrency));
+	planned_run_free(run);
+	*run = reader;
+	settings->expect = NULL;
+}
+
+static void identify(const struct result *original, const struct replay_options *options,
+		     struct result *replayed)
+{
+	scoped_buffer struct buffer params = { 0 };
+	buffer_printf(&params, "{%s", options->coalesce ? "\"coalesce\":true," : "");
+	if (options->concurrency)
+		buffer_printf(&params, "\"concurrency\":%" PRId64 ",", options->concurrency);
+	buffer_printf(&params, "\"run\":%" PRId64 "}", original->run_id);
+	replayed->case_name = "replay";
+	replayed->params = result_keep(replayed, params.data);
+	replayed->repeat = 1;
+	replayed->link_mbit = original->link_mbit;
+}
+
+static void free_fetches(fetch_list *fetches)
+{
+	array_free(fetches);
+}
+
+int replay_run(struct session *session, const struct result *original,
+	       const struct replay_options *options, struct result *replayed,
+	       struct replay_counts *counts, struct error *err)
+{
+	struct stage *stage = session->stage;
+	__attribute__((cleanup(free_fetches))) fetch_list fetches = { 0 };
+	scoped_settings struct settings settings = { 0 };
+	scoped_strlist struct strlist secrets = { 0 };
+	scoped_free char *list_path = xasprintf("%s/requests.tsv", stage->workspace.folder);
+	take_requests(original, &fetches);
+	if (!(counts->taken = fetches.count))
+		return error_input(err, "run %" PRId64 " has no readable GET or HEAD request to replay%s", original->run_id,
+				   original->attribution ? "" : "; 'sudo netbench track' records them");
+	if (options->coalesce)
+		coalesce(&fetches);
+	counts->sent = fetches.count;
+
+	if (restage(session, original, &options->params, &settings, err) < 0)
+		return -1;
+	gather_secrets(&options->params, &secrets);
+	gather_secrets(&settings.run.command, &secrets);
+	gather_secrets(&settings.run.env, &secrets);
+	if (write_list(list_path, &fetches, original->origin_url, stage->origin_url, &secrets, err) < 0)
+		return -1;
+	make_reader(&settings, list_path, options->concurrency);
+	identify(original, options, replayed);
+	struct error unattributed; /* Then the time alone gives the headroom. */
+	if (stage->runner.live && live_check_attribution(stage->runner.live, stage->origin_url, &unattributed) < 0)
+		live_close(take(stage->runner.live));
+	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
+		return -1;
+	int outcome = session_run(session, &settings, replayed, err);
+	progress_clear();
+	return outcome < 0 ? -1 : db_finish_batch(session->db, session->batch.batch_id, err);
+}

@@ -1,0 +1,100 @@
+#include "batch/resume.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "db/load.h"
+
+struct search {
+	const char *kind, *label, *plan;
+	int64_t found;
+};
+
+static int consider_batch(void *user, const struct batch *batch, struct error *err)
+{
+	(void)err;
+	struct search *search = user;
+	if (batch->plan && text_equal(batch->kind, search->kind) &&
+	    (!search->label || text_equal(batch->label, search->label)) &&
+	    (search->plan ? text_equal(batch->plan, search->plan) : !batch->finished_at))
+		search->found = batch->batch_id;
+	return 0;
+}
+
+int resume_find_batch(struct db *db, const char *kind, const char *label, const struct plan *plan,
+		      int64_t *batch_id, struct error *err)
+{
+	scoped_free char *json = plan ? plan_to_json(plan) : NULL;
+	struct search search = { kind, label, json, UNKNOWN };
+	int outcome = db_each_batch(db, consider_batch, &search, err);
+	*batch_id = search.found;
+	return outcome;
+}
+
+int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *params,
+		     struct plan *plan, struct error *err)
+{
+	scoped_batch struct batch batch = { 0 };
+	if (db_load_batch(db, batch_id, &batch, err) < 0 ||
+	    plan_from_json(plan, batch.plan, params, err) < 0)
+		return -1;
+	if (batch.folder && chdir(batch.folder) < 0)
+		warn_user("b%" PRId64 " ran in %s (%m); using the current folder", batch_id, batch.folder);
+	return 0;
+}
+
+struct matcher {
+	/* From a run's identity to its first step that is not yet matched, plus 1. */
+	struct map steps;
+	size_t *next_twin; /* Redaction can give two steps one identity. */
+	int64_t *states;
+};
+
+static char *identity_of(const struct result *result, int64_t repeat)
+{
+	return xasprintf("%s\n%s\n%s\n%" PRId64, result->suite ? result->suite : "", result->case_name,
+			 result->params, repeat);
+}
+
+static int match_run(void *user, const struct result *result, struct error *err)
+{
+	(void)err;
+	struct matcher *matcher = user;
+	scoped_free char *identity = identity_of(result, result->repeat);
+	struct map_entry *entry = map_put(&matcher->steps, identity, strlen(identity));
+	size_t place = (size_t)entry->value;
+	if (place) {
+		matcher->states[place - 1] = result->status <= STATUS_INTERRUPTED ? result->run_id : STEP_FINISHED;
+		entry->value = (void *)matcher->next_twin[place - 1];
+	}
+	return 0;
+}
+
+int64_t *resume_match_steps(struct db *db, int64_t batch_id, const struct plan *plan,
+			    struct error *err)
+{
+	scoped_selection struct selection runs = { 0 };
+	scoped_free int64_t *states = xcalloc(plan->steps.count, sizeof *states);
+	for (size_t i = 0; i < plan->steps.count; i++)
+		states[i] = UNKNOWN;
+	if (db_select_batch(db, batch_id, &runs, err) < 0)
+		return NULL;
+	if (!runs.run_ids.count)
+		return take(states);
+
+	scoped_free size_t *next_twin = xcalloc(plan->steps.count, sizeof *next_twin);
+	struct matcher matcher = { .next_twin = next_twin, .states = states };
+	for (size_t place = plan->steps.count; place; place--) {
+		struct step step = plan->steps.items[place - 1];
+		scoped_result struct result planned = { 0 };
+		variant_identify(&plan->variants.items[step.variant], &planned);
+		scoped_free char *identity = identity_of(&planned, step.repeat);
+		struct map_entry *entry = map_put(&matcher.steps, identity, strlen(identity));
+		next_twin[place - 1] = (size_t)entry->value;
+		entry->value = (void *)place;
+	}
+	int outcome = db_each_result(db, &runs, WITHOUT_LEDGER, match_run, &matcher, err);
+	map_free(&matcher.steps);
+	return outcome < 0 ? NULL : take(states);
+}

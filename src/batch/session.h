@@ -1,0 +1,31 @@
+/* Makes the runs of one batch and stores each: once before it starts, and again when it ends. */
+#pragma once
+
+#include "batch/progress.h"
+#include "batch/stage.h"
+#include "db/store.h"
+
+struct session { /* Fill the first three, and leave the rest zero. */
+	struct db *db;
+	struct stage *stage;
+	double link_mbit; /* From the user; 0 if not told. */
+
+	struct batch batch;
+	struct progress progress;
+	struct result unstored; /* A finished run that the database refused, if has_unstored. */
+	bool has_unstored;
+};
+
+void session_free(struct session *session);
+#define scoped_session __attribute__((cleanup(session_free)))
+
+/* Adds a new batch, or with a `resumed_id` other than UNKNOWN takes over that one. */
+int session_begin(struct session *session, const char *kind, const char *label,
+		  const struct plan *plan, int64_t resumed_id, struct error *err);
+
+/* Makes the plan's runs that the batch lacks; returns early if interrupted. */
+int session_run_plan(struct session *session, const struct plan *plan, struct error *err);
+
+/* Makes and stores one run that is ready, whose identity is in `result`. */
+int session_run(struct session *session, const struct settings *settings, struct result *result,
+		struct error *err);

@@ -1,0 +1,246 @@
+#include "batch/stage.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/install.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "batch/child.h"
+
+struct answer {
+	int exit_code;
+	char *last_line;
+};
+
+int stage_open(struct stage *stage, const struct runner_options *runner,
+	       const struct live_options *capture, struct error *err)
+{
+	if (workspace_open(&stage->workspace, err) < 0)
+		return -1;
+	stage->runner = *runner;
+	stage->runner.workspace = &stage->workspace;
+	if (!capture)
+		return 0;
+	scoped_strlist struct strlist keylogs = { 0 };
+	strlist_add(&keylogs, stage->workspace.case_keylog);
+	strlist_add(&keylogs, stage->workspace.origin_keylog);
+	strlist_add_all(&keylogs, &capture->keylog_paths);
+	struct live_options options = *capture;
+	options.keylog_paths = keylogs;
+	stage->runner.live = live_open(&options, err);
+	return stage->runner.live ? 0 : -1;
+}
+
+void stage_close(struct stage *stage)
+{
+	stage_stop_origin(stage);
+	live_close(take(stage->runner.live));
+	workspace_close(&stage->workspace);
+	for (struct map_entry *entry = NULL; (entry = map_next(&stage->answers, entry));) {
+		struct answer *answer = entry->value;
+		free(answer->last_line);
+		free(answer);
+	}
+	map_free(&stage->answers);
+}
+
+/* Runs the command unless one with this key has been run. NULL with err set. */
+static const struct answer *ask_once(struct stage *stage, const char *key,
+				     const struct strlist *command, bool merge_stderr,
+				     struct error *err)
+{
+	struct answer *answer = map_get(&stage->answers, key, strlen(key));
+	if (answer)
+		return answer;
+	scoped_buffer struct buffer output = { 0 };
+	progress_clear();
+	int code = child_run(command, (struct child_options){ .merge_stderr = merge_stderr }, &output, err);
+	if (code < 0)
+		return NULL;
+	answer = map_put(&stage->answers, key, strlen(key))->value = xmalloc(sizeof *answer);
+	*answer = (struct answer){ code, xstrdup(child_last_line(&output)) };
+	return answer;
+}
+
+/* Its progress bar and its messages go to the user, unless it is only checking. */
+static const struct answer *ask_generator(struct stage *stage, const char *data, bool only_check,
+					  struct error *err)
+{
+	scoped_strlist struct strlist command = { 0 };
+	strlist_adopt(&command, install_helper_path("netbench-generate"));
+	strlist_adopt(&command, xasprintf("--data=%s", data));
+	if (only_check)
+		strlist_add(&command, "--check");
+	scoped_free char *key = strlist_shell_line(&command);
+	return ask_once(stage, key, &command, only_check, err);
+}
+
+/* Data that this build cannot make is a reason to skip; data that makes no sense is an error. */
+static int check_data(struct stage *stage, const struct variant *variant, struct settings *settings,
+		      struct error *err)
+{
+	const struct suite *suite = variant->suite;
+	struct stat info;
+	if (settings->root && (stat(settings->root, &info) < 0 || !S_ISDIR(info.st_mode)))
+		return suite_error(suite, suite_setting(suite, variant->node, "origin"), err,
+				   "the origin's root, %s, is not a folder", settings->root);
+	if (!settings->data)
+		return 0;
+	const struct answer *answer = ask_generator(stage, settings->data, true, err);
+	if (!answer)
+		return -1;
+	if (answer->exit_code == EXIT_BAD_INPUT)
+		return suite_error(suite, suite_setting(suite, variant->node, "data"), err, "%s", answer->last_line);
+	if (answer->exit_code == EXIT_CANNOT)
+		settings->skip = xstrdup(answer->last_line);
+	return 0;
+}
+
+static int check_program(const char *name, struct error *err)
+{
+	struct stat info;
+	scoped_free char *path = find_program(name, getenv("PATH"));
+	if (!path)
+		return error_input(err, "command not found: %s; check its name and your PATH", name);
+	if (access(path, X_OK) < 0 || (stat(path, &info) == 0 && S_ISDIR(info.st_mode)))
+		return error_input(err, "%s is not executable; chmod +x it, or name its interpreter first", name);
+	return 0;
+}
+
+int stage_check(struct stage *stage, const struct plan *plan, struct error *err)
+{
+	array_each(variant, &plan->variants) {
+		scoped_settings struct settings settings = { 0 };
+		if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0 ||
+		    check_data(stage, variant, &settings, err) < 0)
+			return -1;
+		if (settings.skip)
+			continue;
+		/* A suite's setup may build its program, and one case must not hide the others. */
+		if (!variant->suite->name && check_program(settings.run.command.items[0], err) < 0)
+			return -1;
+		if (stage->runner.live && live_check_attribution(stage->runner.live, settings.origin, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+const char *stage_data_folder(struct stage *stage, const struct settings *settings, struct error *err)
+{
+	if (settings->root)
+		return settings->root;
+	const struct answer *answer = ask_generator(stage, settings->data, false, err);
+	if (answer && answer->exit_code != 0)
+		error_format(err, EXIT_CANNOT, "its data could not be generated (exit code %d)", answer->exit_code);
+	return answer && answer->exit_code == 0 ? answer->last_line : NULL;
+}
+
+static char *origin_ca_path(const struct stage *stage)
+{
+	return xasprintf("%s/origin-ca.pem", stage->workspace.folder);
+}
+
+/* Each run gets a new origin, so that every repeat meets the same seeded faults. */
+static int start_origin(struct stage *stage, const struct settings *settings, const char *folder,
+			struct error *err)
+{
+	scoped_strlist struct strlist command = { 0 };
+	strlist_adopt(&command, install_helper_path("netbench-serve"));
+	strlist_add(&command, folder);
+	strlist_add(&command, "--port=0");
+	strlist_add_all(&command, &settings->origin_options);
+	if (settings->tls) {
+		strlist_add(&command, "--tls");
+		strlist_add(&command, "--ca-file");
+		strlist_adopt(&command, origin_ca_path(stage));
+	}
+	if (settings->tls && stage->runner.live) {
+		if (workspace_write(stage->workspace.origin_keylog, "", 0) < 0)
+			return error_system(err, "cannot write %s: %m", stage->workspace.origin_keylog);
+		strlist_adopt(&command, xasprintf("--keylog=%s", stage->workspace.origin_keylog));
+	}
+	int fd = -1;
+	pid_t pid = child_start(&command, (struct child_options){ .own_group = true, .merge_stderr = true }, &fd, err);
+	if (pid < 0)
+		return -1;
+	stage->origin_pid = pid;
+	scoped_stream FILE *output = fdopen(fd, "r");
+	scoped_buffer struct buffer line = { 0 };
+	for (int c; output && (c = fgetc(output)) != EOF && c != '\n';)
+		buffer_add_char(&line, (char)c);
+	if (!text_starts_with(buffer_text(&line), "http"))
+		return error_system(err, "its origin did not start: %s", child_last_line(&line));
+	stage->origin_url = buffer_take(&line);
+	return 0;
+}
+
+void stage_stop_origin(struct stage *stage)
+{
+	if (stage->origin_pid > 0) {
+		kill(stage->origin_pid, SIGKILL);
+		child_wait(stage->origin_pid);
+	}
+	stage->origin_pid = 0;
+	free(take(stage->origin_url));
+}
+
+int stage_prepare(struct stage *stage, const struct plan *plan, const struct variant *variant,
+		  struct settings *settings, struct error *err)
+{
+	struct places places = { .scratch = stage->workspace.scratch };
+	if (plan_settings(plan, variant, places, settings, err) < 0 ||
+	    check_data(stage, variant, settings, err) < 0)
+		return -1;
+	if (settings->skip || (!settings->data && !settings->root))
+		return 0;
+
+	scoped_settings struct settings outline = *settings;
+	*settings = (struct settings){ 0 };
+	if (!(places.data = stage_data_folder(stage, &outline, err)) ||
+	    (outline.origin && start_origin(stage, &outline, places.data, err) < 0))
+		return -1;
+	places.origin = stage->origin_url;
+	if (plan_settings(plan, variant, places, settings, err) < 0)
+		return -1;
+	if (stage->origin_url) {
+		settings->run.origin_port = (int)strtol(strrchr(stage->origin_url, ':') + 1, NULL, 10);
+		settings->run.origin_ca_file = settings->tls ? origin_ca_path(stage) : NULL;
+	}
+	return 0;
+}
+
+int stage_expect_checksum(struct stage *stage, struct settings *settings, struct error *err)
+{
+	if (!settings->checksum_command.count)
+		return 0;
+	scoped_free char *line = strlist_shell_line(&settings->checksum_command);
+	const struct answer *answer = ask_once(stage, line, &settings->checksum_command, true, err);
+	if (!answer)
+		return -1;
+	const char *word = strchr(answer->last_line, '\0');
+	while (word > answer->last_line && !strchr(" \t=", word[-1]))
+		word--;
+	if (answer->exit_code != 0 || !*word || word[strspn(word, "0123456789abcdefABCDEF")])
+		return error_system(err, "its checksum command printed no checksum (exit code %d): %s",
+				    answer->exit_code, answer->last_line);
+	settings->run.checksum = xstrdup(word);
+	return 0;
+}
+
+void stage_describe(const struct stage *stage, const struct settings *settings, struct result *result)
+{
+	scoped_strlist struct strlist words = { 0 };
+	array_each(word, &settings->run.command)
+		strlist_add(&words, result_keep(result, *word));
+	scoped_free char *command = strlist_shell_line(&words);
+	result->command = words.count ? result_keep(result, command) : NULL;
+	result->measure = result_keep(result, settings->run.measure);
+	result->expected = settings->expect;
+	result->origin = result_keep(result, settings->origin);
+	result->origin_url = result_keep(result, stage->origin_url);
+	if (settings->origin && !isnan(settings->link_mbit))
+		result->link_mbit = settings->link_mbit;
+}

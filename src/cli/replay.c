@@ -1,0 +1,106 @@
+#include "batch/replay.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/redact.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/results.h"
+#include "db/load.h"
+#include "keeper/keeper.h"
+#include "report/table.h"
+
+#define NOTABLE_HEADROOM 1.2
+
+struct replay {
+	struct replay_options options;
+	const char *db, *label;
+	bool json;
+};
+
+static const struct option_spec options[] = {
+	{ "concurrency", "N", OPTION_POSITIVE, offsetof(struct replay, options.concurrency), "requests in flight" },
+	{ "coalesce", NULL, OPTION_FLAG, offsetof(struct replay, options.coalesce), "drop repeats, and join ranges that touch" },
+	{ "param", "NAME=VALUE", OPTION_LIST, offsetof(struct replay, options.params), "give again a token that was stored redacted" },
+	LABEL_OPTION(struct replay),
+	JSON_OPTION(struct replay),
+	DB_OPTION(struct replay),
+	{ 0 },
+};
+
+static void print_headroom(const struct result *original, const struct result *replayed,
+			   struct replay_counts counts)
+{
+	scoped_buffer struct buffer text = { 0 };
+	double ratio = original->figures.wall_s / replayed->figures.wall_s;
+	if (counts.taken == 1)
+		buffer_add_text(&text, "this request");
+	else
+		buffer_printf(&text, "these %s requests", format_count((int64_t)counts.taken).text);
+	if (counts.sent < counts.taken)
+		buffer_printf(&text, ", coalesced into %s,", format_count((int64_t)counts.sent).text);
+	buffer_printf(&text, " can be had in %s; the reader took %s", format_seconds(replayed->figures.wall_s).text,
+		      format_seconds(original->figures.wall_s).text);
+	if (ratio >= NOTABLE_HEADROOM)
+		buffer_printf(&text, ", %s× as long", format_number(ratio).text);
+	putchar('\n');
+	print_paragraph(TONE_BOLD, "Headroom:", "%s.", text.data);
+}
+
+static int replay_and_print(const struct replay *replay, const char *word,
+			    const struct keeper_grant *grant, struct error *err)
+{
+	struct runner_options runner = { .runs_cgroup_fd = grant->runs_cgroup_fd };
+	struct live_options capture = { .pcap = grant->pcap, .flow_map_fd = grant->flow_map_fd };
+	scoped_result struct result original = { 0 };
+	scoped_selection struct selection runs = { 0 };
+	scoped_db struct db *db = db_open(replay->db, DB_READ, err);
+	if (!db || db_load_named_result(db, word, WITH_LEDGER, &original, err) < 0)
+		return -1;
+	db_close(db);
+	scoped_stage struct stage stage = { 0 };
+	if (!(db = db_open(replay->db, DB_WRITE, err)) ||
+	    stage_open(&stage, &runner, grant->pcap ? &capture : NULL, err) < 0)
+		return -1;
+
+	scoped_session struct session session = { db, &stage };
+	scoped_result struct result replayed;
+	struct replay_counts counts;
+	result_init(&replayed);
+	if (replay_run(&session, &original, &replay->options, &replayed, &counts, err) < 0) {
+		results_print_unstored(&session);
+		return -1;
+	}
+	if (results_print_batch(db, session.batch.batch_id, replay->json, &runs, err) < 0)
+		return -1;
+	if (replayed.status == STATUS_OK && !replay->json)
+		print_headroom(&original, &replayed, counts);
+	results_print_stored(db, &runs);
+	return runner_was_interrupted() ? EXIT_INTERRUPTED : replayed.status == STATUS_OK ? EXIT_OK : EXIT_TROUBLE;
+}
+
+static int run(const struct usage *usage, char **argv, struct error *err)
+{
+	struct replay replay = { 0 };
+	scoped_arguments struct arguments arguments = { 0 };
+	struct keeper_request request = { .capture = geteuid() == 0, .interface = "any" };
+	struct keeper_grant grant;
+	int status = -1;
+	if (options_parse(usage, argv, &replay, &arguments, err) == 0 &&
+	    selector_check_label(replay.label, err) == 0 && keeper_start(&request, &grant, err) == 0) {
+		redact_remember_environment(environ);
+		replay.options.label = replay.label;
+		status = replay_and_print(&replay, arguments.words.items[0], &grant, err);
+		keeper_release(&grant);
+	}
+	strlist_free(&replay.options.params);
+	return status;
+}
+
+const struct command command_replay = {
+	{ "replay", "[OPTION]... RUN_ID", "Send a run's requests again at full speed, to see the headroom", options,
+	  .example = "netbench replay 1\nsudo netbench replay 1 --coalesce --concurrency 8", .least_words = 1, .most_words = 1 },
+	run,
+	.starts_keeper = true,
+};

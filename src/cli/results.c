@@ -1,0 +1,43 @@
+#include "cli/results.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/overview.h"
+#include "report/rows.h"
+#include "report/story.h"
+
+int results_print_json(struct db *db, const struct selection *runs, struct error *err)
+{
+	struct row_printer printer;
+	row_printer_start(&printer, "json", stdout);
+	int outcome = db_view_rows(db, "results", runs, &printer.sink, err);
+	row_printer_finish(&printer);
+	return outcome;
+}
+
+int results_print_batch(struct db *db, int64_t batch_id, bool json, struct selection *runs,
+			struct error *err)
+{
+	if (db_select_batch(db, batch_id, runs, err) < 0)
+		return -1;
+	return json ? results_print_json(db, runs, err) : overview_print(db, runs, NULL, err);
+}
+
+void results_print_stored(const struct db *db, const struct selection *runs)
+{
+	scoped_free char *path = text_printable(db_path(db), KEEP_ONE_LINE);
+	fflush(stdout);
+	fprintf(stderr, "\nStored as b%" PRId64 " in %s.", runs->batch_id, path);
+	if (runs->run_ids.count == 1)
+		fprintf(stderr, " See: netbench show %" PRId64, runs->run_ids.items[0]);
+	fputc('\n', stderr);
+}
+
+void results_print_unstored(const struct session *session)
+{
+	if (!session->has_unstored)
+		return;
+	print_heading("This run could not be stored:");
+	story_print(&session->unstored, false);
+}

@@ -1,0 +1,13 @@
+/* How the commands that store or show runs print them. */
+#pragma once
+
+#include "batch/session.h"
+#include "db/select.h"
+
+int results_print_json(struct db *db, const struct selection *runs, struct error *err);
+/* The table or the JSON, for a batch that was just stored. Overwrites `runs`. */
+int results_print_batch(struct db *db, int64_t batch_id, bool json, struct selection *runs,
+			struct error *err);
+void results_print_stored(const struct db *db, const struct selection *runs);
+/* The run that the database refused, if there is one. */
+void results_print_unstored(const struct session *session);

@@ -1,0 +1,198 @@
+/* track and time: one command, with and without the capture. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/redact.h"
+#include "base/text.h"
+#include "batch/judge.h"
+#include "batch/resume.h"
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/results.h"
+#include "keeper/keeper.h"
+#include "report/table.h"
+
+struct track {
+	struct plan_options plan;
+	struct runner_options runner;
+	struct live_options capture;
+	const char *db, *label, *interface;
+	double link_mbit;
+	bool resume, dry_run, json;
+	const char *kind;
+	struct arguments arguments;
+	struct keeper_grant grant;
+};
+
+#define AT(field) offsetof(struct track, field)
+
+static const struct option_spec run_options[] = {
+	{ "param", "KEY=VALUE", OPTION_LIST, AT(plan.params), "set a parameter; repeat it for more values" },
+	{ "repeat", "N", OPTION_POSITIVE, AT(plan.repeat), "run each case N times, interleaved" },
+	{ "warmup", "N", OPTION_COUNT, AT(plan.warmup), "first make N runs that are stored only if they go wrong" },
+	{ "measure", "PHASE", OPTION_TEXT, AT(plan.measure), "measure this phase instead of the whole run" },
+	{ "timeout", "SECONDS", OPTION_SECONDS, AT(plan.timeout_s), "store every stack and end a run that takes longer" },
+	{ "memory-limit", "SIZE", OPTION_SIZE, AT(plan.memory_limit_bytes), "end a run that holds more, as oom" },
+	{ "budget", "COLUMN=MAX", OPTION_LIST, AT(plan.budgets), "exit 1 if a column of 'results' is over MAX" },
+	{ "name", "NAME", OPTION_TEXT, AT(plan.name), "the case name for a command after --" },
+	LABEL_OPTION(struct track),
+	{ "shard", "I/N", OPTION_TEXT, AT(plan.shard), "make only the Ith of N shares of the runs" },
+	{ "resume", NULL, OPTION_FLAG, AT(resume), "finish an interrupted batch" },
+	{ "dry-run", NULL, OPTION_FLAG, AT(dry_run), "print the plan and run nothing" },
+	{ "show-output", NULL, OPTION_FLAG, AT(runner.show_output), "pass the case's output on to stderr" },
+	{ "no-backtrace", NULL, OPTION_FLAG, AT(runner.no_backtrace), "leave ptrace free for gdb, strace or LeakSanitizer" },
+	{ "stacks", NULL, OPTION_FLAG, AT(runner.sample_stacks), "sample where the case's threads are" },
+	JSON_OPTION(struct track),
+	DB_OPTION(struct track),
+	{ 0 },
+};
+
+static const struct option_spec capture_options[] = {
+	{ "interface", "NAME", OPTION_TEXT, AT(interface), "capture on this interface (default: any)" },
+	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter), "pick packets by this pcap expression" },
+	{ "keylog", "FILE", OPTION_LIST, AT(capture.keylog_paths), "also take TLS keys from this file" },
+	{ "headers-only", NULL, OPTION_FLAG, AT(capture.headers_only), "capture no payload: least overhead, requests estimated" },
+	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.save_pcap), "also write the packets as pcapng" },
+	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys), "put the TLS keys in that file too" },
+	LINK_OPTION(struct track),
+	{ 0 },
+};
+
+static bool has_subject(const struct track *track)
+{
+	return track->arguments.words.count || track->arguments.command.count;
+}
+
+static int check_options(const struct track *track, struct error *err)
+{
+	if (!has_subject(track) && !track->resume)
+		return error_input(err, "nothing to run; name a suite or case (see 'netbench list'), or put a command after '--'");
+	if (track->capture.save_keys && !track->capture.save_pcap)
+		return error_input(err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
+	if (track->runner.sample_stacks && track->runner.no_backtrace)
+		return error_input(err, "--stacks needs ptrace, which --no-backtrace gives up; choose one");
+	return selector_check_label(track->label, err);
+}
+
+/* With a target, --resume starts afresh if no batch has that plan, so a job can always pass it. */
+static int find_resumed(struct track *track, struct db *db, struct plan *plan, int64_t *batch_id,
+			struct error *err)
+{
+	if (resume_find_batch(db, track->kind, track->label, has_subject(track) ? plan : NULL, batch_id, err) < 0)
+		return -1;
+	if (has_subject(track))
+		return 0;
+	if (*batch_id == UNKNOWN)
+		return error_input(err, "%s has no unfinished batch of '%s'; see 'netbench log'", db_path(db), track->kind);
+	if (resume_load_plan(db, *batch_id, &track->plan.params, plan, err) < 0)
+		return -1;
+	array_each(variant, &plan->variants)
+		if (plan_check_complete(plan, variant, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int print_outcome(const struct track *track, struct session *session,
+			 const struct plan *plan, struct error *err)
+{
+	scoped_selection struct selection runs = { 0 };
+	scoped_strlist struct strlist broken = { 0 };
+	if (results_print_batch(session->db, session->batch.batch_id, track->json, &runs, err) < 0)
+		return -1;
+	int status = judge_batch(session->db, &runs, plan, &broken, err);
+	if (broken.count && !track->json)
+		putchar('\n');
+	array_each(line, &broken)
+		if (track->json)
+			warn_user("budget broken: %s", *line);
+		else
+			print_paragraph(TONE_BAD, "Budget broken:", "%s.", *line);
+	if (!session->has_unstored)
+		results_print_stored(session->db, &runs);
+	if (status < 0 || !runner_was_interrupted())
+		return status;
+	warn_user("interrupted; to finish, run the same command with --resume");
+	return EXIT_INTERRUPTED;
+}
+
+static int measure(struct track *track, struct error *err)
+{
+	scoped_plan struct plan plan = { 0 };
+	scoped_db struct db *db = NULL;
+	scoped_stage struct stage stage = { 0 };
+	int64_t resumed_id = UNKNOWN;
+	if (has_subject(track) &&
+	    plan_make(&plan, &track->arguments.words, &track->arguments.command, &track->plan, err) < 0)
+		return -1;
+	if (track->resume && (!has_subject(track) || !track->dry_run) &&
+	    (!(db = db_open(track->db, DB_WRITE, err)) || find_resumed(track, db, &plan, &resumed_id, err) < 0))
+		return -1;
+	if (stage_open(&stage, &track->runner, track->capture.pcap ? &track->capture : NULL, err) < 0 ||
+	    stage_check(&stage, &plan, err) < 0)
+		return -1;
+	if (track->dry_run)
+		return listing_print_plan(&plan, track->json, err);
+	if (!db && !(db = db_open(track->db, DB_WRITE, err)))
+		return -1;
+
+	scoped_session struct session session = { db, &stage, track->link_mbit };
+	if (session_begin(&session, track->kind, track->label, &plan, resumed_id, err) < 0)
+		return -1;
+	if (session_run_plan(&session, &plan, err) == 0)
+		return print_outcome(track, &session, &plan, err);
+	struct error secondary;
+	print_outcome(track, &session, &plan, &secondary);
+	results_print_unstored(&session);
+	return -1;
+}
+
+static int start(const struct usage *usage, char **argv, struct track *track, struct error *err)
+{
+	if (options_parse(usage, argv, track, &track->arguments, err) < 0 || check_options(track, err) < 0)
+		return -1;
+	struct keeper_request request = { .capture = usage->more_options && !track->dry_run,
+					  .interface = track->interface,
+					  .has_filter = track->capture.filter != NULL,
+					  .headers_only = track->capture.headers_only };
+	if (keeper_start(&request, &track->grant, err) < 0)
+		return -1;
+	redact_remember_environment(environ);
+	track->runner.runs_cgroup_fd = track->grant.runs_cgroup_fd;
+	track->capture.pcap = track->grant.pcap;
+	track->capture.flow_map_fd = track->grant.flow_map_fd;
+	int status = measure(track, err);
+	keeper_release(&track->grant);
+	return status;
+}
+
+static int run(const struct usage *usage, char **argv, struct error *err)
+{
+	struct track track = { .plan = PLAN_OPTIONS_DEFAULT, .interface = "any", .kind = usage->command };
+	int status = start(usage, argv, &track, err);
+	arguments_free(&track.arguments);
+	strlist_free(&track.plan.params);
+	strlist_free(&track.plan.budgets);
+	strlist_free(&track.capture.keylog_paths);
+	return status;
+}
+
+#define SYNOPSIS "[OPTION]... TARGET...\n[OPTION]... -- COMMAND..."
+
+const struct command command_track = {
+	{ "track", SYNOPSIS, "Run cases, count their traffic and store the results; needs root",
+	  run_options, capture_options,
+	  "sudo netbench track demo\n"
+	  "sudo netbench track --repeat 5 --budget requests=40 -- python3 read.py",
+	  .most_words = ANY_NUMBER, .takes_command = true },
+	run,
+	.starts_keeper = true,
+};
+
+const struct command command_time = {
+	{ "time", SYNOPSIS, "The same without counting traffic, for any user", run_options, NULL,
+	  "netbench time demo\n"
+	  "netbench time --repeat 10 --warmup 1 -- python3 read.py",
+	  .most_words = ANY_NUMBER, .takes_command = true },
+	run,
+	.starts_keeper = true,
+};
