@@ -25,10 +25,15 @@ static char *locate(const char *const *places, const char *landmark, const char 
 	return xstrdup(configured);
 }
 
-char *install_helper_path(const char *name)
+char *install_helpers_path(void)
 {
 	static const char *const places[] = { ".", "../libexec/netbench", NULL };
-	scoped_free char *folder = locate(places, name, PKGLIBEXECDIR);
+	return locate(places, "netbench-serve", PKGLIBEXECDIR);
+}
+
+char *install_helper_path(const char *name)
+{
+	scoped_free char *folder = install_helpers_path();
 	return xasprintf("%s/%s", folder, name);
 }
 

@@ -5,5 +5,6 @@
 
 /* The caller frees each path. It is absolute, and may name a file that was not built. */
 char *install_self_path(void) NEVER_NULL;
+char *install_helpers_path(void) NEVER_NULL;		/* The folder of the next. */
 char *install_helper_path(const char *name) NEVER_NULL; /* netbench-serve, the key-log shim */
 char *install_cases_path(void) NEVER_NULL;		/* Built-in suites, and python/. */

@@ -42,9 +42,11 @@ pid_t child_start(const struct strlist *command, struct child_options options, i
 		strlist_add(&environment, *variable);
 	if (options.variables)
 		strlist_set_all(&environment, options.variables);
-	scoped_free char *program = find_program(command->items[0], strlist_get(&environment, "PATH"));
+	scoped_free char *program =
+		find_program(command->items[0], strlist_get(&environment, "PATH"));
 	if (!program)
-		return error_input(err, "cannot find %s; install it, or correct PATH", command->items[0]);
+		return error_input(err, "cannot find %s; install it, or correct PATH",
+				   command->items[0]);
 
 	int ends[2] = { -1, -1 };
 	if (output_fd && pipe2(ends, O_CLOEXEC) < 0)

@@ -14,10 +14,14 @@ static int wrap_in_pdb(const struct strlist *command, const struct strlist *argu
 {
 	size_t at = 1;
 	char **words = command->items;
-	while (at < command->count && words[at][0] == '-' && words[at][1] && !strchr("mc", words[at][1]))
+	while (at < command->count && words[at][0] == '-' && words[at][1] &&
+	       !strchr("mc", words[at][1]))
 		at += text_equal(words[at], "-X") || text_equal(words[at], "-W") ? 2 : 1;
-	if (!text_starts_with(basename(words[0]), "python") || at >= command->count || text_starts_with(words[at], "-c"))
-		return error_input(err, "pdb needs a command such as 'python3 SCRIPT' or 'python3 -m MODULE'; try --with gdb");
+	if (!text_starts_with(basename(words[0]), "python") || at >= command->count ||
+	    text_starts_with(words[at], "-c"))
+		return error_input(
+			err,
+			"pdb needs a command such as 'python3 SCRIPT' or 'python3 -m MODULE'; try --with gdb");
 	for (size_t i = 0; i < command->count; i++) {
 		if (i == at) {
 			strlist_split(wrapped, "-m pdb", ' ');
@@ -57,15 +61,19 @@ int debug_run(struct stage *stage, const struct plan *plan, const struct variant
 	scoped_strlist struct strlist command = { 0 };
 	scoped_strlist struct strlist variables = { 0 };
 	struct child_options options = { .variables = &variables };
-	if (stage_prepare(stage, plan, variant, &settings, err) < 0 || wrap(&settings, tool, &command, err) < 0)
+	if (stage_prepare(stage, plan, variant, &settings, err) < 0 ||
+	    wrap(&settings, tool, &command, err) < 0)
 		return -1;
 	runner_case_variables(&settings.run, &stage->workspace, &variables);
 	signal(SIGINT, leave_to_the_tool);
-	int code = settings.run.setup.count ? child_run(&settings.run.setup, options, NULL, err) : 0;
+	int code =
+		settings.run.setup.count ? child_run(&settings.run.setup, options, NULL, err) : 0;
 	if (code != 0)
-		return code < 0 ? -1 : error_system(err, "the case's setup exited with code %d", code);
+		return code < 0 ? -1
+				: error_system(err, "the case's setup exited with code %d", code);
 	code = child_run(&command, options, NULL, err);
-	if (code >= 0 && settings.run.teardown.count && child_run(&settings.run.teardown, options, NULL, err) < 0)
+	if (code >= 0 && settings.run.teardown.count &&
+	    child_run(&settings.run.teardown, options, NULL, err) < 0)
 		return -1;
 	return code;
 }
@@ -87,7 +95,8 @@ static void add_line_of_word(struct strlist *lines, const char *prefix, const ch
 static void add_origin_lines(const struct settings *settings, struct places places,
 			     const char *folder, struct strlist *lines, struct strlist *variables)
 {
-	static const char *const trusting[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE" };
+	static const char *const trusting[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE",
+						"REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE" };
 	scoped_strlist struct strlist command = { 0 };
 	scoped_free char *authority = xasprintf("%s/origin-ca.pem", folder);
 	strlist_adopt(&command, install_self_path());
@@ -114,12 +123,16 @@ int debug_script(struct stage *stage, const struct plan *plan, const struct vari
 	scoped_strlist struct strlist command = { 0 };
 	scoped_strlist struct strlist variables = { 0 };
 	scoped_free char *here = getcwd(NULL, 0);
-	scoped_free char *folder = xasprintf("%s/netbench-debug-%" PRId64, here ? here : ".", result->run_id);
+	scoped_free char *folder =
+		xasprintf("%s/netbench-debug-%" PRId64, here ? here : ".", result->run_id);
 	bool has_url = result->origin_url && strchr(result->origin_url, ':');
-	struct places places = { .origin = has_url ? result->origin_url : "http://127.0.0.1:8000", .scratch = folder };
+	struct places places = { .origin = has_url ? result->origin_url : "http://127.0.0.1:8000",
+				 .scratch = folder };
 	if (plan_settings(plan, variant, places, &outline, err) < 0 ||
-	    ((outline.data || outline.root) && !(places.data = stage_data_folder(stage, &outline, err))) ||
-	    plan_settings(plan, variant, places, &settings, err) < 0 || wrap(&settings, tool, &command, err) < 0)
+	    ((outline.data || outline.root) &&
+	     !(places.data = stage_data_folder(stage, &outline, err))) ||
+	    plan_settings(plan, variant, places, &settings, err) < 0 ||
+	    wrap(&settings, tool, &command, err) < 0)
 		return -1;
 
 	scoped_strlist struct strlist body = { 0 };

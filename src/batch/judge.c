@@ -19,7 +19,8 @@ struct judge {
 
 static char *identity_of(const struct result *result)
 {
-	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name, result->params);
+	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name,
+			 result->params);
 }
 
 static int watch_variant(struct judge *judge, const struct plan *plan,
@@ -68,9 +69,11 @@ int judge_batch(struct db *db, const struct selection *runs, const struct plan *
 		outcome = db_each_result(db, runs, WITHOUT_LEDGER, judge_run, &judge, err);
 	array_each(watched, &judge.watched) {
 		array_each(check, &watched->checks) {
-			scoped_free char *how = check->budget.column ? budget_check_finish(check) : NULL;
+			scoped_free char *how =
+				check->budget.column ? budget_check_finish(check) : NULL;
 			if (how)
-				strlist_adopt(broken_budgets, xasprintf("%s: %s", watched->label, how));
+				strlist_adopt(broken_budgets,
+					      xasprintf("%s: %s", watched->label, how));
 		}
 		free(watched->label);
 		array_free(&watched->checks);

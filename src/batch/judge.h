@@ -6,4 +6,4 @@
 
 /* Appends a line for each broken budget. Returns EXIT_OK or EXIT_TROUBLE, or -1. */
 int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
-		     struct strlist *broken_budgets, struct error *err);
+		struct strlist *broken_budgets, struct error *err);

@@ -19,7 +19,8 @@ static const char *cpu_name(struct batch *batch, const char *architecture)
 	read_file_at(AT_FDCWD, "/proc/cpuinfo", CPUINFO_FIRST_BYTES, &info);
 	const char *line = strstr(buffer_text(&info), "model name");
 	const char *name = line ? strstr(line, ": ") : NULL;
-	scoped_free char *text = name ? xstrndup(name + 2, strcspn(name + 2, "\n")) : xstrdup(architecture);
+	scoped_free char *text =
+		name ? xstrndup(name + 2, strcspn(name + 2, "\n")) : xstrdup(architecture);
 	return batch_keep(batch, text);
 }
 
@@ -27,8 +28,9 @@ static const char *cpu_name(struct batch *batch, const char *architecture)
 static int64_t usable_cores(void)
 {
 	cpu_set_t allowed;
-	int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-									    : sysconf(_SC_NPROCESSORS_ONLN);
+	int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+				? CPU_COUNT(&allowed)
+				: sysconf(_SC_NPROCESSORS_ONLN);
 	scoped_buffer struct buffer limit = { 0 };
 	if (read_file_at(AT_FDCWD, "/sys/fs/cgroup/cpu.max", 64, &limit) < 0)
 		return cores;
@@ -43,7 +45,8 @@ static const char *git_commit(struct batch *batch)
 	scoped_buffer struct buffer output = { 0 };
 	struct error ignored;
 	strlist_split(&command, "git rev-parse --verify --quiet HEAD", ' ');
-	if (child_run(&command, (struct child_options){ .merge_stderr = true }, &output, &ignored) != 0)
+	if (child_run(&command, (struct child_options){ .merge_stderr = true }, &output,
+		      &ignored) != 0)
 		return NULL;
 	return batch_keep(batch, child_last_line(&output));
 }

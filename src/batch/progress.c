@@ -23,7 +23,8 @@ static struct amount format_clock(double seconds)
 	if (whole < 3600)
 		snprintf(out.text, sizeof out.text, "%ld:%02ld", whole / 60, whole % 60);
 	else
-		snprintf(out.text, sizeof out.text, "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+		snprintf(out.text, sizeof out.text, "%ld:%02ld:%02ld", whole / 3600,
+			 whole / 60 % 60, whole % 60);
 	return out;
 }
 
@@ -39,17 +40,20 @@ void progress_tick(void *user)
 		      format_clock(seconds_from_ns(now_ns - progress->started_ns)).text);
 	if (progress->live) {
 		struct dissector_totals totals = live_totals(progress->live);
-		buffer_printf(&line, "  %s request%s  %s/s", format_count(totals.requests).text, plural(totals.requests),
+		buffer_printf(&line, "  %s request%s  %s/s", format_count(totals.requests).text,
+			      plural(totals.requests),
 			      format_bytes((double)totals.wire_bytes_down / run_s).text);
 	}
 	if (progress->done > progress->done_before) {
 		double mean_s = seconds_from_ns(progress->run_started_ns - progress->started_ns) /
 				(double)(progress->done - progress->done_before);
-		double left_s = mean_s * (double)(progress->total - progress->done) - fmin(run_s, mean_s);
+		double left_s =
+			mean_s * (double)(progress->total - progress->done) - fmin(run_s, mean_s);
 		buffer_printf(&line, "  %s left", format_clock(left_s).text);
 	}
 	size_t columns = terminal_columns(stderr), used = text_width(line.data) + 3;
-	scoped_free char *label = text_shorten(progress->label, columns > used ? columns - used : 0);
+	scoped_free char *label =
+		text_shorten(progress->label, columns > used ? columns - used : 0);
 	progress_line("%s  %s", line.data, label);
 }
 
@@ -58,8 +62,8 @@ void progress_end_run(struct progress *progress, const struct result *result)
 	scoped_free char *label = text_printable(progress->label, KEEP_ONE_LINE);
 	free(take(progress->label));
 	if (progress->total > 1 && (progress->plain || !terminal_is_live(stderr)))
-		fprintf(stderr, "run %zu of %zu: %s: %s%s%s\n", progress->done + 1, progress->total, label,
-			status_name(result->status), isnan(result->total_s) ? "" : " after ",
+		fprintf(stderr, "run %zu of %zu: %s: %s%s%s\n", progress->done + 1, progress->total,
+			label, status_name(result->status), isnan(result->total_s) ? "" : " after ",
 			isnan(result->total_s) ? "" : format_seconds(result->total_s).text);
 	progress->done += result->repeat != 0;
 }

@@ -22,22 +22,26 @@ static void take_requests(const struct result *original, fetch_list *fetches)
 {
 	int64_t phase = result_find_phase(original, original->measure);
 	array_each(request, &original->ledger.requests) {
-		bool reads = text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
+		bool reads =
+			text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
 		if (reads && request->url && (phase == UNKNOWN || request->phase == phase))
-			*array_push(fetches) = (struct fetch){ request->method, request->url, request->range,
-							       request->range_start, request->range_end };
+			*array_push(fetches) =
+				(struct fetch){ request->method, request->url, request->range,
+						request->range_start, request->range_end };
 	}
 }
 
 static bool is_one_range(const struct fetch *fetch)
 {
-	return fetch->start != UNKNOWN && fetch->end != UNKNOWN && !(fetch->range && strchr(fetch->range, ','));
+	return fetch->start != UNKNOWN && fetch->end != UNKNOWN &&
+	       !(fetch->range && strchr(fetch->range, ','));
 }
 
 static int by_object_then_start(const void *a, const void *b)
 {
 	const struct fetch *left = a, *right = b;
-	int order = left->url == right->url ? strcmp(left->method, right->method) : strcmp(left->url, right->url);
+	int order = left->url == right->url ? strcmp(left->method, right->method)
+					    : strcmp(left->url, right->url);
 	return order ? order : (left->start > right->start) - (left->start < right->start);
 }
 
@@ -49,7 +53,8 @@ static void coalesce(fetch_list *fetches)
 	array_each(fetch, fetches) {
 		struct fetch *last = &fetches->items[kept ? kept - 1 : 0];
 		bool same_object = kept && last->url == fetch->url && last->method == fetch->method;
-		if (same_object && is_one_range(last) && is_one_range(fetch) && fetch->start <= last->end + 1) {
+		if (same_object && is_one_range(last) && is_one_range(fetch) &&
+		    fetch->start <= last->end + 1) {
 			if (fetch->end <= last->end)
 				continue;
 			last->range = fetch->range = NULL;
@@ -58,7 +63,8 @@ static void coalesce(fetch_list *fetches)
 				continue;
 			}
 			fetch->start = last->end + 1;
-		} else if (same_object && !is_one_range(fetch) && text_equal(last->range, fetch->range)) {
+		} else if (same_object && !is_one_range(fetch) &&
+			   text_equal(last->range, fetch->range)) {
 			continue;
 		}
 		fetches->items[kept++] = *fetch;
@@ -79,17 +85,23 @@ static void gather_secrets(const struct strlist *words, struct strlist *secrets)
 	}
 }
 
-static int add_url(struct buffer *out, const char *url, const struct strlist *secrets, struct error *err)
+static int add_url(struct buffer *out, const char *url, const struct strlist *secrets,
+		   struct error *err)
 {
-	for (const char *hidden; (hidden = strstr(url, REDACTED)); url = hidden + strlen(REDACTED)) {
+	for (const char *hidden; (hidden = strstr(url, REDACTED));
+	     url = hidden + strlen(REDACTED)) {
 		const char *start = hidden;
 		while (start > url && !strchr("?&/", start[-1]))
 			start--;
 		bool named = hidden > start && hidden[-1] == '=';
-		scoped_free char *name = named ? xstrndup(start, (size_t)(hidden - start) - 1) : xstrdup("secret");
+		scoped_free char *name =
+			named ? xstrndup(start, (size_t)(hidden - start) - 1) : xstrdup("secret");
 		const char *value = strlist_get(secrets, name);
 		if (!value)
-			return error_input(err, "the value of '%s' in its URLs was stored redacted; give it again with --param %s=VALUE", name, name);
+			return error_input(
+				err,
+				"the value of '%s' in its URLs was stored redacted; give it again with --param %s=VALUE",
+				name, name);
 		buffer_add(out, url, (size_t)(hidden - url));
 		buffer_add_text(out, value);
 	}
@@ -104,16 +116,20 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 	array_each(fetch, fetches) {
 		const char *url = fetch->url;
 		if (strpbrk(url, "\t\n") || (fetch->range && strpbrk(fetch->range, "\t\n")))
-			return error_input(err, "the request for %s is malformed, and cannot be sent again", url);
+			return error_input(
+				err, "the request for %s is malformed, and cannot be sent again",
+				url);
 		buffer_printf(&out, "%s\t", fetch->method);
-		if (old_origin && new_origin && text_starts_with(url, old_origin) && url[strlen(old_origin)] == '/') {
+		if (old_origin && new_origin && text_starts_with(url, old_origin) &&
+		    url[strlen(old_origin)] == '/') {
 			buffer_add_text(&out, new_origin);
 			url += strlen(old_origin);
 		}
 		if (add_url(&out, url, secrets, err) < 0)
 			return -1;
 		if (!fetch->range && is_one_range(fetch))
-			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64 "\n", fetch->start, fetch->end);
+			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64 "\n", fetch->start,
+				      fetch->end);
 		else
 			buffer_printf(&out, "\t%s\n", fetch->range ? fetch->range : "");
 	}
@@ -150,8 +166,10 @@ static int restage(struct session *session, const struct result *original,
 static void make_reader(struct settings *settings, const char *list_path, int64_t concurrency)
 {
 	struct planned_run *run = &settings->run;
-	struct planned_run reader = { .env = run->env, .origin_ca_file = take(run->origin_ca_file),
-				      .origin_port = run->origin_port, .timeout_s = run->timeout_s,
+	struct planned_run reader = { .env = run->env,
+				      .origin_ca_file = take(run->origin_ca_file),
+				      .origin_port = run->origin_port,
+				      .timeout_s = run->timeout_s,
 				      .measure = xstrdup("read") };
 	run->env = (struct strlist){ 0 };
 	strlist_adopt(&reader.command, install_helper_path("netbench-read"));
@@ -193,8 +211,10 @@ int replay_run(struct session *session, const struct result *original,
 	scoped_free char *list_path = xasprintf("%s/requests.tsv", stage->workspace.folder);
 	take_requests(original, &fetches);
 	if (!(counts->taken = fetches.count))
-		return error_input(err, "run %" PRId64 " has no readable GET or HEAD request to replay%s", original->run_id,
-				   original->attribution ? "" : "; 'sudo netbench track' records them");
+		return error_input(
+			err, "run %" PRId64 " has no readable GET or HEAD request to replay%s",
+			original->run_id,
+			original->attribution ? "" : "; 'sudo netbench track' records them");
 	if (options->coalesce)
 		coalesce(&fetches);
 	counts->sent = fetches.count;
@@ -204,12 +224,14 @@ int replay_run(struct session *session, const struct result *original,
 	gather_secrets(&options->params, &secrets);
 	gather_secrets(&settings.run.command, &secrets);
 	gather_secrets(&settings.run.env, &secrets);
-	if (write_list(list_path, &fetches, original->origin_url, stage->origin_url, &secrets, err) < 0)
+	if (write_list(list_path, &fetches, original->origin_url, stage->origin_url, &secrets,
+		       err) < 0)
 		return -1;
 	make_reader(&settings, list_path, options->concurrency);
 	identify(original, options, replayed);
 	struct error unattributed; /* Then the time alone gives the headroom. */
-	if (stage->runner.live && live_check_attribution(stage->runner.live, stage->origin_url, &unattributed) < 0)
+	if (stage->runner.live &&
+	    live_check_attribution(stage->runner.live, stage->origin_url, &unattributed) < 0)
 		live_close(take(stage->runner.live));
 	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
 		return -1;

@@ -40,7 +40,8 @@ int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *para
 	    plan_from_json(plan, batch.plan, params, err) < 0)
 		return -1;
 	if (batch.folder && chdir(batch.folder) < 0)
-		warn_user("b%" PRId64 " ran in %s (%m); using the current folder", batch_id, batch.folder);
+		warn_user("b%" PRId64 " ran in %s (%m); using the current folder", batch_id,
+			  batch.folder);
 	return 0;
 }
 
@@ -53,8 +54,8 @@ struct matcher {
 
 static char *identity_of(const struct result *result, int64_t repeat)
 {
-	return xasprintf("%s\n%s\n%s\n%" PRId64, result->suite ? result->suite : "", result->case_name,
-			 result->params, repeat);
+	return xasprintf("%s\n%s\n%s\n%" PRId64, result->suite ? result->suite : "",
+			 result->case_name, result->params, repeat);
 }
 
 static int match_run(void *user, const struct result *result, struct error *err)
@@ -65,7 +66,8 @@ static int match_run(void *user, const struct result *result, struct error *err)
 	struct map_entry *entry = map_put(&matcher->steps, identity, strlen(identity));
 	size_t place = (size_t)entry->value;
 	if (place) {
-		matcher->states[place - 1] = result->status <= STATUS_INTERRUPTED ? result->run_id : STEP_FINISHED;
+		matcher->states[place - 1] =
+			result->status <= STATUS_INTERRUPTED ? result->run_id : STEP_FINISHED;
 		entry->value = (void *)matcher->next_twin[place - 1];
 	}
 	return 0;

@@ -35,8 +35,7 @@ int session_begin(struct session *session, const char *kind, const char *label,
 	return db_add_batch(session->db, batch, err);
 }
 
-static void stamp(struct session *session, const struct settings *settings,
-		  struct result *result)
+static void stamp(struct session *session, const struct settings *settings, struct result *result)
 {
 	stage_describe(session->stage, settings, result);
 	result->batch_id = session->batch.batch_id;
@@ -93,7 +92,8 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 	result.run_id = run_id;
 	if (stage_prepare(session->stage, plan, variant, &settings, &obstacle) < 0 ||
 	    (!settings.skip && stage_expect_checksum(session->stage, &settings, &obstacle) < 0))
-		result_set_status(&result, runner_was_interrupted() ? STATUS_INTERRUPTED : STATUS_FAILED,
+		result_set_status(&result,
+				  runner_was_interrupted() ? STATUS_INTERRUPTED : STATUS_FAILED,
 				  "%s", obstacle.message);
 	else if (settings.skip)
 		result_set_status(&result, STATUS_SKIPPED, "%s", settings.skip);
@@ -108,7 +108,8 @@ static int warm_up(struct session *session, const struct plan *plan, uint32_t va
 		   struct error *err)
 {
 	scoped_settings struct settings settings = { 0 };
-	if (plan_settings(plan, &plan->variants.items[variant], (struct places){ 0 }, &settings, err) < 0)
+	if (plan_settings(plan, &plan->variants.items[variant], (struct places){ 0 }, &settings,
+			  err) < 0)
 		return -1;
 	for (int64_t i = 0; i < settings.warmup && !runner_was_interrupted(); i++)
 		if (run_step(session, plan, (struct step){ variant, 0 }, UNKNOWN, err) < 0)

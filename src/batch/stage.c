@@ -57,7 +57,8 @@ static const struct answer *ask_once(struct stage *stage, const char *key,
 		return answer;
 	scoped_buffer struct buffer output = { 0 };
 	progress_clear();
-	int code = child_run(command, (struct child_options){ .merge_stderr = merge_stderr }, &output, err);
+	int code = child_run(command, (struct child_options){ .merge_stderr = merge_stderr },
+			     &output, err);
 	if (code < 0)
 		return NULL;
 	answer = map_put(&stage->answers, key, strlen(key))->value = xmalloc(sizeof *answer);
@@ -93,7 +94,8 @@ static int check_data(struct stage *stage, const struct variant *variant, struct
 	if (!answer)
 		return -1;
 	if (answer->exit_code == EXIT_BAD_INPUT)
-		return suite_error(suite, suite_setting(suite, variant->node, "data"), err, "%s", answer->last_line);
+		return suite_error(suite, suite_setting(suite, variant->node, "data"), err, "%s",
+				   answer->last_line);
 	if (answer->exit_code == EXIT_CANNOT)
 		settings->skip = xstrdup(answer->last_line);
 	return 0;
@@ -104,9 +106,12 @@ static int check_program(const char *name, struct error *err)
 	struct stat info;
 	scoped_free char *path = find_program(name, getenv("PATH"));
 	if (!path)
-		return error_input(err, "command not found: %s; check its name and your PATH", name);
+		return error_input(err, "command not found: %s; check its name and your PATH",
+				   name);
 	if (access(path, X_OK) < 0 || (stat(path, &info) == 0 && S_ISDIR(info.st_mode)))
-		return error_input(err, "%s is not executable; chmod +x it, or name its interpreter first", name);
+		return error_input(
+			err, "%s is not executable; chmod +x it, or name its interpreter first",
+			name);
 	return 0;
 }
 
@@ -122,19 +127,22 @@ int stage_check(struct stage *stage, const struct plan *plan, struct error *err)
 		/* A suite's setup may build its program, and one case must not hide the others. */
 		if (!variant->suite->name && check_program(settings.run.command.items[0], err) < 0)
 			return -1;
-		if (stage->runner.live && live_check_attribution(stage->runner.live, settings.origin, err) < 0)
+		if (stage->runner.live &&
+		    live_check_attribution(stage->runner.live, settings.origin, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-const char *stage_data_folder(struct stage *stage, const struct settings *settings, struct error *err)
+const char *stage_data_folder(struct stage *stage, const struct settings *settings,
+			      struct error *err)
 {
 	if (settings->root)
 		return settings->root;
 	const struct answer *answer = ask_generator(stage, settings->data, false, err);
 	if (answer && answer->exit_code != 0)
-		error_format(err, EXIT_CANNOT, "its data could not be generated (exit code %d)", answer->exit_code);
+		error_format(err, EXIT_CANNOT, "its data could not be generated (exit code %d)",
+			     answer->exit_code);
 	return answer && answer->exit_code == 0 ? answer->last_line : NULL;
 }
 
@@ -159,11 +167,14 @@ static int start_origin(struct stage *stage, const struct settings *settings, co
 	}
 	if (settings->tls && stage->runner.live) {
 		if (workspace_write(stage->workspace.origin_keylog, "", 0) < 0)
-			return error_system(err, "cannot write %s: %m", stage->workspace.origin_keylog);
+			return error_system(err, "cannot write %s: %m",
+					    stage->workspace.origin_keylog);
 		strlist_adopt(&command, xasprintf("--keylog=%s", stage->workspace.origin_keylog));
 	}
 	int fd = -1;
-	pid_t pid = child_start(&command, (struct child_options){ .own_group = true, .merge_stderr = true }, &fd, err);
+	pid_t pid = child_start(&command,
+				(struct child_options){ .own_group = true, .merge_stderr = true },
+				&fd, err);
 	if (pid < 0)
 		return -1;
 	stage->origin_pid = pid;
@@ -206,7 +217,8 @@ int stage_prepare(struct stage *stage, const struct plan *plan, const struct var
 	if (plan_settings(plan, variant, places, settings, err) < 0)
 		return -1;
 	if (stage->origin_url) {
-		settings->run.origin_port = (int)strtol(strrchr(stage->origin_url, ':') + 1, NULL, 10);
+		settings->run.origin_port =
+			(int)strtol(strrchr(stage->origin_url, ':') + 1, NULL, 10);
 		settings->run.origin_ca_file = settings->tls ? origin_ca_path(stage) : NULL;
 	}
 	return 0;
@@ -224,13 +236,15 @@ int stage_expect_checksum(struct stage *stage, struct settings *settings, struct
 	while (word > answer->last_line && !strchr(" \t=", word[-1]))
 		word--;
 	if (answer->exit_code != 0 || !*word || word[strspn(word, "0123456789abcdefABCDEF")])
-		return error_system(err, "its checksum command printed no checksum (exit code %d): %s",
+		return error_system(err,
+				    "its checksum command printed no checksum (exit code %d): %s",
 				    answer->exit_code, answer->last_line);
 	settings->run.checksum = xstrdup(word);
 	return 0;
 }
 
-void stage_describe(const struct stage *stage, const struct settings *settings, struct result *result)
+void stage_describe(const struct stage *stage, const struct settings *settings,
+		    struct result *result)
 {
 	scoped_strlist struct strlist words = { 0 };
 	array_each(word, &settings->run.command)

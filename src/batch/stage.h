@@ -32,8 +32,10 @@ int stage_prepare(struct stage *stage, const struct plan *plan, const struct var
 /* Runs the settings' checksum command, if there is one, and expects what it prints. */
 int stage_expect_checksum(struct stage *stage, struct settings *settings, struct error *err);
 /* Fills what a result says of its command and its origin. */
-void stage_describe(const struct stage *stage, const struct settings *settings, struct result *result);
+void stage_describe(const struct stage *stage, const struct settings *settings,
+		    struct result *result);
 void stage_stop_origin(struct stage *stage);
 
 /* The folder that these settings serve, made if need be. It lives as long as both. NULL: failed. */
-const char *stage_data_folder(struct stage *stage, const struct settings *settings, struct error *err);
+const char *stage_data_folder(struct stage *stage, const struct settings *settings,
+			      struct error *err);

@@ -16,8 +16,10 @@ struct analyze {
 };
 
 static const struct option_spec options[] = {
-	{ "keylog", "FILE", OPTION_LIST, offsetof(struct analyze, capture.keylog_paths), "take TLS keys from this file" },
-	{ "name", "NAME", OPTION_TEXT, offsetof(struct analyze, name), "the case name (default: the file's)" },
+	{ "keylog", "FILE", OPTION_LIST, offsetof(struct analyze, capture.keylog_paths),
+	  "take TLS keys from this file" },
+	{ "name", "NAME", OPTION_TEXT, offsetof(struct analyze, name),
+	  "the case name (default: the file's)" },
 	LABEL_OPTION(struct analyze),
 	LINK_OPTION(struct analyze),
 	JSON_OPTION(struct analyze),
@@ -36,7 +38,8 @@ static int store(struct db *db, struct batch *batch, struct result *result, stru
 	if (db_add_batch(db, batch, err) < 0)
 		return -1;
 	result->batch_id = batch->batch_id;
-	return db_store_result(db, result, err) < 0 ? -1 : db_finish_batch(db, batch->batch_id, err);
+	return db_store_result(db, result, err) < 0 ? -1
+						    : db_finish_batch(db, batch->batch_id, err);
 }
 
 static int analyze_and_store(struct analyze *analyze, struct error *err)
@@ -46,7 +49,8 @@ static int analyze_and_store(struct analyze *analyze, struct error *err)
 	scoped_batch struct batch batch = { 0 };
 	scoped_result struct result result;
 	result_init(&result);
-	if (selector_check_label(analyze->label, err) < 0 || analyze_capture(&analyze->capture, &result, err) < 0)
+	if (selector_check_label(analyze->label, err) < 0 ||
+	    analyze_capture(&analyze->capture, &result, err) < 0)
 		return -1;
 	progress_clear();
 	if (result.reason)
@@ -89,7 +93,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_analyze = {
 	{ "analyze", "[OPTION]... FILE", "Store a saved pcap or pcapng as a run", options,
-	  .example = "netbench analyze read.pcapng --keylog keys.txt\nzcat read.pcap.gz | netbench analyze -",
+	  .example =
+		  "netbench analyze read.pcapng --keylog keys.txt\nzcat read.pcap.gz | netbench analyze -",
 	  .least_words = 1, .most_words = 1 },
 	run,
 };

@@ -15,11 +15,23 @@ extern const struct command command_track, command_time, command_list, command_l
 	command_analyze, command_report, command_export, command_import, command_mark;
 
 /* The options that several commands share, for a settings `type` that has such a field. */
-#define DB_OPTION(type) \
-	{ "db", "FILE", OPTION_TEXT, offsetof(type, db), "the results file (default: $NETBENCH_DB, else netbench.db)" }
-#define LABEL_OPTION(type) \
-	{ "label", "TEXT", OPTION_TEXT, offsetof(type, label), "a name by which to select this batch later" }
-#define JSON_OPTION(type) \
-	{ "json", NULL, OPTION_FLAG, offsetof(type, json), "print the runs' rows of 'results' as JSON" }
-#define LINK_OPTION(type) \
-	{ "link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit), "the link's rate, to tell when it is the limit" }
+#define DB_OPTION(type)                                                              \
+	{                                                                            \
+		"db", "FILE", OPTION_TEXT, offsetof(type, db),                       \
+			"the results file (default: $NETBENCH_DB, else netbench.db)" \
+	}
+#define LABEL_OPTION(type)                                           \
+	{                                                            \
+		"label", "TEXT", OPTION_TEXT, offsetof(type, label), \
+			"a name by which to select this batch later" \
+	}
+#define JSON_OPTION(type)                                           \
+	{                                                           \
+		"json", NULL, OPTION_FLAG, offsetof(type, json),    \
+			"print the runs' rows of 'results' as JSON" \
+	}
+#define LINK_OPTION(type)                                                   \
+	{                                                                   \
+		"link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit), \
+			"the link's rate, to tell when it is the limit"     \
+	}

@@ -22,7 +22,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_crashes = {
-	{ "crashes", "[OPTION]... [SELECTOR]", "Group the stored crashes by where they happen", options,
-	  .example = "netbench crashes\nnetbench crashes b3", .most_words = 1 },
+	{ "crashes", "[OPTION]... [SELECTOR]", "Group the stored crashes by where they happen",
+	  options, .example = "netbench crashes\nnetbench crashes b3", .most_words = 1 },
 	run,
 };

@@ -15,9 +15,12 @@ struct debug {
 };
 
 static const struct option_spec options[] = {
-	{ "with", "gdb|pdb|valgrind", OPTION_CHOICE, offsetof(struct debug, tool), "the tool (default: gdb)" },
-	{ "print", NULL, OPTION_FLAG, offsetof(struct debug, print), "only print how, as a shell script" },
-	{ "param", "KEY=VALUE", OPTION_LIST, offsetof(struct debug, params), "give again a value that was stored redacted" },
+	{ "with", "gdb|pdb|valgrind", OPTION_CHOICE, offsetof(struct debug, tool),
+	  "the tool (default: gdb)" },
+	{ "print", NULL, OPTION_FLAG, offsetof(struct debug, print),
+	  "only print how, as a shell script" },
+	{ "param", "KEY=VALUE", OPTION_LIST, offsetof(struct debug, params),
+	  "give again a value that was stored redacted" },
 	DB_OPTION(struct debug),
 	{ 0 },
 };
@@ -62,13 +65,16 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 {
 	struct debug debug = { .tool = "gdb" };
 	scoped_arguments struct arguments arguments = { 0 };
-	int status = options_parse(usage, argv, &debug, &arguments, err) < 0 ? -1 : restart(&debug, &arguments, err);
+	int status = options_parse(usage, argv, &debug, &arguments, err) < 0
+			     ? -1
+			     : restart(&debug, &arguments, err);
 	strlist_free(&debug.params);
 	return status;
 }
 
 const struct command command_debug = {
-	{ "debug", "[OPTION]... RUN_ID [-- TOOL_ARGUMENT...]", "Make a stored run again under gdb, pdb or valgrind", options,
+	{ "debug", "[OPTION]... RUN_ID [-- TOOL_ARGUMENT...]",
+	  "Make a stored run again under gdb, pdb or valgrind", options,
 	  .example = "netbench debug 7\nnetbench debug 7 --with valgrind -- --track-origins=yes",
 	  .least_words = 1, .most_words = 1, .takes_command = true },
 	run,

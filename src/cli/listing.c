@@ -11,7 +11,8 @@
 static void add_value(struct strlist *values, const char *key, char *text)
 {
 	scoped_free char *owned = text;
-	scoped_free char *shown = redact_name_is_secret(key) ? xstrdup(REDACTED) : redact_text(text);
+	scoped_free char *shown =
+		redact_name_is_secret(key) ? xstrdup(REDACTED) : redact_text(text);
 	if (!strlist_has(values, shown))
 		strlist_adopt(values, take(shown));
 }
@@ -46,7 +47,8 @@ static void print_params(const struct suite *suite, const cJSON *node)
 	scoped_strlist struct strlist printed = { 0 };
 	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++)
 		values_each(object, levels[i])
-			for (const cJSON *member = object->child; member && member->string; member = member->next) {
+			for (const cJSON *member = object->child; member && member->string;
+			     member = member->next) {
 				if (!strlist_has(&printed, member->string))
 					print_param(suite, node, levels[i], member->string);
 				strlist_add(&printed, member->string);
@@ -67,7 +69,7 @@ void listing_print_suite(const struct suite *suite)
 			continue;
 		scoped_free char *lead = xasprintf("  %s/%s ", suite->name, suite_case_name(node));
 		print_paragraph(TONE_GOOD, lead, "%s", description_of(node));
-			print_params(suite, node);
+		print_params(suite, node);
 	}
 }
 
@@ -84,7 +86,8 @@ static int add_step(const struct plan *plan, struct step step, const struct row_
 					       : strlist_shell_line(&settings.run.command);
 	scoped_free char *params = json ? xstrdup(planned.params) : params_label(planned.params);
 	scoped_free char *repeat = xasprintf("%" PRIu32, step.repeat);
-	struct cell cells[] = { { planned.suite || !json ? CELL_TEXT : CELL_NULL, planned.suite ? planned.suite : "" },
+	struct cell cells[] = { { planned.suite || !json ? CELL_TEXT : CELL_NULL,
+				  planned.suite ? planned.suite : "" },
 				{ CELL_TEXT, planned.case_name },
 				{ CELL_TEXT, params },
 				{ CELL_NUMBER, repeat },
@@ -95,7 +98,8 @@ static int add_step(const struct plan *plan, struct step step, const struct row_
 
 int listing_print_plan(const struct plan *plan, bool json, struct error *err)
 {
-	const char *names[] = { "suite", json ? "case_name" : "case", "params", "repeat", "command" };
+	const char *names[] = { "suite", json ? "case_name" : "case", "params", "repeat",
+				"command" };
 	struct row_printer printer;
 	int outcome = 0;
 	row_printer_start(&printer, json ? "json" : "table", stdout);

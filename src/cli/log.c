@@ -18,6 +18,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_log = {
-	{ "log", "[OPTION]...", "List the stored batches", options, .example = "netbench log --db nightly.db" },
+	{ "log", "[OPTION]...", "List the stored batches", options,
+	  .example = "netbench log --db nightly.db" },
 	run,
 };

@@ -10,16 +10,24 @@
 #include "keeper/keeper.h"
 
 /* These are separate programs, so that libcurl, HDF5 and the codecs never load as root. */
-static const struct command command_serve = { { "serve", .summary = "Serve a folder as an object store would, as slowly as you like" } };
-static const struct command command_generate = { { "generate", .summary = "Make seeded test data" } };
-static const struct command command_read = { { "read", .summary = "Read an array as fast as the link and the cores allow" } };
+static const struct command command_serve = {
+	{ "serve", .summary = "Serve a folder as an object store would, as slowly as you like" }
+};
+static const struct command command_generate = { { "generate",
+						   .summary = "Make seeded test data" } };
+static const struct command command_read = {
+	{ "read", .summary = "Read an array as fast as the link and the cores allow" }
+};
 
 static const struct {
 	const char *heading;
 	const struct command *commands[8];
 } groups[] = {
-	{ "Measure", { &command_track, &command_time, &command_list, &command_analyze, &command_mark } },
-	{ "Understand", { &command_show, &command_log, &command_compare, &command_replay, &command_crashes, &command_debug, &command_query } },
+	{ "Measure",
+	  { &command_track, &command_time, &command_list, &command_analyze, &command_mark } },
+	{ "Understand",
+	  { &command_show, &command_log, &command_compare, &command_replay, &command_crashes,
+	    &command_debug, &command_query } },
 	{ "Share", { &command_report, &command_export, &command_import } },
 	{ "Tools", { &command_serve, &command_generate, &command_read } },
 };
@@ -27,21 +35,25 @@ static const struct {
 static void print_help(FILE *out)
 {
 	fputs("Usage: netbench COMMAND [ARGUMENT]...\n\n"
-	      "What did a program do on the wire, why was it slow, and where did it crash?\n", out);
+	      "What did a program do on the wire, why was it slow, and where did it crash?\n",
+	      out);
 	for (size_t i = 0; i < ARRAY_LENGTH(groups); i++) {
 		fprintf(out, "\n%s:\n", groups[i].heading);
 		for (const struct command *const *command = groups[i].commands; *command; command++)
-			fprintf(out, "  %-10s%s\n", (*command)->usage.command, (*command)->usage.summary);
+			fprintf(out, "  %-10s%s\n", (*command)->usage.command,
+				(*command)->usage.summary);
 	}
 	fputs("\nExamples:\n  sudo netbench track demo\n  sudo netbench track -- python3 read.py\n\n"
-	      "More: netbench COMMAND --help, man netbench\n", out);
+	      "More: netbench COMMAND --help, man netbench\n",
+	      out);
 }
 
 static const struct command *find_command(const char *name, struct error *err)
 {
 	struct suggestion near = { .word = name + strspn(name, "-") };
 	for (size_t i = 0; i < ARRAY_LENGTH(groups); i++)
-		for (const struct command *const *command = groups[i].commands; *command; command++) {
+		for (const struct command *const *command = groups[i].commands; *command;
+		     command++) {
 			if (text_equal(name, (*command)->usage.command))
 				return *command;
 			suggestion_offer(&near, (*command)->usage.command);
@@ -64,7 +76,8 @@ static int start_program(const char *command, char **argv, struct error *err)
 static int dispatch(char **argv, struct error *err)
 {
 	const char *name = argv[0];
-	bool help = text_equal(name, "help") || text_equal(name, "--help") || text_equal(name, "-h");
+	bool help =
+		text_equal(name, "help") || text_equal(name, "--help") || text_equal(name, "-h");
 	if (!name || (help && !argv[1])) {
 		print_help(name ? stdout : stderr);
 		return name ? EXIT_OK : EXIT_BAD_INPUT;
@@ -84,7 +97,8 @@ static int dispatch(char **argv, struct error *err)
 			return -1;
 		redact_remember_environment(environ);
 	}
-	return command->run ? command->run(&command->usage, argv, err) : start_program(argv[0], argv, err);
+	return command->run ? command->run(&command->usage, argv, err)
+			    : start_program(argv[0], argv, err);
 }
 
 int main(int argc, char **argv)

@@ -23,11 +23,13 @@ static int check_words(const struct strlist *words, struct error *err)
 			continue;
 		if (words->count < kinds[i].least_words ||
 		    (text_equal(near.word, "metric") && !parse_number(words->items[2], &number)))
-			return error_input(err, "use: netbench mark %s %s", kinds[i].name, kinds[i].form);
+			return error_input(err, "use: netbench mark %s %s", kinds[i].name,
+					   kinds[i].form);
 		return 0;
 	}
-	return error_input(err, "there is no mark '%s'; %s", near.word,
-			   suggestion_hint(&near, "", "use phase, metric, info, checksum or skip").text);
+	return error_input(
+		err, "there is no mark '%s'; %s", near.word,
+		suggestion_hint(&near, "", "use phase, metric, info, checksum or skip").text);
 }
 
 static int run(const struct usage *usage, char **argv, struct error *err)

@@ -6,7 +6,8 @@ struct query {
 };
 
 static const struct option_spec options[] = {
-	{ "format", "table|csv|json|markdown", OPTION_CHOICE, offsetof(struct query, format), "how to print the rows (default: table)" },
+	{ "format", "table|csv|json|markdown", OPTION_CHOICE, offsetof(struct query, format),
+	  "how to print the rows (default: table)" },
 	DB_OPTION(struct query),
 	{ 0 },
 };

@@ -1,6 +1,6 @@
 #include "batch/replay.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/redact.h"
@@ -20,9 +20,12 @@ struct replay {
 };
 
 static const struct option_spec options[] = {
-	{ "concurrency", "N", OPTION_POSITIVE, offsetof(struct replay, options.concurrency), "requests in flight" },
-	{ "coalesce", NULL, OPTION_FLAG, offsetof(struct replay, options.coalesce), "drop repeats, and join ranges that touch" },
-	{ "param", "NAME=VALUE", OPTION_LIST, offsetof(struct replay, options.params), "give again a token that was stored redacted" },
+	{ "concurrency", "N", OPTION_POSITIVE, offsetof(struct replay, options.concurrency),
+	  "requests in flight" },
+	{ "coalesce", NULL, OPTION_FLAG, offsetof(struct replay, options.coalesce),
+	  "drop repeats, and join ranges that touch" },
+	{ "param", "NAME=VALUE", OPTION_LIST, offsetof(struct replay, options.params),
+	  "give again a token that was stored redacted" },
 	LABEL_OPTION(struct replay),
 	JSON_OPTION(struct replay),
 	DB_OPTION(struct replay),
@@ -39,8 +42,10 @@ static void print_headroom(const struct result *original, const struct result *r
 	else
 		buffer_printf(&text, "these %s requests", format_count((int64_t)counts.taken).text);
 	if (counts.sent < counts.taken)
-		buffer_printf(&text, ", coalesced into %s,", format_count((int64_t)counts.sent).text);
-	buffer_printf(&text, " can be had in %s; the reader took %s", format_seconds(replayed->figures.wall_s).text,
+		buffer_printf(&text, ", coalesced into %s,",
+			      format_count((int64_t)counts.sent).text);
+	buffer_printf(&text, " can be had in %s; the reader took %s",
+		      format_seconds(replayed->figures.wall_s).text,
 		      format_seconds(original->figures.wall_s).text);
 	if (ratio >= NOTABLE_HEADROOM)
 		buffer_printf(&text, ", %s× as long", format_number(ratio).text);
@@ -77,7 +82,9 @@ static int replay_and_print(const struct replay *replay, const char *word,
 	if (replayed.status == STATUS_OK && !replay->json)
 		print_headroom(&original, &replayed, counts);
 	results_print_stored(db, &runs);
-	return runner_was_interrupted() ? EXIT_INTERRUPTED : replayed.status == STATUS_OK ? EXIT_OK : EXIT_TROUBLE;
+	return runner_was_interrupted()	      ? EXIT_INTERRUPTED
+	       : replayed.status == STATUS_OK ? EXIT_OK
+					      : EXIT_TROUBLE;
 }
 
 static int run(const struct usage *usage, char **argv, struct error *err)
@@ -88,7 +95,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	struct keeper_grant grant;
 	int status = -1;
 	if (options_parse(usage, argv, &replay, &arguments, err) == 0 &&
-	    selector_check_label(replay.label, err) == 0 && keeper_start(&request, &grant, err) == 0) {
+	    selector_check_label(replay.label, err) == 0 &&
+	    keeper_start(&request, &grant, err) == 0) {
 		redact_remember_environment(environ);
 		replay.options.label = replay.label;
 		status = replay_and_print(&replay, arguments.words.items[0], &grant, err);
@@ -99,8 +107,10 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_replay = {
-	{ "replay", "[OPTION]... RUN_ID", "Send a run's requests again at full speed, to see the headroom", options,
-	  .example = "netbench replay 1\nsudo netbench replay 1 --coalesce --concurrency 8", .least_words = 1, .most_words = 1 },
+	{ "replay", "[OPTION]... RUN_ID",
+	  "Send a run's requests again at full speed, to see the headroom", options,
+	  .example = "netbench replay 1\nsudo netbench replay 1 --coalesce --concurrency 8",
+	  .least_words = 1, .most_words = 1 },
 	run,
 	.starts_keeper = true,
 };

@@ -11,9 +11,12 @@ struct show {
 };
 
 static const struct option_spec options[] = {
-	{ "pivot", "PARAM", OPTION_TEXT, offsetof(struct show, pivot), "lay this parameter across the columns" },
-	{ "runs", NULL, OPTION_FLAG, offsetof(struct show, runs), "a row for each run, with its id" },
-	{ "all", NULL, OPTION_FLAG, offsetof(struct show, all), "for one run: every request, frame and line of output" },
+	{ "pivot", "PARAM", OPTION_TEXT, offsetof(struct show, pivot),
+	  "lay this parameter across the columns" },
+	{ "runs", NULL, OPTION_FLAG, offsetof(struct show, runs),
+	  "a row for each run, with its id" },
+	{ "all", NULL, OPTION_FLAG, offsetof(struct show, all),
+	  "for one run: every request, frame and line of output" },
 	JSON_OPTION(struct show),
 	DB_OPTION(struct show),
 	{ 0 },
@@ -28,7 +31,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	if (options_parse(usage, argv, &show, &arguments, err) < 0)
 		return -1;
 	scoped_db struct db *db = db_open(show.db, DB_READ, err);
-	if (!db || db_select(db, arguments.words.count ? arguments.words.items[0] : NULL, &runs, err) < 0)
+	if (!db ||
+	    db_select(db, arguments.words.count ? arguments.words.items[0] : NULL, &runs, err) < 0)
 		return -1;
 	if (show.json)
 		return results_print_json(db, &runs, err);
@@ -44,6 +48,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_show = {
 	{ "show", "[OPTION]... [SELECTOR]", "Show a batch as a table, or one run in full", options,
-	  .example = "netbench show\nnetbench show 7\nnetbench show b3:dataset=sharded --pivot reader", .most_words = 1 },
+	  .example =
+		  "netbench show\nnetbench show 7\nnetbench show b3:dataset=sharded --pivot reader",
+	  .most_words = 1 },
 	run,
 };

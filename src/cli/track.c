@@ -1,5 +1,5 @@
 /* track and time: one command, with and without the capture. */
-#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/redact.h"
@@ -27,33 +27,49 @@ struct track {
 #define AT(field) offsetof(struct track, field)
 
 static const struct option_spec run_options[] = {
-	{ "param", "KEY=VALUE", OPTION_LIST, AT(plan.params), "set a parameter; repeat it for more values" },
+	{ "param", "KEY=VALUE", OPTION_LIST, AT(plan.params),
+	  "set a parameter; repeat it for more values" },
 	{ "repeat", "N", OPTION_POSITIVE, AT(plan.repeat), "run each case N times, interleaved" },
-	{ "warmup", "N", OPTION_COUNT, AT(plan.warmup), "first make N runs that are stored only if they go wrong" },
-	{ "measure", "PHASE", OPTION_TEXT, AT(plan.measure), "measure this phase instead of the whole run" },
-	{ "timeout", "SECONDS", OPTION_SECONDS, AT(plan.timeout_s), "store every stack and end a run that takes longer" },
-	{ "memory-limit", "SIZE", OPTION_SIZE, AT(plan.memory_limit_bytes), "end a run that holds more, as oom" },
-	{ "budget", "COLUMN=MAX", OPTION_LIST, AT(plan.budgets), "exit 1 if a column of 'results' is over MAX" },
+	{ "warmup", "N", OPTION_COUNT, AT(plan.warmup),
+	  "first make N runs that are stored only if they go wrong" },
+	{ "measure", "PHASE", OPTION_TEXT, AT(plan.measure),
+	  "measure this phase instead of the whole run" },
+	{ "timeout", "SECONDS", OPTION_SECONDS, AT(plan.timeout_s),
+	  "store every stack and end a run that takes longer" },
+	{ "memory-limit", "SIZE", OPTION_SIZE, AT(plan.memory_limit_bytes),
+	  "end a run that holds more, as oom" },
+	{ "budget", "COLUMN=MAX", OPTION_LIST, AT(plan.budgets),
+	  "exit 1 if a column of 'results' is over MAX" },
 	{ "name", "NAME", OPTION_TEXT, AT(plan.name), "the case name for a command after --" },
 	LABEL_OPTION(struct track),
-	{ "shard", "I/N", OPTION_TEXT, AT(plan.shard), "make only the Ith of N shares of the runs" },
+	{ "shard", "I/N", OPTION_TEXT, AT(plan.shard),
+	  "make only the Ith of N shares of the runs" },
 	{ "resume", NULL, OPTION_FLAG, AT(resume), "finish an interrupted batch" },
 	{ "dry-run", NULL, OPTION_FLAG, AT(dry_run), "print the plan and run nothing" },
-	{ "show-output", NULL, OPTION_FLAG, AT(runner.show_output), "pass the case's output on to stderr" },
-	{ "no-backtrace", NULL, OPTION_FLAG, AT(runner.no_backtrace), "leave ptrace free for gdb, strace or LeakSanitizer" },
-	{ "stacks", NULL, OPTION_FLAG, AT(runner.sample_stacks), "sample where the case's threads are" },
+	{ "show-output", NULL, OPTION_FLAG, AT(runner.show_output),
+	  "pass the case's output on to stderr" },
+	{ "no-backtrace", NULL, OPTION_FLAG, AT(runner.no_backtrace),
+	  "leave ptrace free for gdb, strace or LeakSanitizer" },
+	{ "stacks", NULL, OPTION_FLAG, AT(runner.sample_stacks),
+	  "sample where the case's threads are" },
 	JSON_OPTION(struct track),
 	DB_OPTION(struct track),
 	{ 0 },
 };
 
 static const struct option_spec capture_options[] = {
-	{ "interface", "NAME", OPTION_TEXT, AT(interface), "capture on this interface (default: any)" },
-	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter), "pick packets by this pcap expression" },
-	{ "keylog", "FILE", OPTION_LIST, AT(capture.keylog_paths), "also take TLS keys from this file" },
-	{ "headers-only", NULL, OPTION_FLAG, AT(capture.headers_only), "capture no payload: least overhead, requests estimated" },
-	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.save_pcap), "also write the packets as pcapng" },
-	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys), "put the TLS keys in that file too" },
+	{ "interface", "NAME", OPTION_TEXT, AT(interface),
+	  "capture on this interface (default: any)" },
+	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter),
+	  "pick packets by this pcap expression" },
+	{ "keylog", "FILE", OPTION_LIST, AT(capture.keylog_paths),
+	  "also take TLS keys from this file" },
+	{ "headers-only", NULL, OPTION_FLAG, AT(capture.headers_only),
+	  "capture no payload: least overhead, requests estimated" },
+	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.save_pcap),
+	  "also write the packets as pcapng" },
+	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys),
+	  "put the TLS keys in that file too" },
 	LINK_OPTION(struct track),
 	{ 0 },
 };
@@ -66,11 +82,15 @@ static bool has_subject(const struct track *track)
 static int check_options(const struct track *track, struct error *err)
 {
 	if (!has_subject(track) && !track->resume)
-		return error_input(err, "nothing to run; name a suite or case (see 'netbench list'), or put a command after '--'");
+		return error_input(
+			err,
+			"nothing to run; name a suite or case (see 'netbench list'), or put a command after '--'");
 	if (track->capture.save_keys && !track->capture.save_pcap)
-		return error_input(err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
+		return error_input(
+			err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
 	if (track->runner.sample_stacks && track->runner.no_backtrace)
-		return error_input(err, "--stacks needs ptrace, which --no-backtrace gives up; choose one");
+		return error_input(
+			err, "--stacks needs ptrace, which --no-backtrace gives up; choose one");
 	return selector_check_label(track->label, err);
 }
 
@@ -78,12 +98,14 @@ static int check_options(const struct track *track, struct error *err)
 static int find_resumed(struct track *track, struct db *db, struct plan *plan, int64_t *batch_id,
 			struct error *err)
 {
-	if (resume_find_batch(db, track->kind, track->label, has_subject(track) ? plan : NULL, batch_id, err) < 0)
+	if (resume_find_batch(db, track->kind, track->label, has_subject(track) ? plan : NULL,
+			      batch_id, err) < 0)
 		return -1;
 	if (has_subject(track))
 		return 0;
 	if (*batch_id == UNKNOWN)
-		return error_input(err, "%s has no unfinished batch of '%s'; see 'netbench log'", db_path(db), track->kind);
+		return error_input(err, "%s has no unfinished batch of '%s'; see 'netbench log'",
+				   db_path(db), track->kind);
 	if (resume_load_plan(db, *batch_id, &track->plan.params, plan, err) < 0)
 		return -1;
 	array_each(variant, &plan->variants)
@@ -121,13 +143,15 @@ static int measure(struct track *track, struct error *err)
 	scoped_db struct db *db = NULL;
 	scoped_stage struct stage stage = { 0 };
 	int64_t resumed_id = UNKNOWN;
-	if (has_subject(track) &&
-	    plan_make(&plan, &track->arguments.words, &track->arguments.command, &track->plan, err) < 0)
+	if (has_subject(track) && plan_make(&plan, &track->arguments.words,
+					    &track->arguments.command, &track->plan, err) < 0)
 		return -1;
 	if (track->resume && (!has_subject(track) || !track->dry_run) &&
-	    (!(db = db_open(track->db, DB_WRITE, err)) || find_resumed(track, db, &plan, &resumed_id, err) < 0))
+	    (!(db = db_open(track->db, DB_WRITE, err)) ||
+	     find_resumed(track, db, &plan, &resumed_id, err) < 0))
 		return -1;
-	if (stage_open(&stage, &track->runner, track->capture.pcap ? &track->capture : NULL, err) < 0 ||
+	if (stage_open(&stage, &track->runner, track->capture.pcap ? &track->capture : NULL, err) <
+		    0 ||
 	    stage_check(&stage, &plan, err) < 0)
 		return -1;
 	if (track->dry_run)
@@ -148,7 +172,8 @@ static int measure(struct track *track, struct error *err)
 
 static int start(const struct usage *usage, char **argv, struct track *track, struct error *err)
 {
-	if (options_parse(usage, argv, track, &track->arguments, err) < 0 || check_options(track, err) < 0)
+	if (options_parse(usage, argv, track, &track->arguments, err) < 0 ||
+	    check_options(track, err) < 0)
 		return -1;
 	struct keeper_request request = { .capture = usage->more_options && !track->dry_run,
 					  .interface = track->interface,
@@ -167,7 +192,9 @@ static int start(const struct usage *usage, char **argv, struct track *track, st
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct track track = { .plan = PLAN_OPTIONS_DEFAULT, .interface = "any", .kind = usage->command };
+	struct track track = { .plan = PLAN_OPTIONS_DEFAULT,
+			       .interface = "any",
+			       .kind = usage->command };
 	int status = start(usage, argv, &track, err);
 	arguments_free(&track.arguments);
 	strlist_free(&track.plan.params);

@@ -18,7 +18,8 @@ struct expander {
 	size_t depth, lookups, bytes;
 };
 
-static const char *const built_in[] = { "origin", "data", "here", "scratch", "python", "netbench" };
+static const char *const built_in[] = { "origin", "data",     "here",	"scratch",
+					"python", "netbench", "helpers" };
 
 static cJSON *expand_node(struct expander *expander, const cJSON *node);
 
@@ -45,8 +46,9 @@ static cJSON *look_up_built_in(struct expander *expander, const char *name)
 		return cJSON_CreateString(expander->variant->suite->folder);
 	if (text_equal(name, "python"))
 		return cJSON_CreateString(python && *python ? python : "python3");
-	if (text_equal(name, "netbench")) {
-		scoped_free char *path = install_self_path();
+	if (text_equal(name, "netbench") || text_equal(name, "helpers")) {
+		scoped_free char *path =
+			text_equal(name, "netbench") ? install_self_path() : install_helpers_path();
 		return cJSON_CreateString(path);
 	}
 	struct suggestion near = { .word = name };
