@@ -1,0 +1,50 @@
+"""Slices as `netbench read` takes them, and their division into chunks."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Iterator, Sequence, Tuple, Union
+
+from .run import BadInput
+
+Selection = Tuple[Union[int, slice], ...]  # An entry for every axis.
+
+
+def parse_axis(word: str, size: int) -> int | slice:
+    try:
+        numbers = [int(part) if part.strip() else None for part in word.split(":")]
+        chosen = range(size)[int(word)] if len(numbers) == 1 else range(size)[slice(*numbers)]
+    except (TypeError, ValueError):
+        raise BadInput(f"--slice: '{word}' is neither an index nor START:STOP:STEP") from None
+    except IndexError:
+        raise BadInput(f"--slice: {word} is off an axis of {size}") from None
+    if isinstance(chosen, int):
+        return chosen
+    if size and not chosen:
+        raise BadInput(f"--slice: {word} selects nothing of an axis of {size}")
+    return slice(chosen.start, chosen.stop if chosen.stop >= 0 else None, chosen.step)
+
+
+def parse(text: str | None, shape: Sequence[int]) -> Selection:
+    words = [word.strip() for word in text.split(",")] if text else []
+    at = words.index("...") if "..." in words else len(words)
+    before, after = words[:at], words[at + 1 :]
+    spare = len(shape) - len(before) - len(after)
+    if spare < 0:
+        raise BadInput(f"--slice has more than the array's {len(shape)} axes")
+    return tuple(map(parse_axis, before + [":"] * spare + after, shape))
+
+
+def split_axis(entry: int | slice, size: int, chunk: int) -> Iterator[slice]:
+    rest = range(entry, entry + 1) if isinstance(entry, int) else range(size)[entry]
+    if rest.step < 0:
+        rest = rest[::-1]
+    while rest:
+        stop = min(rest[-1] + 1, (rest.start // chunk + 1) * chunk)
+        yield slice(rest.start, stop, rest.step)
+        rest = rest[len(range(rest.start, stop, rest.step)) :]
+
+
+def split(selection: Selection, shape: Sequence[int], chunks: Sequence[int]) -> Iterator[Selection]:
+    """The selection's part of each chunk that it touches, in ascending order."""
+    return itertools.product(*map(split_axis, selection, shape, chunks))
