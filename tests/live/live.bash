@@ -30,7 +30,7 @@ log_has_lines() {
 assert_ledger_is_log() {
 	wait_until log_has_lines "$1"
 	assert_equal "$(last 'requests, requests_exact, dropped_packets')" "$1|1|0"
-	assert_equal "$(last body_bytes_down)" "$(awk -F '|' '{ n += $5 } END { print n }' "$NGINX_LOG")"
+	assert_equal "$(last body_bytes_down)" "$(awk -F '|' '{ n += $5 } END { printf "%.0f", n }' "$NGINX_LOG")"
 	diff <(sort "$NGINX_LOG") <(sql "
 		SELECT method, url, coalesce('bytes=' || range_start || '-' || range_end, '-'),
 			http_status, body_bytes
