@@ -18,6 +18,7 @@ cd "$BATS_TEST_TMPDIR" || exit
 mkdir www
 export LC_ALL=C
 missed=0
+exec 2> >(grep --line-buffered -v -e '^$' -e '^Stored as ' >&2)
 
 calculate() {
 	awk "BEGIN { printf \"%.3f\", $1 }"

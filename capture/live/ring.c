@@ -11,13 +11,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 #define TOP_NICENESS (-20)
 #define STALL_TIMEOUT_MS 2000 /* The kernel hands over a half-filled block within milliseconds. */
@@ -102,6 +104,24 @@ static int start_thread(struct ring *ring)
 	return errno ? -1 : 0;
 }
 
+/*
+ * A forked child would get the ring too: it would slow each fork, count as the child's memory, and
+ * show packets to whoever may trace the child. libpcap does not tell where it is, but /proc does.
+ */
+static void keep_from_children(int packet_fd)
+{
+	struct stat info;
+	scoped_stream FILE *maps = fopen("/proc/self/maps", "re");
+	if (!maps || fstat(packet_fd, &info) < 0)
+		return;
+	scoped_free char *name = xasprintf(" socket:[%ju]\n", (uintmax_t)info.st_ino);
+	for (char line[256]; fgets(line, sizeof line, maps);) {
+		void *start, *end;
+		if (text_ends_with(line, name) && sscanf(line, "%p-%p", &start, &end) == 2)
+			madvise(start, (size_t)((char *)end - (char *)start), MADV_DONTFORK);
+	}
+}
+
 struct ring *ring_open(pcap_t *pcap, const struct ring_reader *reader, struct error *err)
 {
 	char why[PCAP_ERRBUF_SIZE];
@@ -117,6 +137,7 @@ struct ring *ring_open(pcap_t *pcap, const struct ring_reader *reader, struct er
 		return NULL;
 	}
 	give_up_capabilities();
+	keep_from_children(pcap_fileno(pcap));
 	return take(ring);
 }
 

@@ -100,6 +100,12 @@ teardown() {
 	assert_between "$(last in_flight_s)" 0.5 2.5
 }
 
+@test "the process that starts a case does not share the ring" {
+	# shellcheck disable=SC2016 # The case's shell expands it.
+	track -- sh -c 'grep -c stack /proc/$PPID/maps; grep -c socket: /proc/$PPID/maps; true'
+	assert_equal "$(last stdout_tail)" $'1\n0'
+}
+
 @test "--headers-only counts every byte on the wire, and claims no exact requests" {
 	track --headers-only -- curl -s --http1.1 "$NGINX_HTTPS/big?[1-4]"
 	assert_equal "$(last 'connections, requests_exact, dropped_packets')" '1|0|0'
