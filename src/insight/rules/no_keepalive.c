@@ -1,0 +1,92 @@
+/* Connections opened although an earlier one to the same server had nothing left to do. */
+#include "insight/rules/rule.h"
+
+#define LEAST_CONNECTIONS 8
+#define LEAST_SHARE 0.25
+
+struct use { /* Of one connection. */
+	const struct call *first, *last;
+};
+
+struct event {
+	const char *peer;
+	double time_s;
+	double setup_s; /* NAN if it is the end of a connection's last response. */
+};
+
+struct events {
+	struct event *items;
+	size_t count, capacity;
+};
+
+static int by_peer_and_time(const void *a, const void *b)
+{
+	const struct event *left = a, *right = b;
+	if (left->peer != right->peer)
+		return (uintptr_t)left->peer < (uintptr_t)right->peer ? -1 : 1;
+	return (left->time_s > right->time_s) - (left->time_s < right->time_s);
+}
+
+static void list_events(const struct evidence *evidence, struct events *events)
+{
+	const struct ledger *ledger = &evidence->result->ledger;
+	scoped_free struct use *uses = xcalloc(ledger->connections.count + 1, sizeof *uses);
+	/* Without TLS, the origin's delay for a new connection hides in the first request's wait.
+	 */
+	double hidden_s = fmax(evidence_origin(evidence, "connect_ms") / 1000, 0);
+	array_each(call, &evidence->calls) {
+		size_t index = (size_t)call->request->connection - 1;
+		if (index >= ledger->connections.count)
+			continue;
+		uses[index].first = uses[index].first ? uses[index].first : call;
+		if (!uses[index].last || call->end_s > uses[index].last->end_s)
+			uses[index].last = call;
+	}
+	for (size_t i = 0; i < ledger->connections.count; i++) {
+		const struct connection *connection = &ledger->connections.items[i];
+		if (!uses[i].first)
+			continue;
+		double setup_s = fmax(connection->connect_s, 0) +
+				 (connection->tls ? fmax(connection->handshake_s, 0) : hidden_s);
+		*array_push(events) = (struct event){
+			connection->peer, fmin(connection->start_s, uses[i].first->start_s), setup_s
+		};
+		if (!uses[i].last->failed) /* A broken one has to be replaced. */
+			*array_push(events) =
+				(struct event){ connection->peer, uses[i].last->end_s, NAN };
+	}
+}
+
+static void check(const struct evidence *evidence, struct claim *claim)
+{
+	struct events events = { 0 };
+	int64_t opened = 0, needless = 0, spare = 0;
+	double setup_s = 0;
+	list_events(evidence, &events);
+	array_sort(&events, by_peer_and_time);
+	array_each(event, &events) {
+		if (event > events.items && event->peer != event[-1].peer)
+			spare = 0;
+		opened += !isnan(event->setup_s);
+		if (isnan(event->setup_s)) {
+			spare++;
+		} else if (spare) {
+			spare--;
+			needless++;
+			setup_s += event->setup_s;
+		}
+	}
+	array_free(&events);
+	if (!is_common(evidence, needless, LEAST_CONNECTIONS, LEAST_SHARE))
+		return;
+	claim->seconds_lost = setup_s / fmax((double)(opened - needless), 1);
+	buffer_printf(
+		&claim->message,
+		"%s requests took %s connections where %s would do, each needing %s to open; about %s lost. Reuse one session, and check that the server keeps connections alive.",
+		format_calls(evidence).text, format_count(opened).text,
+		format_count(opened - needless).text,
+		format_seconds(setup_s / (double)needless).text,
+		format_seconds(claim->seconds_lost).text);
+}
+
+const struct rule rule_no_keepalive = { "no-keepalive", check, .needs_every_request = true };

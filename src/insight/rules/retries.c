@@ -1,0 +1,82 @@
+/* Attempts that failed and were made again, and the waits between. */
+#include "insight/rules/rule.h"
+
+#define LEAST_REQUESTS 3
+#define LEAST_SHARE 0.1 /* Of the measured time, for fewer requests than that. */
+
+enum cause { THROTTLED, SERVER_ERROR, REFUSED, BROKEN, CAUSE_COUNT };
+
+static const struct {
+	const char *name, *advice;
+} causes[CAUSE_COUNT] = {
+	[THROTTLED] = { "with 429 or 503",
+			"The server is shedding load: lower the concurrency or the rate." },
+	[SERVER_ERROR] = { "with a server error",
+			   "See the server's log, and start the back-off shorter." },
+	[REFUSED] = { "with 403", "Renew credentials and signed URLs before they expire." },
+	[BROKEN] = { "reset, cut short or timed out",
+		     "Look for a proxy or an idle time-out that drops connections." },
+};
+
+static enum cause cause_of(const struct call *call)
+{
+	int64_t status = call->request->http_status;
+	if (status == 429 || status == 503)
+		return THROTTLED;
+	return status >= 500 ? SERVER_ERROR : status == 403 ? REFUSED : BROKEN;
+}
+
+static void describe(const int64_t counts[CAUSE_COUNT], int64_t count, double paused_s,
+		     struct claim *claim)
+{
+	enum cause commonest = THROTTLED;
+	const char *separator = "";
+	buffer_printf(&claim->message, "%s request%s failed and had to be sent again (",
+		      format_count(count).text, plural(count));
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (!counts[cause])
+			continue;
+		buffer_printf(&claim->message, "%s%s %s", separator,
+			      format_count(counts[cause]).text, causes[cause].name);
+		separator = "; ";
+		commonest = counts[cause] > counts[commonest] ? cause : commonest;
+	}
+	buffer_printf(&claim->message, "), after a mean pause of %s; about %s lost. %s",
+		      format_seconds(paused_s / (double)count).text,
+		      format_seconds(claim->seconds_lost).text, causes[commonest].advice);
+}
+
+static void check(const struct evidence *evidence, struct claim *claim)
+{
+	scoped_periods struct periods setbacks = { 0 }, progress = { 0 };
+	int64_t counts[CAUSE_COUNT] = { 0 }, count = 0, bytes = 0;
+	double paused_s = 0, summed_s = 0;
+	array_each(call, &evidence->calls) {
+		if (!call->failed)
+			periods_add(&progress, call->start_s, call->end_s);
+		if (isnan(call->retry_s))
+			continue;
+		/* A wait longer than the typical one is the stall rule's to count. */
+		double from_s = call->start_s + fmax(call->wait_s - evidence->typical_wait_s, 0);
+		periods_add(&setbacks, from_s, call->retry_s);
+		summed_s += call->retry_s - from_s;
+		paused_s += call->retry_s - call->end_s;
+		counts[cause_of(call)]++;
+		count++;
+		bytes += call->bytes;
+	}
+	if (!count)
+		return;
+	/* Even while others go on, a request that waits to be repeated holds one of the places. */
+	double places = fmax((double)evidence->result->figures.max_concurrency, 1);
+	double pending_s = periods_merge(&setbacks);
+	double lost_s = fmax(periods_subtract(&setbacks, &progress), summed_s / places);
+	lost_s = fmin(lost_s, fmin(pending_s, evidence->wall_s));
+	if (count < LEAST_REQUESTS && lost_s < LEAST_SHARE * evidence->wall_s)
+		return;
+	claim->seconds_lost = lost_s;
+	claim->bytes_wasted = bytes;
+	describe(counts, count, paused_s, claim);
+}
+
+const struct rule rule_retries = { "retries", check };
