@@ -48,10 +48,11 @@ static void stamp(struct session *session, const struct settings *settings, stru
 
 static int store_outcome(struct session *session, struct result *result, struct error *err)
 {
-	progress_end_run(&session->progress, result);
-	if (result->repeat == 0 && result_is_acceptable(result))
-		return db_discard_run(session->db, result->run_id, err);
-	if (db_store_result(session->db, result, err) == 0)
+	bool good_warm_up = result->repeat == 0 && result_is_acceptable(result);
+	int outcome = good_warm_up ? db_discard_run(session->db, result->run_id, err)
+				   : db_store_result(session->db, result, err);
+	progress_end_run(&session->progress, result); /* Whatever a log reports is in the file. */
+	if (outcome == 0)
 		return 0;
 	session->unstored = *result;
 	session->has_unstored = true;

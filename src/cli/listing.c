@@ -36,23 +36,21 @@ static void print_param(const struct suite *suite, const cJSON *node, const cJSO
 		if (!strlist_has(&values, value->string))
 			strlist_adopt(&values, xasprintf(runs ? "%s" : "[%s]", value->string));
 	}
-	scoped_free char *lead = xasprintf("    %s:", key);
+	scoped_free char *lead = xasprintf("%s%s:", node ? "    " : "  ", key);
 	scoped_free char *listed = strlist_join(&values, ", ");
 	print_paragraph(TONE_DIM, lead, "%s", listed);
 }
 
-static void print_params(const struct suite *suite, const cJSON *node)
+static void print_params(const struct suite *suite, const cJSON *node, const cJSON *params)
 {
-	const cJSON *levels[] = { json_get(node, "params"), json_get(suite->file.root, "params") };
 	scoped_strlist struct strlist printed = { 0 };
-	for (size_t i = 0; i < ARRAY_LENGTH(levels); i++)
-		values_each(object, levels[i])
-			for (const cJSON *member = object->child; member && member->string;
-			     member = member->next) {
-				if (!strlist_has(&printed, member->string))
-					print_param(suite, node, levels[i], member->string);
-				strlist_add(&printed, member->string);
-			}
+	values_each(object, params)
+		for (const cJSON *member = object->child; member && member->string;
+		     member = member->next) {
+			if (!strlist_has(&printed, member->string))
+				print_param(suite, node, params, member->string);
+			strlist_add(&printed, member->string);
+		}
 }
 
 static const char *description_of(const cJSON *node)
@@ -63,13 +61,15 @@ static const char *description_of(const cJSON *node)
 
 void listing_print_suite(const struct suite *suite)
 {
-	print_paragraph(TONE_BOLD, suite->name, "%s", description_of(suite->file.root));
+	scoped_free char *title = xasprintf("%s ", suite->name);
+	print_paragraph(TONE_BOLD, title, "%s", description_of(suite->file.root));
+	print_params(suite, NULL, json_get(suite->file.root, "params"));
 	values_each(node, suite_cases(suite)) {
 		if (!strlist_has(&suite->chosen, suite_case_name(node)))
 			continue;
 		scoped_free char *lead = xasprintf("  %s/%s ", suite->name, suite_case_name(node));
 		print_paragraph(TONE_GOOD, lead, "%s", description_of(node));
-		print_params(suite, node);
+		print_params(suite, node, json_get(node, "params"));
 	}
 }
 

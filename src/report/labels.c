@@ -80,9 +80,8 @@ char *statuses_text(const int64_t counts[STATUS_COUNT], const int64_t expected[S
 		if (!counts[status])
 			continue;
 		bool as_expected = expected && expected[status] == counts[status];
-		buffer_printf(&text, "%s%s %s%s", text.length ? ", " : "",
-			      format_count(counts[status]).text, status_name((enum status)status),
-			      as_expected ? " (expected)" : "");
+		buffer_printf(&text, "%s%s %s", text.length ? ", " : "",
+			      format_count(counts[status]).text, status_name((enum status)status));
 		if (status != STATUS_OK && status != STATUS_SKIPPED && *tone != TONE_BAD)
 			*tone = as_expected || status <= STATUS_INTERRUPTED ? TONE_WARN : TONE_BAD;
 	}

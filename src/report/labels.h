@@ -20,7 +20,7 @@ char *labels_params(const struct labels *labels, const struct group *group);
 char *labels_group(const struct labels *labels, const struct group *group); /* Both, in words. */
 void labels_print_shared(const struct labels *labels);
 
-/* "3 ok", "2 ok, 1 crashed (expected)". `expected` may be NULL. */
+/* "3 ok", "2 ok, 1 crashed". `expected`, which may be NULL, softens the tone. */
 char *statuses_text(const int64_t counts[STATUS_COUNT], const int64_t expected[STATUS_COUNT],
 		    enum tone *tone);
 char *group_statuses_text(const struct group *group, enum tone *tone);

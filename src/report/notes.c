@@ -75,7 +75,7 @@ static int note_status(struct notes *notes, const struct group *group, enum stat
 		return -1;
 	struct buffer text = { 0 };
 	scoped_free char *sentence = story_sentence(&result);
-	buffer_add_text(&text, sentence);
+	buffer_printf(&text, "%s%s", first->expected ? "as expected, " : "", sentence);
 	if (count < group->samples.count)
 		buffer_printf(&text, " That is %zu of %zu runs, %s the figures above.", count,
 			      group->samples.count, counted ? "counted in" : "left out of");

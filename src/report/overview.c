@@ -86,8 +86,10 @@ static void find_fastest(struct rows *rows)
 static void add_figure_columns(struct table *table, bool amplified)
 {
 	table_column(table, "time", ALIGN_RIGHT);
-	table_column(table, "", ALIGN_LEFT)->spare = 1;
-	table_column(table, "vs best", ALIGN_RIGHT)->spare = 5;
+	struct table_column *spread = table_column(table, "", ALIGN_LEFT);
+	spread->spare = 1;
+	spread->hugs = true;
+	table_column(table, "ratio", ALIGN_RIGHT)->spare = 5;
 	table_column(table, "requests", ALIGN_RIGHT)->spare = 2;
 	table_column(table, "down", ALIGN_RIGHT)->spare = amplified ? 9 : 4;
 	table_column(table, "in flight", ALIGN_RIGHT)->spare = 10;
@@ -140,7 +142,7 @@ static void add_figure_cells(struct table *table, const struct row *row, bool am
 	if (isnan(ratio))
 		table_cell(table, tone, "%s", "");
 	else if (ratio == 1)
-		table_cell(table, TONE_GOOD, "fastest");
+		table_cell(table, TONE_GOOD, "best");
 	else
 		table_cell(table, tone, "%.*f×", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
 	add_amount(table, tone, sign, whole(median[QUANTITY_REQUESTS]), "");

@@ -205,7 +205,9 @@ static void print_crashes(const struct result *result, bool whole)
 				      result->crashes.count - MOST_CRASHES);
 			return;
 		}
-		scoped_free char *command = text_shorten(crash->command ? crash->command : "?", 30);
+		const char *line = crash->command ? crash->command : "?";
+		scoped_free char *program = xstrndup(line, strcspn(line, " "));
+		const char *command = basename(program);
 		print_heading(
 			"%s%s%s%s%s in process %" PRId64 " (%s)",
 			crash->signal ? crash->signal : "Crash", crash->meaning ? ": " : "",

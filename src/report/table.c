@@ -57,7 +57,7 @@ size_t table_width(struct table *table)
 {
 	size_t width = (size_t)table->indent;
 	array_each(column, &table->columns)
-		width += column->width == LEFT_OUT ? 0 : column->width + GAP;
+		width += column->width == LEFT_OUT ? 0 : column->width + GAP - column->hugs;
 	return width > GAP ? width - GAP : 0;
 }
 
@@ -101,8 +101,7 @@ static void print_cell(const struct table_column *column, struct table_cell cell
 		return;
 	scoped_free char *text = text_shorten(cell.text, column->width);
 	size_t padding = column->width - text_width(text);
-	if (column->align == ALIGN_RIGHT)
-		*owed += padding;
+	*owed += (column->align == ALIGN_RIGHT ? padding : 0) - column->hugs;
 	if (*text) {
 		printf("%*s", (int)*owed, "");
 		print_toned(cell.tone, text);
@@ -159,7 +158,7 @@ void print_paragraph(enum tone tone, const char *lead, const char *format, ...)
 		scoped_free char *word = xstrndup(at, unbroken_length(at));
 		size_t width = text_width(word);
 		if (used && used + 1 + width > room)
-			used = (size_t)printf("\n ") - 1;
+			used = (size_t)printf("\n%*s", (int)strspn(safe_lead, " ") + 1, "") - 1;
 		used += width + (size_t)printf("%s", used ? " " : "");
 		print_toned(lead ? TONE_PLAIN : tone, word);
 		at += strlen(word);

@@ -13,6 +13,7 @@ struct table_column {
 	enum align align;
 	size_t least_width; /* If above 0, a table too wide first cuts the column to this. */
 	int spare;	    /* Then columns above 0 are left out, the highest first. */
+	bool hugs;	    /* One space instead of two parts it from the column before. */
 	size_t width;
 };
 

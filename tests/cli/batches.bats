@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# Tables, statistics, budgets, shards and resuming.
+# shellcheck disable=SC2016 # The cases' own shells expand these.
+load ../common
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+# 3 × 4 × 3 runs: a/1 crashes, b/2 skips and c/4 is wrong. With a file "hang", b/8 hangs in repeat 2.
+write_matrix() {
+	cat >case.sh <<-'EOF'
+		echo "$1$2" >>log
+		case $1$2 in
+		a1) kill -SEGV $$ ;;
+		b2) echo "skip not installed" >"$NETBENCH_MARKS"; exit ;;
+		c4) echo "checksum 0bad" >"$NETBENCH_MARKS"; exit ;;
+		b8) if [ -e hang ] && [ "$(grep -c b8 log)" = 2 ]; then touch hanging; sleep 60; fi ;;
+		esac
+		echo "checksum 600d" >"$NETBENCH_MARKS"
+	EOF
+	echo '{"cases": {"name": "m", "command": ["sh", "case.sh", "{reader}", "{n}"], "checksum": "600d",
+		"params": {"reader": ["a", "b", "c"], "n": [1, 2, 4, 8]}, "repeat": 3}}' >matrix.json
+}
+
+runs() {
+	sqlite3 "$1" 'SELECT suite, case_name, params, repeat, status FROM results'
+}
+
+@test "one bad combination hides no other, in the rows or the pivot" {
+	write_matrix
+	run -1 netbench time matrix.json
+	assert_equal "$(sql 'SELECT status, count(*) FROM results GROUP BY 1' | xargs)" "crashed|3 ok|27 skipped|3 wrong|3"
+	assert_equal "$(sql "SELECT DISTINCT params FROM results WHERE status = 'wrong'")" '{"n":4,"reader":"c"}'
+	run -0 netbench show --pivot reader
+	[[ ${lines[0]} =~ reader\ +a\ +b\ +c$ ]]
+	[[ ${lines[1]} =~ ^m\ n=1\ +crashed\ +[0-9.]+\ .?s\ +[0-9.]+\ .B ]]
+	[[ ${lines[2]} =~ B\ +skipped\ +[0-9] && ${lines[3]} =~ B\ +wrong$ ]]
+	assert_equal "$(netbench show --json b1:reader=c:n=4 | jq -r '.[].status' | xargs)" "wrong wrong wrong"
+	assert_contains "$(netbench crashes)" "3 of 3  matrix/m n=1 reader=a"
+	run -2 netbench show b1:reader=z
+	assert_contains "$output" "reader=a, reader=b, reader=c"
+}
+
+@test "a killed and resumed batch, and three shards, each give the same runs as a whole one" {
+	write_matrix
+	run -1 netbench time matrix.json --db whole.db
+	for shard in 1 2 3; do run netbench time matrix.json --shard $shard/3 --db $shard.db; done
+	assert_equal "$({ runs 1.db && runs 2.db && runs 3.db; } | sort)" "$(runs whole.db | sort)"
+	assert_equal "$(runs 2.db | wc -l)" 12
+
+	rm log && touch hang
+	background netbench time matrix.json
+	wait_until test -e hanging
+	run -2 netbench time --resume
+	assert_contains "$output" "still running b1"
+	kill -KILL $!
+	wait_until sh -c 'netbench show --runs | grep -q interrupted'
+	assert_equal "$(sql 'SELECT count(*) FROM results')" 20
+	run -1 netbench time --resume
+	assert_equal "$(runs netbench.db)" "$(runs whole.db)"
+	assert_equal "$(wc -l <log)" 37
+	run -1 netbench time matrix.json --resume
+	assert_equal "$(wc -l <log)" 37
+	run -2 netbench time --resume
+}
+
+@test "Ctrl-C stores the partial run, prints the table and exits 130" {
+	background env --default-signal=INT netbench time --repeat 3 -- sh -c 'test -e once || exec touch once; echo partial; touch started; sleep 60' >out.txt
+	wait_until test -e started
+	kill -INT $!
+	wait $! || code=$?
+	assert_equal "$code" 130
+	assert_contains "$(cat out.txt)" "1 ok, 1 interrupted"
+	assert_equal "$(sql 'SELECT status, stdout_tail FROM results WHERE run_id > 1')" "interrupted|partial"
+}
+
+@test "the table gives the median of the good runs, the ratio, and warns of a slow first run" {
+	echo '{"cases": {"name": "c", "command": "true", "params": {"n": [1, 2]}, "repeat": 6}}' >s.json
+	netbench time s.json
+	sql "UPDATE run SET wall_s = json_extract(params, '$.n') * json_extract('[0, 9, 1.0, 1.1, 1.2, 1.3, 0.001]', '$[' || repeat || ']');
+		UPDATE run SET status = 'failed', reason = 'exit code 1' WHERE repeat = 6"
+	run -0 netbench show
+	[[ ${lines[1]} =~ n=1\ +1\.20\ s\ ±\ 0\.15\ +best\ .*5\ ok,\ 1\ failed ]]
+	[[ ${lines[2]} =~ n=2\ +2\.40\ s\ ±\ 0\.30\ +2\.00× ]]
+	assert_contains "$output" "1 of 6 runs, left out"
+	assert_contains "$output" "slow first run, 9.00 s against a median of 1.20 s"
+}
+
+@test "a batch in which every run fails still prints and stores its table" {
+	run -1 --separate-stderr netbench time --repeat 2 -- "$PYTHON" -c 'raise KeyError("lost")'
+	assert_contains "${lines[1]}" "2 failed"
+	assert_contains "$(netbench show 2)" 'Traceback (most recent call last)'
+	assert_contains "$(netbench log)" "2 failed"
+}
+
+@test "a count's budget holds for every run, a time's for the median, and NULL never passes" {
+	once_slow='test -e slow || { touch slow; sleep 1; }'
+	run -0 netbench time --repeat 3 --budget wall_s=900ms -- sh -c "$once_slow"
+	run -1 netbench time --budget wall_s=10ms -- sleep 0.02
+	assert_contains "$output" "over the limit of 0.01"
+	run -1 netbench time --budget requests=40 -- true
+	assert_contains "$output" "requests is NULL"
+
+	need_root
+	start_origin .
+	twice_once='curl -s "$0/slow"; test -e again || { touch again; curl -s "$0/slow"; }'
+	run -1 track --repeat 3 --budget requests=1 -- sh -c "$twice_once" "$ORIGIN"
+	assert_contains "$output" "requests is 2 in run 6, over the limit of 1"
+	run -0 track --budget requests=1 -- curl -s "$ORIGIN/slow"
+	run -1 track --budget requests=1 --headers-only -- curl -s "$ORIGIN/slow"
+	assert_contains "$output" "only an estimate"
+}
+
+@test "a batch records its machine, commit and suite" {
+	git init -q . && git -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m one
+	echo '{"cases": {"name": "c", "command": ["{netbench}", "mark", "info", "zarr", "3.1"]}} // why' >s.json
+	netbench time s.json --label nightly
+	assert_equal "$(sql 'SELECT label, machine, kernel, git_commit, file_system, load >= 0, cores > 0 FROM batches')" \
+		"nightly|$(uname -n)|$(uname -sr)|$(git rev-parse HEAD)|$(findmnt -no FSTYPE -T . | tail -n 1)|1|1"
+	assert_equal "$(sql 'SELECT text FROM suites')" "$(cat s.json)"
+	assert_equal "$(sql 'SELECT name, value FROM info')" "zarr|3.1"
+	assert_equal "$(netbench show nightly --json | jq length)" 1
+}

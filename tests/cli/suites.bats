@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# Suite files: from text to a plan, and from a plan to what the case receives.
+# shellcheck disable=SC2016 # The cases' own shells expand these.
+load ../common
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+plan() {
+	netbench time --dry-run --json "$@" 2>/dev/null | jq -r '.[] | "\(.case_name) \(.params) \(.repeat) \(.command)"'
+}
+
+# rejects TEXT < SUITE
+rejects() {
+	cat >bad.json
+	run -2 netbench time bad.json
+	assert_equal "${#lines[@]}" 1
+	assert_contains "$output" "$1"
+	[[ ! -e netbench.db ]]
+}
+
+@test "a matrix is crossed with the suite's, and repeats are interleaved" {
+	echo '{"params": {"b": ["x"]}, "cases": [
+		{"name": "m", "command": ["echo", "{a}{b}"], "params": {"a": [1, 2]}, "repeat": 2},
+		{"name": "e", "command": ["echo", "{a}"], "params": [{"a": [3, 4]}, {"a": 5, "b": "y"}]}]}' >s.json
+	assert_equal "$(plan s.json)" 'm {"a":1,"b":"x"} 1 echo 1x
+m {"a":2,"b":"x"} 1 echo 2x
+e {"a":[3,4],"b":"x"} 1 echo 3 4
+e {"a":5,"b":"y"} 1 echo 5
+m {"a":1,"b":"x"} 2 echo 1x
+m {"a":2,"b":"x"} 2 echo 2x'
+	assert_equal "$(plan s.json/e --param a=5)" 'e {"a":5,"b":"y"} 1 echo 5'
+	assert_equal "$(plan s.json/m --param a=1,2 --param a=3.10 --repeat 1)" 'm {"a":"1,2","b":"x"} 1 echo 1,2x
+m {"a":"3.10","b":"x"} 1 echo 3.10x'
+}
+
+@test "named values are stored by name, splice their fields, and may wait to be asked for" {
+	echo '{"params": {"r": {"a": {"argv": ["{python}", "-V"]}, "big": {"argv": ["b"], "default": false}}},
+		"cases": {"name": "c", "command": ["{r.argv}", "{r}", "{{r}}", "{ awk }"]}}' >s.json
+	assert_equal "$(plan s.json)" "c {\"r\":\"a\"} 1 $PYTHON -V a '{r}' '{ awk }'"
+	assert_contains "$(plan s.json --param r=big)" "1 b big"
+	assert_contains "$(plan s.json --param python=other)" '{"python":"other","r":"a"} 1 other -V'
+	assert_contains "$(netbench list s.json)" "r: a, [big]"
+	run -2 netbench time s.json --param r=huge
+	assert_contains "$output" "there are a, big"
+}
+
+@test "targets are found in ./cases and NETBENCH_PATH, by suite, case or glob" {
+	mkdir cases more
+	echo '{"cases": [{"name": "one", "command": "true"}, {"name": "both", "command": "true"}]}' >cases/a.json
+	echo '{"cases": [{"name": "two", "command": "true"}, {"name": "both", "command": "false"}]}' >more/b.json
+	export NETBENCH_PATH=$PWD/more
+	assert_equal "$(plan a a/one two | cut -d ' ' -f 1 | xargs)" "one both two"
+	assert_equal "$(plan 'b/t*' 'bot?' | cut -d ' ' -f 1,4 | xargs)" "two true both false both true"
+	run -2 netbench time both
+	assert_contains "$output" "a/both, b/both"
+}
+
+@test "a suite saved as people save it gives the same plan" {
+	printf '{\n "cases": [{"name": "µ", "command": ["echo", "{n}"], "params": {"n": [1]}, "repeat": 2}]\n}\n' >s.json
+	expected=$(plan s.json)
+	assert_contains "$expected" 'µ {"n":1} 2 echo 1'
+	mv s.json clean
+	for change in 'sed 1s/^/\xef\xbb\xbf/' 'sed s/$/\r/' 'iconv -f UTF-8 -t UTF-16' 'iconv -f UTF-8 -t UTF-16BE' \
+		'sed s/^./\t/;1s/^/{/;$s/$/}/' 'sed 1s,$,//\x20"note,' 'sed 1s,^,/*\n*/,' 'sed s/2}]/2,},],/' \
+		'sed s/2}/"2"}/' 'sed s/\[1]/1/'; do
+		$change <clean >s.json
+		assert_equal "$(plan s.json)" "$expected"
+	done
+}
+
+@test "a mistake is named with its file, line and the nearest known word" {
+	rejects "bad.json:3: unknown key 'comand' in a case; did you mean 'command'?" <<<$'{"cases": [\n{"name": "a",\n"comand": []}]}'
+	rejects "bad.json:2: unknown placeholder {orign}; did you mean 'origin'?" <<<$'{"cases": [{"name": "a", "command": ["x",\n"{orign}"]}]}'
+	rejects "bad.json:2: not valid JSON" <<<$'{"cases": [{"name": "a"\n"command": "x"}]}'
+	rejects "bad.json:2: 'repeat' takes a whole number from 1" <<<$'{"cases": [{"name": "a", "command": "x",\n"repeat": 1.5}]}'
+	rejects "no shell splits it" <<<'{"cases": [{"name": "a", "command": "ls -l"}]}'
+	rejects "has the key 'name' twice" <<<'{"cases": [{"name": "a", "name": "b", "command": "x"}]}'
+	rejects "did you mean 'latency_ms'?" <<<'{"origin": {"latency": 1}, "cases": {"name": "a", "command": "x"}}'
+	rejects "NO_SUCH_VARIABLE, which is not set" <<<'{"cases": {"name": "a", "command": "{env:NO_SUCH_VARIABLE}"}}'
+	rejects "bad.json:2: " <<<$'{"cases": {"name": "a", "command": ["x", "{data}"]},\n"data": {"d": {"format": "bytes", "sise": 1}}}'
+	rejects "bad.json is empty" </dev/null
+	rejects "nested more than 64 deep" < <(head -c 100000 /dev/zero | tr '\0' '[')
+}
+
+@test "a plan that would explode is refused at once" {
+	rejects "past 100000 combinations" < <(jq -n '{cases: {name: "a", command: "x",
+		params: {a: [range(400)], b: [range(400)], c: [range(400)]}}}')
+	rejects "expands too often" < <(jq -n '{cases: {name: "a", command: ["{p0}"],
+		params: ([range(12) | {"p\(.)": [[range(9) as $i | "{p\(. + 1)}"]]}] | add + {p12: 1})}}')
+}
+
+@test "values with spaces, quotes, braces and shell syntax reach the case untouched" {
+	value='a "b" '\''c'\'' $(touch owned) {origin} }}'
+	echo '{"cases": {"name": "c", "command": ["printf", "%s", "{v}"], "params": {"v": "unused"}}}' >s.json
+	netbench time s.json --param "v=$value"
+	netbench time -- printf %s "$value"
+	netbench time --param "v=$value" -- sh -c 'printf %s "$NETBENCH_PARAM_V"'
+	assert_equal "$(sql 'SELECT DISTINCT stdout_tail FROM results')" "$value"
+	[[ ! -e owned ]]
+}
+
+@test "setup, teardown, env, scratch and here surround each run; warm-ups leave no row" {
+	cat >s.json <<-'EOF'
+		{"cases": {"name": "c", "warmup": 2, "repeat": 2, "env": {"WORD": "{here}/log"},
+		 "setup": ["sh", "-c", "ls {scratch} >>$WORD; touch {scratch}/made"],
+		 "command": ["sh", "-c", "ls {scratch} >>$WORD"], "teardown": ["sh", "-c", "echo end >>$WORD"]}}
+	EOF
+	netbench time s.json
+	assert_equal "$(xargs <log)" "made end made end made end made end"
+	assert_equal "$(sql 'SELECT run_id, repeat FROM results' | xargs)" "1|1 2|2"
+	run -1 netbench time --warmup 1 -- sh -c 'test -e warm || { touch warm; exit 1; }'
+	assert_equal "$(sql 'SELECT repeat, status FROM results WHERE batch_id = 2' | xargs)" "0|failed 1|ok"
+}
+
+@test "skip, expect and checksum decide the status and the exit code" {
+	cat >s.json <<-'EOF'
+		{"cases": [
+		 {"name": "static", "command": "{env:NOT_SET}", "skip": "not today", "repeat": 3},
+		 {"name": "marked", "command": ["{netbench}", "mark", "skip", "no", "reader"]},
+		 {"name": "known", "command": "false", "expect": "failed"},
+		 {"name": "right", "command": ["{netbench}", "mark", "checksum", "AB12"], "checksum": ["echo", "crc32=ab12"]},
+		 {"name": "bad-silent", "command": "true", "checksum": "ab12"},
+		 {"name": "bad-missing", "command": "no-such-program"},
+		 {"name": "bad-reference", "command": "true", "checksum": ["false"]}]}
+	EOF
+	run -0 netbench time 's.json/[!b]*'
+	run -1 netbench time 's.json/bad*'
+	assert_equal "$(sql 'SELECT status FROM results' | xargs)" "skipped skipped failed ok wrong failed failed"
+	assert_equal "$(sql 'SELECT reason FROM results LIMIT 2')" $'not today\nno reader'
+}
+
+@test "the origin starts only where it is used, so a parameter can aim a suite elsewhere" {
+	mkdir files && echo hello >files/greeting
+	echo '{"origin": {"root": "files", "tls": true, "latency_ms": "{ms}"}, "params": {"ms": [0, 150], "url": "{origin}"},
+		"cases": {"name": "c", "command": ["curl", "-sSf", "{url}/greeting"]}}' >s.json
+	netbench time s.json
+	netbench time s.json --param "url=file://$PWD/files" --param ms=0
+	assert_equal "$(sql "SELECT trim(stdout_tail, char(10)), json_extract(origin, '$.latency_ms') FROM results" | xargs)" \
+		"hello|0 hello|150 hello|NULL"
+	assert_between "$(sql 'SELECT wall_s FROM results WHERE run_id = 2')" 0.15 60
+	run -7 curl -s "$(sql 'SELECT origin_url FROM results WHERE run_id = 2')"
+}
+
+@test "the JSON Schema accepts the built-in suites, knows every key, and rejects a mistake" {
+	"$PYTHON" - "$ROOT" <<-'EOF'
+		import glob, json, re, sys, jsonschema
+		root = sys.argv[1]
+		schema = json.load(open(f"{root}/cases/suite.schema.json"))
+		validator = jsonschema.Draft7Validator(schema)
+		for path in set(glob.glob(f"{root}/cases/*.json")) - {f"{root}/cases/suite.schema.json"}:
+		    validator.validate(json.load(open(path)))
+		assert not validator.is_valid({"cases": [{"name": "a", "comand": ["x"]}]})
+		keys = re.search(r"case_keys\[\] = \{(.*?)\}", open(f"{root}/src/suite/suite.c").read(), re.S)[1]
+		assert set(re.findall(r'"(\w+)"', keys)) == set(schema["definitions"]["case"]["properties"])
+	EOF
+}
