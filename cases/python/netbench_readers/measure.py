@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any, Callable, Iterable, Iterator, Sequence, TypeVar
 
 import netbench
@@ -25,7 +26,7 @@ def on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: i
     def draw() -> Iterator[Item]:
         while not failed.is_set():
             with lock:
-                drawn = [item for _, item in zip(range(1), pending)]
+                drawn = list(islice(pending, 1))
             if not drawn:
                 return
             yield drawn[0]
@@ -67,6 +68,12 @@ def report_array(run: Run, data: Any) -> None:
     run.checksum("crc32", f"{netbench.crc32(data):08x}")
 
 
+def verify(run: Run, array: Any) -> None:
+    """Shows that what was opened can be read. Opening has no useful bytes, so none are marked."""
+    data = array[selection.parse(run.options.slice, array.shape)]
+    run.checksum("crc32", f"{netbench.crc32(data):08x}")
+
+
 def measure(
     run: Run,
     array: Any,
@@ -79,12 +86,12 @@ def measure(
     """
     import numpy
 
-    fetch = fetch or array.__getitem__
+    read: Callable[[Selection], Any] = fetch or array.__getitem__
     wanted = selection.parse(run.options.slice, array.shape)
     run.phase("read")
     if run.options.mode != "chunks":
-        report_array(run, numpy.asarray(fetch(wanted)))
+        report_array(run, numpy.asarray(read(wanted)))
         return
     parts = selection.split(wanted, array.shape, chunks or array.shape)
     threads = run.options.concurrency or 1
-    report_sums(run, on_threads(lambda part: sum_part(fetch(part)), parts, threads))
+    report_sums(run, on_threads(lambda part: sum_part(read(part)), parts, threads))

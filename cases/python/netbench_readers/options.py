@@ -28,7 +28,8 @@ class Options(argparse.Namespace):
     rechunk: list[int] | None
     block: int | None
     cache_type: str | None
-    walk: bool | None
+    verify: bool | None
+    reopen: bool | None
     write_index: str | None
     download: str | None
     method: str | None
@@ -38,6 +39,9 @@ class Options(argparse.Namespace):
 
     def given(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+    def only_opens(self) -> bool:
+        return bool(self.verify or not self.dataset)
 
     def tuning(self) -> list[str]:
         """The options given that only some readers take."""
@@ -93,10 +97,10 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
     add("--rechunk", metavar="N[,N]...", type=counts, help="dask: chunks a task, along each axis")
     add("--block", metavar="SIZE", type=size_bytes, help="HDF5: fsspec's block size")
     add("--cache-type", metavar="NAME", help="HDF5: fsspec's cache, such as none or blockcache")
-    add("--walk", action="store_const", const=True,
-        help="HDF5: open every object, even with --dataset")
-    add("--write-index", metavar="FILE", type=new_file,
-        help="make an index; with --walk or --dataset, then open through it")
+    add("--verify", action="store_const", const=True,
+        help="HDF5: only open, as without --dataset; then take the slice's checksum")
+    add("--write-index", metavar="FILE", type=new_file, help="LINDI, kerchunk: make an index")
+    add("--reopen", action="store_const", const=True, help="then open through that index")
     add("--download", metavar="FILE", type=new_file, help="HDF5: copy the file, and read the copy")
     add("--method", choices=["library", "direct"], help="h5py: plain, or by read_direct_chunk")
     add("--processes", metavar="N", type=count, help="h5py: read with worker processes")

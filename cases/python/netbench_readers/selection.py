@@ -12,14 +12,14 @@ Selection = Tuple[Union[int, slice], ...]  # An entry for every axis.
 
 def parse_axis(word: str, size: int) -> int | slice:
     try:
+        if ":" not in word:
+            return range(size)[int(word)]
         numbers = [int(part) if part.strip() else None for part in word.split(":")]
-        chosen = range(size)[int(word)] if len(numbers) == 1 else range(size)[slice(*numbers)]
+        chosen = range(size)[slice(*numbers)]
     except (TypeError, ValueError):
         raise BadInput(f"--slice: '{word}' is neither an index nor START:STOP:STEP") from None
     except IndexError:
         raise BadInput(f"--slice: {word} is off an axis of {size}") from None
-    if isinstance(chosen, int):
-        return chosen
     if size and not chosen:
         raise BadInput(f"--slice: {word} selects nothing of an axis of {size}")
     return slice(chosen.start, chosen.stop if chosen.stop >= 0 else None, chosen.step)
@@ -35,8 +35,12 @@ def parse(text: str | None, shape: Sequence[int]) -> Selection:
     return tuple(map(parse_axis, before + [":"] * spare + after, shape))
 
 
+def axis_range(entry: int | slice, size: int) -> range:
+    return range(entry, entry + 1) if isinstance(entry, int) else range(size)[entry]
+
+
 def split_axis(entry: int | slice, size: int, chunk: int) -> Iterator[slice]:
-    rest = range(entry, entry + 1) if isinstance(entry, int) else range(size)[entry]
+    rest = axis_range(entry, size)
     if rest.step < 0:
         rest = rest[::-1]
     while rest:

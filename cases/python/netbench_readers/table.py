@@ -2,49 +2,55 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
-from . import zarr_drivers
 from .dask_driver import read_dask
-from .run import Run
+from .hdf5_drivers import Driver, h5py_on, pynwb_on, use_file, use_nwb
+from .hdf5_sources import open_fsspec, open_local, open_remfile, open_ros3, open_s3fs
+from .index_drivers import lindi_under, read_kerchunk
 from .tensorstore_driver import read_tensorstore
+from .zarr_drivers import read_fsmap, read_fsstore, read_mdio, read_xarray, read_zarr, read_zarrs
 
 
 class Reader(NamedTuple):
+    driver: Driver
+    needs: list[str]  # Modules, imported beforehand; if one is missing the run is skipped.
+    takes: list[str]  # The options that it honours, besides those of every reader.
     summary: str
-    driver: Callable[[Run], None]
-    needs: tuple[str, ...]  # Modules, imported beforehand; if one is missing the run is skipped.
-    takes: tuple[str, ...]  # The options that it honours, besides those of every reader.
 
 
-ZARR = ("storage_option", "concurrency")
+ZARR = ["storage_option", "concurrency"]
+DASK = [*ZARR, "workers", "threads", "rechunk"]
+HDF5 = ["verify", "chunk_cache", "method", "threads", "batch"]
+LOCAL = [*HDF5, "download", "storage_option"]
+FSSPEC = [*HDF5, "storage_option", "block", "cache_type"]
+INDEX = ["verify", "write_index", "reopen"]
 
 READERS = {
-    "zarr": Reader(
-        "zarr-python 2 or 3, given the URL", zarr_drivers.read_zarr, ("zarr",), ZARR
+    "zarr": Reader(read_zarr, ["zarr"], ZARR, "zarr-python 2 or 3, given the URL"),
+    "zarr-fsmap": Reader(read_fsmap, ["zarr", "fsspec"], ZARR, "zarr-python 2 through FSMap"),
+    "zarr-fsstore": Reader(read_fsstore, ["zarr", "fsspec"], ZARR, "zarr-python 2 through FSStore"),
+    "zarrs": Reader(read_zarrs, ["zarr", "zarrs"], ZARR, "zarr-python 3 with zarrs' pipeline"),
+    "tensorstore": Reader(read_tensorstore, ["tensorstore", "numpy"], ZARR, "TensorStore"),
+    "xarray": Reader(read_xarray, ["xarray", "zarr"], ZARR, "xarray over zarr, without dask"),
+    "mdio": Reader(read_mdio, ["mdio"], ZARR, "MDIO's own reader"),
+    "dask": Reader(read_dask, ["dask.array", "zarr"], DASK, "dask.array over zarr-python"),
+    "h5py": Reader(h5py_on(open_local), ["h5py"], [*LOCAL, "processes"], "h5py, on a local file"),
+    "h5py-fsspec": Reader(h5py_on(open_fsspec), ["h5py", "fsspec"], FSSPEC, "h5py over fsspec"),
+    "h5py-s3fs": Reader(h5py_on(open_s3fs), ["h5py", "s3fs"], FSSPEC, "h5py over s3fs"),
+    "h5py-ros3": Reader(h5py_on(open_ros3), ["h5py"], HDF5, "h5py with libhdf5's S3 driver"),
+    "h5py-remfile": Reader(h5py_on(open_remfile), ["h5py", "remfile"], HDF5, "h5py over remfile"),
+    "lindi": Reader(lindi_under(use_file), ["lindi"], INDEX, "LINDI, on an index or an HDF5 file"),
+    "kerchunk": Reader(
+        read_kerchunk,
+        ["kerchunk.codecs", "zarr", "fsspec"],
+        [*INDEX, "storage_option"],
+        "zarr-python over fsspec's references, which kerchunk writes",
     ),
-    "zarr-fsmap": Reader(
-        "zarr-python 2 through fsspec's FSMap", zarr_drivers.read_fsmap, ("zarr", "fsspec"), ZARR
-    ),
-    "zarr-fsstore": Reader(
-        "zarr-python 2 through its FSStore", zarr_drivers.read_fsstore, ("zarr", "fsspec"), ZARR
-    ),
-    "zarrs": Reader(
-        "zarr-python 3 with zarrs' codec pipeline", zarr_drivers.read_zarrs, ("zarr", "zarrs"), ZARR
-    ),
-    "tensorstore": Reader(
-        "TensorStore", read_tensorstore, ("tensorstore", "numpy"), ZARR
-    ),
-    "xarray": Reader(
-        "xarray over zarr-python, without dask", zarr_drivers.read_xarray, ("xarray", "zarr"), ZARR
-    ),
-    "mdio": Reader(
-        "MDIO's own reader", zarr_drivers.read_mdio, ("mdio",), ZARR
-    ),
-    "dask": Reader(
-        "dask.array over zarr-python",
-        read_dask,
-        ("dask.array", "zarr"),
-        (*ZARR, "workers", "threads", "rechunk"),
-    ),
+    "pynwb": Reader(pynwb_on(open_local), ["pynwb"], LOCAL, "pynwb, on a local file"),
+    "pynwb-fsspec": Reader(pynwb_on(open_fsspec), ["pynwb", "fsspec"], FSSPEC, "pynwb on fsspec"),
+    "pynwb-s3fs": Reader(pynwb_on(open_s3fs), ["pynwb", "s3fs"], FSSPEC, "pynwb on s3fs"),
+    "pynwb-ros3": Reader(pynwb_on(open_ros3), ["pynwb"], HDF5, "pynwb with libhdf5's S3 driver"),
+    "pynwb-remfile": Reader(pynwb_on(open_remfile), ["pynwb", "remfile"], HDF5, "pynwb on remfile"),
+    "pynwb-lindi": Reader(lindi_under(use_nwb), ["pynwb", "lindi"], INDEX, "pynwb on LINDI"),
 }
