@@ -1,9 +1,46 @@
 #include "cli/command.h"
+#include "report/comparison/comparison_print.h"
+
+struct compare {
+	const char *db, *format;
+	double threshold_percent;
+};
+
+static const struct option_spec options[] = {
+	{ "threshold", "PERCENT", OPTION_NUMBER, offsetof(struct compare, threshold_percent),
+	  "how much slower B may be before it is a regression (default: 10)" },
+	{ "format", "table|markdown", OPTION_CHOICE, offsetof(struct compare, format),
+	  "markdown suits a pull request" },
+	DB_OPTION(struct compare),
+	{ 0 },
+};
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	(void)argv;
-	return error_system(err, "%s is not built yet", usage->command);
+	struct compare compare = { .format = "table", .threshold_percent = 10 };
+	scoped_arguments struct arguments arguments = { 0 };
+	if (options_parse(usage, argv, &compare, &arguments, err) < 0)
+		return -1;
+	scoped_db struct db *db = db_open(compare.db, DB_READ, err);
+	scoped_comparison struct comparison comparison = {
+		.selectors = { arguments.words.items[0], arguments.words.items[1] },
+		.threshold = compare.threshold_percent / 100,
+	};
+	if (!db || comparison_load(&comparison, db, err) < 0)
+		return -1;
+	comparison_print(&comparison, compare.format);
+	array_each(pair, &comparison.pairs)
+		if (pair_has_regressed(pair))
+			return EXIT_TROUBLE;
+	return EXIT_OK;
 }
 
-const struct command command_compare = { { "compare", .summary = "Not built yet" }, run };
+const struct command command_compare = {
+	{ "compare", "[OPTION]... SELECTOR SELECTOR", "Say what changed from A to B, and why",
+	  options,
+	  .example = "netbench compare b1 b2\n"
+		     "netbench compare b3:reader=zarr b3:reader=native\n"
+		     "netbench compare main my-branch --threshold 5 --format markdown",
+	  .least_words = 2, .most_words = 2 },
+	run,
+};

@@ -1,0 +1,227 @@
+/* One sentence on what B does differently from A. */
+#include "base/buffer.h"
+#include "base/units.h"
+#include "insight/comparison/steps.h"
+#include "insight/evidence.h"
+
+#define NOTABLE_COUNT_RATIO 1.1
+#define NOTABLE_RATIO 1.5 /* Of concurrency and of connections, which vary by themselves. */
+#define NOTABLE_SHARE 0.3 /* Of the change in time, for a cause that is itself a time. */
+#define SAME_SHARE 0.95	  /* Of the requests, for the two sides to make "the same". */
+#define LEAST_REQUESTS 4  /* For concurrency or connections to matter. */
+#define MOST_CAUSES 2
+
+struct sides {
+	const struct pair *pair;
+	struct evidence a, b;
+	int direction;
+};
+
+/* 1 if `b` is that many times `a`, -1 if `a` is that many times `b`, else 0. */
+static int trend(double a, double b, double ratio)
+{
+	return (b > a && b >= ratio * a) - (a > b && a >= ratio * b);
+}
+
+static double median_of(const struct pair *pair, int side, enum quantity quantity)
+{
+	return group_median(pair->groups[side], quantity);
+}
+
+static int count_trend(const struct pair *pair, enum quantity quantity)
+{
+	return trend(median_of(pair, SIDE_A, quantity), median_of(pair, SIDE_B, quantity),
+		     NOTABLE_COUNT_RATIO);
+}
+
+bool counts_differ(const struct pair *pair)
+{
+	return count_trend(pair, QUANTITY_REQUESTS) || count_trend(pair, QUANTITY_BODY_BYTES_DOWN);
+}
+
+/* Without the embedded origin's address, which is new on every run. */
+static uint64_t identity_of(const struct evidence *evidence, const struct call *call)
+{
+	const char *origin = evidence->result->origin_url;
+	const char *parts[] = { call->object, call->request->method, call->request->range };
+	uint64_t hash = 0;
+	if (origin && call->object && text_starts_with(call->object, origin))
+		parts[0] += strlen(origin);
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+		hash = hash_bytes(parts[i], parts[i] ? strlen(parts[i]) : 0, hash);
+	return hash;
+}
+
+static bool make_same_requests(const struct sides *sides)
+{
+	scoped_map struct map unmatched = { 0 };
+	double shared = 0;
+	array_each(call, &sides->a.calls) {
+		uint64_t identity = identity_of(&sides->a, call);
+		struct map_entry *entry = map_put(&unmatched, &identity, sizeof identity);
+		entry->value = (void *)((size_t)entry->value + (call->object != NULL));
+	}
+	array_each(call, &sides->b.calls) {
+		uint64_t identity = identity_of(&sides->b, call);
+		size_t left = (size_t)map_get(&unmatched, &identity, sizeof identity);
+		if (left)
+			map_put(&unmatched, &identity, sizeof identity)->value = (void *)(left - 1);
+		shared += left > 0;
+	}
+	return shared >=
+	       SAME_SHARE * fmax((double)sides->a.calls.count, (double)sides->b.calls.count);
+}
+
+/* A side that overlaps a few requests and then no more is still one at a time. */
+static char *pace_of(const struct evidence *evidence)
+{
+	int64_t most = evidence->result->figures.max_concurrency;
+	if (most == 1 || evidence->concurrency < 1.05)
+		return xstrdup("one at a time");
+	return xasprintf("%s at a time (at most %s)",
+			 format_number(round(evidence->concurrency * 10) / 10).text,
+			 format_count(most).text);
+}
+
+static char *explain_concurrency(const struct sides *sides)
+{
+	if (!sides->direction || sides->a.calls.count < LEAST_REQUESTS ||
+	    sides->b.calls.count < LEAST_REQUESTS ||
+	    trend(sides->b.concurrency, sides->a.concurrency, NOTABLE_RATIO) != sides->direction)
+		return NULL;
+	scoped_free char *before = pace_of(&sides->a), *after = pace_of(&sides->b);
+	if (make_same_requests(sides))
+		return xasprintf("the same %s requests are now made %s, where A made them %s",
+				 format_count((int64_t)sides->b.calls.count).text, after, before);
+	return xasprintf("requests are now made %s, where A made them %s", after, before);
+}
+
+/* A count that moved against the time explains nothing; with the time unchanged, it is news. */
+static bool agrees(const struct sides *sides, int moved)
+{
+	return moved && moved != -sides->direction;
+}
+
+static char *explain_requests(const struct sides *sides)
+{
+	if (!agrees(sides, count_trend(sides->pair, QUANTITY_REQUESTS)))
+		return NULL;
+	int64_t count = llround(median_of(sides->pair, SIDE_B, QUANTITY_REQUESTS));
+	return xasprintf(
+		"B makes %s request%s where A made %s", format_count(count).text, plural(count),
+		format_count(llround(median_of(sides->pair, SIDE_A, QUANTITY_REQUESTS))).text);
+}
+
+static char *explain_bytes(const struct sides *sides)
+{
+	if (!agrees(sides, count_trend(sides->pair, QUANTITY_BODY_BYTES_DOWN)))
+		return NULL;
+	return xasprintf(
+		"B fetches %s where A fetched %s",
+		format_bytes(median_of(sides->pair, SIDE_B, QUANTITY_BODY_BYTES_DOWN)).text,
+		format_bytes(median_of(sides->pair, SIDE_A, QUANTITY_BODY_BYTES_DOWN)).text);
+}
+
+/* Those beyond one for each request in flight. */
+static double spare_connections(const struct evidence *evidence)
+{
+	const struct figures *figures = &evidence->result->figures;
+	return fmax((double)(figures->connections - figures->max_concurrency), LEAST_REQUESTS);
+}
+
+static char *explain_connections(const struct sides *sides)
+{
+	int64_t before = sides->a.result->figures.connections;
+	int64_t after = sides->b.result->figures.connections;
+	int moved =
+		trend(spare_connections(&sides->a), spare_connections(&sides->b), NOTABLE_RATIO);
+	if (before == UNKNOWN || after == UNKNOWN || !agrees(sides, moved) ||
+	    trend((double)before, (double)after, NOTABLE_RATIO) != moved)
+		return NULL;
+	return xasprintf("B opens %s connection%s where A opened %s", format_count(after).text,
+			 plural(after), format_count(before).text);
+}
+
+static bool accounts_for(const struct sides *sides, double added_s)
+{
+	return sides->direction && added_s / (sides->b.wall_s - sides->a.wall_s) >= NOTABLE_SHARE;
+}
+
+static char *explain_waits(const struct sides *sides)
+{
+	double before_s = sides->a.least_wait_s, after_s = sides->b.least_wait_s;
+	double rounds = fmin((double)sides->a.calls.count / sides->a.concurrency,
+			     (double)sides->b.calls.count / sides->b.concurrency);
+	if (!accounts_for(sides, (after_s - before_s) * rounds))
+		return NULL;
+	return xasprintf("a response takes %s to begin where it took %s",
+			 format_seconds(after_s).text, format_seconds(before_s).text);
+}
+
+static char *explain_cpu(const struct sides *sides)
+{
+	if (!accounts_for(sides, sides->b.cpu_s - sides->a.cpu_s))
+		return NULL;
+	return xasprintf("B uses %s of CPU where A used %s", format_seconds(sides->b.cpu_s).text,
+			 format_seconds(sides->a.cpu_s).text);
+}
+
+static char *explain_transfer(const struct sides *sides)
+{
+	double before_s = sides->a.receiving_s, after_s = sides->b.receiving_s;
+	if (!(before_s > 0 && after_s > 0) || !accounts_for(sides, after_s - before_s))
+		return NULL;
+	double before = (double)sides->a.bytes / before_s, after = (double)sides->b.bytes / after_s;
+	if (trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
+		return NULL;
+	return xasprintf("data arrives at %s/s where it came at %s/s", format_bytes(after).text,
+			 format_bytes(before).text);
+}
+
+/* NAN without CPU time. Computing may overlap requests, so this is the least it can be. */
+static double idle_s(const struct evidence *evidence)
+{
+	double left_s = evidence->wall_s - evidence->in_flight_s - evidence->cpu_s;
+	return left_s < 0 ? 0 : left_s;
+}
+
+static char *explain_idleness(const struct sides *sides)
+{
+	bool captured = sides->a.result->attribution;
+	if (captured != (sides->b.result->attribution != NULL) ||
+	    !accounts_for(sides, idle_s(&sides->b) - idle_s(&sides->a)))
+		return NULL;
+	return xasprintf("B spends %s %s where A spent %s", format_seconds(idle_s(&sides->b)).text,
+			 captured ? "neither computing nor with a request in flight"
+				  : "waiting rather than computing",
+			 format_seconds(idle_s(&sides->a)).text);
+}
+
+/* Causes before their symptoms. Each gives a clause, or NULL. */
+static char *(*const causes[])(const struct sides *sides) = {
+	explain_concurrency, explain_requests, explain_bytes,	 explain_connections,
+	explain_waits,	     explain_cpu,      explain_transfer, explain_idleness,
+};
+
+char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
+		     int direction)
+{
+	struct sides sides = { .pair = pair, .direction = direction };
+	struct buffer sentence = { 0 };
+	size_t found = 0;
+	evidence_gather(&sides.a, &typical[SIDE_A]);
+	evidence_gather(&sides.b, &typical[SIDE_B]);
+	for (size_t i = 0; i < ARRAY_LENGTH(causes) && found < MOST_CAUSES; i++) {
+		scoped_free char *clause = causes[i](&sides);
+		if (clause)
+			buffer_printf(&sentence, "%s%s", found++ ? "; also, " : "", clause);
+	}
+	evidence_free(&sides.a);
+	evidence_free(&sides.b);
+	if (!found)
+		return NULL;
+	bool estimated = !typical[SIDE_A].requests_exact || !typical[SIDE_B].requests_exact;
+	buffer_add_text(&sentence,
+			estimated ? " (an estimate: some traffic could not be read)." : ".");
+	return buffer_take(&sentence);
+}

@@ -1,0 +1,234 @@
+#include "report/comparison/comparison_print.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "record/params.h"
+#include "report/comparison/medium.h"
+#include "report/comparison/pair_table.h"
+#include "report/labels.h"
+
+#define MOST_EXPLAINED 6
+#define MOST_UNPAIRED 8
+
+struct page {
+	const struct comparison *comparison;
+	const struct medium *medium;
+	struct strlist labels;		    /* By pair. */
+	ARRAY(const struct pair *) changed; /* The few most worth a sentence, first. */
+	bool needs_gap;
+};
+
+/* The parameters in which the two groups agree, as JSON. */
+static char *common_params(const struct pair *pair)
+{
+	scoped_json cJSON *params = cJSON_Parse(pair->groups[SIDE_A]->params);
+	for (cJSON *param = params ? params->child : NULL, *next; param; param = next) {
+		next = param->next;
+		scoped_free char *value = json_as_text(param);
+		scoped_free char *other = params_value(pair->groups[SIDE_B]->params, param->string);
+		if (!text_equal(value, other))
+			cJSON_Delete(cJSON_DetachItemViaPointer(params, param));
+	}
+	return params ? json_print(params) : xstrdup("{}");
+}
+
+/* The pairs are named as the groups of one summary would be, by what tells them apart. */
+static void name_pairs(struct page *page)
+{
+	scoped_summary struct summary summary = { 0 };
+	scoped_labels struct labels labels = { 0 };
+	array_each(pair, &page->comparison->pairs) {
+		const struct group *a = pair->groups[SIDE_A];
+		scoped_free char *params =
+			page->comparison->pairs.count > 1 ? common_params(pair) : xstrdup("{}");
+		*array_push(&summary.groups) =
+			(struct group){ a->suite, a->case_name,
+					map_intern(&summary.strings, params), a->machine };
+	}
+	labels_init(&labels, &summary);
+	array_each(group, &summary.groups)
+		strlist_adopt(&page->labels, labels_group(&labels, group));
+}
+
+static int most_changed_first(const void *a, const void *b)
+{
+	const struct pair *left = *(const struct pair *const *)a;
+	const struct pair *right = *(const struct pair *const *)b;
+	double left_size = fmax(fabs(log(left->time.estimate)), 0);
+	double right_size = fmax(fabs(log(right->time.estimate)), 0);
+	if ((left->change == CHANGE_SLOWER) != (right->change == CHANGE_SLOWER))
+		return left->change == CHANGE_SLOWER ? -1 : 1;
+	return left_size != right_size ? (left_size > right_size ? -1 : 1) : left < right ? -1 : 1;
+}
+
+static void choose_changed(struct page *page)
+{
+	array_each(pair, &page->comparison->pairs)
+		if (pair->explanation || pair->stacks.count || pair->change >= CHANGE_FASTER)
+			*array_push(&page->changed) = pair;
+	array_sort(&page->changed, most_changed_first);
+	if (page->changed.count > MOST_EXPLAINED)
+		page->changed.count = MOST_EXPLAINED;
+}
+
+/* A section that has nothing to say leaves no empty line. */
+static void open_section(struct page *page)
+{
+	if (page->needs_gap)
+		putchar('\n');
+	page->needs_gap = false;
+}
+
+/* Takes over the text. */
+static void remark(struct page *page, enum tone tone, const struct pair *pair, char *text)
+{
+	scoped_free char *lead =
+		xasprintf("%s:", page->labels.items[pair - page->comparison->pairs.items]);
+	open_section(page);
+	page->medium->remark(tone, lead, text);
+	free(text);
+}
+
+static void print_title(struct page *page)
+{
+	const struct comparison *comparison = page->comparison;
+	size_t regressed = 0, faster = 0, unsure = 0, count = comparison->pairs.count;
+	scoped_buffer struct buffer title = { 0 };
+	array_each(pair, &comparison->pairs) {
+		regressed += pair_has_regressed(pair);
+		faster += pair->change == CHANGE_FASTER && !pair_has_regressed(pair);
+		unsure += pair->change <= CHANGE_TOO_FEW && !pair_has_regressed(pair);
+	}
+	buffer_printf(&title, "A is %s and B is %s. Of %zu case%s, ", comparison->selectors[SIDE_A],
+		      comparison->selectors[SIDE_B], count, plural((int64_t)count));
+	if (regressed)
+		buffer_printf(&title, "%zu regressed", regressed);
+	else
+		buffer_add_text(&title,
+				unsure ? "none is shown to have regressed" : "none regressed");
+	if (faster)
+		buffer_printf(&title, "; %zu got faster", faster);
+	if (unsure)
+		buffer_printf(&title, "; %zu could not be judged", unsure);
+	buffer_add_char(&title, '.');
+	page->medium->remark(regressed ? TONE_BAD : TONE_BOLD, NULL, title.data);
+}
+
+static void print_troubles(struct page *page)
+{
+	for (int is_new = 1; is_new >= 0; is_new--)
+		array_each(pair, &page->comparison->pairs)
+			array_each(trouble, &pair->troubles)
+				if (trouble->is_new == is_new)
+					remark(page, is_new ? TONE_BAD : TONE_WARN, pair,
+					       xasprintf("%s See: netbench show %" PRId64,
+							 trouble->text, trouble->run_id));
+}
+
+static void print_explanations(struct page *page)
+{
+	array_each(changed, &page->changed) {
+		const struct pair *pair = *changed;
+		const char *why = pair->explanation ? pair->explanation
+						    : "nothing that was measured explains it.";
+		if (pair->change >= CHANGE_FASTER)
+			remark(page, pair_tone(pair), pair,
+			       xasprintf("%s: %s", pair_factor(pair).text, why));
+		else if (pair->explanation)
+			remark(page, TONE_WARN, pair, xstrdup(why));
+	}
+}
+
+static void print_table(struct page *page, void (*fill)(struct table *, const struct comparison *,
+							const struct strlist *))
+{
+	scoped_table struct table table = { 0 };
+	fill(&table, page->comparison, &page->labels);
+	if (!table.columns.count)
+		return;
+	open_section(page);
+	page->medium->table(&table);
+}
+
+static void print_times(struct page *page)
+{
+	print_table(page, pair_table_times);
+}
+
+static void print_figures(struct page *page)
+{
+	print_table(page, pair_table_figures);
+}
+
+static void print_details(struct page *page)
+{
+	array_each(changed, &page->changed) {
+		const struct pair *pair = *changed;
+		array_each(finding, &pair->findings)
+			remark(page, TONE_PLAIN, pair, xstrdup(*finding));
+		if (!pair->stacks.count)
+			continue;
+		remark(page, TONE_PLAIN, pair, xstrdup("where the sampled stacks diverge:"));
+		page->medium->lines(&pair->stacks);
+	}
+}
+
+static void print_unpaired(struct page *page, int side)
+{
+	const struct comparison *comparison = page->comparison;
+	size_t count = comparison->unpaired[side].count;
+	scoped_labels struct labels labels = { 0 };
+	scoped_buffer struct buffer text = { 0 };
+	if (!count)
+		return;
+	labels_init(&labels, &comparison->sides[side]);
+	for (size_t i = 0; i < count && i < MOST_UNPAIRED; i++) {
+		scoped_free char *label =
+			labels_group(&labels, comparison->unpaired[side].items[i]);
+		buffer_printf(&text, "%s%s", i ? "; " : "", label);
+	}
+	if (count > MOST_UNPAIRED)
+		buffer_printf(&text, "; and %zu more", count - MOST_UNPAIRED);
+	open_section(page);
+	page->medium->remark(TONE_WARN, side == SIDE_A ? "Only in A:" : "Only in B:", text.data);
+}
+
+static void print_context(struct page *page)
+{
+	const struct comparison *comparison = page->comparison;
+	scoped_free char *differences = strlist_join(&comparison->differences, "; ");
+	bool too_few = false;
+	if (*differences) {
+		open_section(page);
+		page->medium->remark(TONE_BOLD, "What differs:", differences);
+	}
+	print_unpaired(page, SIDE_A);
+	print_unpaired(page, SIDE_B);
+	array_each(pair, &comparison->pairs)
+		too_few |= pair->change == CHANGE_TOO_FEW;
+	if (!too_few)
+		return;
+	open_section(page);
+	page->medium->remark(
+		TONE_DIM, "To be sure:",
+		"run each side with --repeat 5 or more; a rank test needs at least 4.");
+}
+
+void comparison_print(const struct comparison *comparison, const char *format)
+{
+	static void (*const sections[])(struct page *) = {
+		print_title,   print_troubles, print_explanations, print_times,
+		print_figures, print_details,  print_context,
+	};
+	struct page page = { .comparison = comparison, .medium = medium_named(format) };
+	name_pairs(&page);
+	choose_changed(&page);
+	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
+		sections[i](&page);
+		page.needs_gap = true;
+	}
+	strlist_free(&page.labels);
+	array_free(&page.changed);
+}

@@ -1,0 +1,154 @@
+#include "report/comparison/pair_table.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define LABEL_LEAST_WIDTH 20
+
+static const struct {
+	const char *words; /* NULL where the size of the change says it. */
+	enum tone tone;
+} changes[] = {
+	[CHANGE_UNKNOWN] = { "no time to compare", TONE_DIM },
+	[CHANGE_TOO_FEW] = { "too few runs to tell", TONE_WARN },
+	[CHANGE_NONE] = { "no clear change", TONE_DIM },
+	[CHANGE_SMALL] = { "within the threshold", TONE_PLAIN },
+	[CHANGE_FASTER] = { NULL, TONE_GOOD },
+	[CHANGE_SLOWER] = { NULL, TONE_BAD },
+};
+
+static struct amount format_whole(double count)
+{
+	return format_count(isnan(count) ? UNKNOWN : llround(count));
+}
+
+static const struct figure {
+	const char *heading;
+	enum quantity quantity;
+	struct amount (*format)(double value);
+	bool from_requests; /* Estimated where they are. */
+} figures[] = {
+	{ "requests", QUANTITY_REQUESTS, format_whole, true },
+	{ "down", QUANTITY_BYTES_DOWN, format_bytes },
+	{ "at once", QUANTITY_CONCURRENCY, format_whole, true },
+	{ "memory", QUANTITY_MEMORY, format_bytes },
+};
+
+struct amount pair_factor(const struct pair *pair)
+{
+	struct amount out;
+	double ratio = pair->time.estimate, factor = fmax(ratio, 1 / ratio);
+	const char *word = ratio > 1 ? "slower" : "faster";
+	if (factor < 1.5)
+		snprintf(out.text, sizeof out.text, "%.0f%% %s", 100 * (factor - 1), word);
+	else
+		snprintf(out.text, sizeof out.text, "%.24s× %s", format_number(factor).text, word);
+	return out;
+}
+
+enum tone pair_tone(const struct pair *pair)
+{
+	return changes[pair->change].tone;
+}
+
+static struct amount format_ratio(double ratio)
+{
+	struct amount out = format_number(ratio);
+	if (ratio >= 0.1 && ratio < 10)
+		snprintf(out.text, sizeof out.text, "%.2f", ratio);
+	return out;
+}
+
+static void add_ratio(struct table *table, const struct ratio *ratio)
+{
+	table_cell(table, TONE_PLAIN, "%s", format_ratio(ratio->estimate).text);
+	if (isnan(ratio->p)) {
+		table_cell(table, TONE_DIM, "-");
+		table_cell(table, TONE_DIM, "-");
+		return;
+	}
+	table_cell(table, TONE_PLAIN, "%s–%s%s", format_ratio(ratio->low).text,
+		   format_ratio(ratio->high).text, ratio->confidence < 0.95 ? " (90%)" : "");
+	if (ratio->p < 0.001)
+		table_cell(table, TONE_PLAIN, "<0.001");
+	else
+		table_cell(table, TONE_PLAIN, "%.3f", ratio->p);
+}
+
+static void add_time(struct table *table, const struct group *group)
+{
+	double time_s = group->counted ? group_median(group, QUANTITY_TIME) : NAN;
+	if (isnan(time_s) && !group->counted)
+		table_cell(table, TONE_WARN, "%s", status_name(group_typical(group)->status));
+	else
+		table_cell(table, TONE_PLAIN, "%s", format_seconds(time_s).text);
+}
+
+void pair_table_times(struct table *table, const struct comparison *comparison,
+		      const struct strlist *labels)
+{
+	table_column(table, "case", ALIGN_LEFT)->least_width = LABEL_LEAST_WIDTH;
+	table_column(table, "A", ALIGN_RIGHT);
+	table_column(table, "B", ALIGN_RIGHT);
+	table_column(table, "B/A", ALIGN_RIGHT);
+	table_column(table, "95% interval", ALIGN_RIGHT)->spare = 1;
+	table_column(table, "p", ALIGN_RIGHT)->spare = 2;
+	table_column(table, "runs", ALIGN_RIGHT)->spare = 3;
+	table_column(table, "change", ALIGN_LEFT);
+	array_each(pair, &comparison->pairs) {
+		const char *words = changes[pair->change].words;
+		table_cell(table, TONE_PLAIN, "%s", labels->items[pair - comparison->pairs.items]);
+		add_time(table, pair->groups[SIDE_A]);
+		add_time(table, pair->groups[SIDE_B]);
+		add_ratio(table, &pair->time);
+		table_cell(table, TONE_PLAIN, "%zu, %zu", pair->groups[SIDE_A]->counted,
+			   pair->groups[SIDE_B]->counted);
+		table_cell(table, pair_tone(pair), "%s", words ? words : pair_factor(pair).text);
+	}
+}
+
+static char *figure_text(const struct group *group, const struct figure *figure)
+{
+	double value = group_median(group, figure->quantity);
+	const char *mark = "";
+	array_each(sample, &group->samples)
+		if (figure->from_requests && !isnan(value) && sample->estimated)
+			mark = sample->lower_bound ? "≥" : "~";
+	return xasprintf("%s%s", mark, figure->format(value).text);
+}
+
+static bool is_known(const struct comparison *comparison, const struct figure *figure)
+{
+	array_each(pair, &comparison->pairs)
+		for (int side = 0; side < SIDE_COUNT; side++)
+			if (!isnan(group_median(pair->groups[side], figure->quantity)))
+				return true;
+	return false;
+}
+
+void pair_table_figures(struct table *table, const struct comparison *comparison,
+			const struct strlist *labels)
+{
+	const struct figure *known[ARRAY_LENGTH(figures)];
+	size_t count = 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
+		if (is_known(comparison, &figures[i]))
+			known[count++] = &figures[i];
+	if (!count)
+		return;
+	table_column(table, "case", ALIGN_LEFT)->least_width = LABEL_LEAST_WIDTH;
+	for (size_t i = 0; i < count; i++)
+		table_column(table, known[i]->heading, ALIGN_RIGHT);
+	array_each(pair, &comparison->pairs) {
+		table_cell(table, TONE_PLAIN, "%s", labels->items[pair - comparison->pairs.items]);
+		for (size_t i = 0; i < count; i++) {
+			scoped_free char *before = figure_text(pair->groups[SIDE_A], known[i]);
+			scoped_free char *after = figure_text(pair->groups[SIDE_B], known[i]);
+			if (text_equal(before, after))
+				table_cell(table, TONE_DIM, "%s", after);
+			else
+				table_cell(table, TONE_PLAIN, "%s → %s", before, after);
+		}
+	}
+}

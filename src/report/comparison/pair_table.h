@@ -1,0 +1,16 @@
+/* The table of a comparison: a row for each pair. */
+#pragma once
+
+#include "base/units.h"
+#include "insight/comparison/comparison.h"
+#include "report/table.h"
+
+/* `labels` has one for each pair. The figures beside the time go in a table of their own. */
+void pair_table_times(struct table *table, const struct comparison *comparison,
+		      const struct strlist *labels);
+/* Left without columns if no figure is known. */
+void pair_table_figures(struct table *table, const struct comparison *comparison,
+			const struct strlist *labels);
+
+struct amount pair_factor(const struct pair *pair); /* "12.6× slower", "14% faster" */
+enum tone pair_tone(const struct pair *pair);
