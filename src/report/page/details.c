@@ -1,0 +1,117 @@
+#include "report/page/details.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "report/page/columns.h"
+#include "report/page/emit.h"
+#include "report/story.h"
+
+struct queue {
+	ARRAY(int64_t) run_ids;
+	struct map seen;
+};
+
+static void enqueue(struct queue *queue, int64_t run_id)
+{
+	struct map_entry *entry = map_put(&queue->seen, &run_id, sizeof run_id);
+	if (!entry->value && queue->run_ids.count < MOST_DETAILED_RUNS)
+		*array_push(&queue->run_ids) = run_id;
+	entry->value = entry;
+}
+
+static void rank_runs(struct queue *queue, const struct scope *scope)
+{
+	array_each(run_id, &scope->named.run_ids)
+		enqueue(queue, *run_id);
+	array_each(group, &scope->summary.groups) {
+		bool seen[STATUS_COUNT] = { [STATUS_OK] = true, [STATUS_SKIPPED] = true };
+		array_each(sample, &group->samples) {
+			if (!seen[sample->status])
+				enqueue(queue, sample->run_id);
+			seen[sample->status] = true;
+		}
+	}
+	array_each(group, &scope->summary.groups)
+		enqueue(queue, group_typical(group)->run_id);
+	array_each(run_id, &scope->selection.run_ids)
+		enqueue(queue, *run_id);
+}
+
+/* With the first `count` of its requests. */
+static void emit_ledger(struct buffer *out, const struct ledger *ledger, size_t count)
+{
+	static const char *const unused[] = { "local",		"packets_down",
+					      "packets_up",	"frame_bytes_down",
+					      "frame_bytes_up", NULL };
+	size_t connections = MIN(ledger->connections.count, MOST_CONNECTIONS);
+	emit_number(out, "all_requests", (double)ledger->requests.count);
+	emit_number(out, "all_connections", (double)ledger->connections.count);
+	emit_record_array(out, "connections", connection_fields, ledger->connections.items,
+			  connections, sizeof(struct connection), unused);
+	columns_emit(out, ledger->requests.items, count);
+}
+
+static void emit_details(struct buffer *out, const struct result *result, size_t request_count)
+{
+	buffer_set_length(out, 0);
+	emit_open(out, NULL, '{');
+	emit_text(out, "command", result->command);
+	emit_text(out, "origin", result->origin);
+	emit_text(out, "origin_url", result->origin_url);
+	emit_text(out, "stdout_tail", result->stdout_tail);
+	emit_text(out, "stderr_tail", result->stderr_tail);
+	if (result->requests_exact == 0) {
+		scoped_free char *sentence = story_inexact_sentence(result);
+		emit_text(out, "inexact", sentence);
+	}
+	emit_records(out, "phases", phase_fields, &result->phases, NULL);
+	emit_records(out, "spans", span_fields, &result->spans, NULL);
+	emit_records(out, "crashes", crash_fields, &result->crashes, NULL);
+	emit_records(out, "stacks", stack_fields, &result->stacks, NULL);
+	emit_records(out, "metrics", metric_fields, &result->metrics, NULL);
+	emit_records(out, "info", info_fields, &result->info, NULL);
+	emit_ledger(out, &result->ledger, request_count);
+	emit_close(out, '}');
+}
+
+/* A run that no page could hold whole keeps as many of its first requests as there is room for. */
+static bool fit_details(struct buffer *json, const struct result *result, size_t room_bytes)
+{
+	size_t count = result->ledger.requests.count;
+	emit_details(json, result, count);
+	if (json->length <= MOST_DETAIL_BYTES)
+		return json->length <= room_bytes;
+	while (json->length > room_bytes && count && room_bytes > MOST_DETAIL_BYTES / 2) {
+		count = (size_t)(0.95 * (double)count * (double)room_bytes / (double)json->length);
+		emit_details(json, result, count);
+	}
+	return json->length <= room_bytes;
+}
+
+int details_emit(struct buffer *html, const struct scope *scope, size_t *left_out,
+		 struct error *err)
+{
+	struct queue queue = { 0 };
+	size_t room_bytes = MOST_DETAIL_BYTES;
+	int outcome = 0;
+	rank_runs(&queue, scope);
+	*left_out = scope->selection.run_ids.count;
+	for (size_t i = 0; outcome == 0 && i < queue.run_ids.count; i++) {
+		scoped_result struct result result = { 0 };
+		scoped_buffer struct buffer json = { 0 };
+		outcome = db_load_result(scope->db, queue.run_ids.items[i], WITH_LEDGER, &result,
+					 err);
+		if (outcome < 0 || !fit_details(&json, &result, room_bytes))
+			continue;
+		buffer_printf(html,
+			      "<script type=\"application/json\" id=\"details-%" PRId64
+			      "\">%s</script>\n",
+			      result.run_id, json.data);
+		room_bytes -= json.length;
+		--*left_out;
+	}
+	array_free(&queue.run_ids);
+	map_free(&queue.seen);
+	return outcome;
+}

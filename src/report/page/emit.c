@@ -1,0 +1,91 @@
+#include "report/page/emit.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "record/result.h"
+
+static void begin_value(struct buffer *out, const char *key)
+{
+	if (out->length && !strchr("[{", out->data[out->length - 1]))
+		buffer_add_char(out, ',');
+	if (key) {
+		json_add_string(out, key);
+		buffer_add_char(out, ':');
+	}
+}
+
+void emit_open(struct buffer *out, const char *key, char bracket)
+{
+	begin_value(out, key);
+	buffer_add_char(out, bracket);
+}
+
+void emit_close(struct buffer *out, char bracket)
+{
+	buffer_add_char(out, bracket);
+}
+
+void emit_text(struct buffer *out, const char *key, const char *text)
+{
+	if (!text && key)
+		return;
+	begin_value(out, key);
+	if (text)
+		json_add_string(out, text);
+	else
+		buffer_add_text(out, "null");
+}
+
+void emit_number(struct buffer *out, const char *key, double number)
+{
+	if (!isfinite(number)) {
+		emit_text(out, key, NULL);
+		return;
+	}
+	begin_value(out, key);
+	buffer_printf(out, "%.*g", number == rint(number) ? 17 : 10, number);
+}
+
+void emit_flag(struct buffer *out, const char *key, bool flag)
+{
+	emit_number(out, key, flag ? 1 : NAN);
+}
+
+static bool is_listed(const char *const *names, const char *name)
+{
+	for (; names && *names; names++)
+		if (text_equal(*names, name))
+			return true;
+	return false;
+}
+
+void emit_fields(struct buffer *out, const struct field *fields, const void *record,
+		 const char *const *skipped)
+{
+	for (const struct field *field = fields; field->name; field++) {
+		const void *address = field_address(field, record);
+		if (is_listed(skipped, field->name))
+			continue;
+		if (field->type == FIELD_TEXT)
+			emit_text(out, field->name, *(const char *const *)address);
+		else if (field->type == FIELD_STATUS)
+			emit_text(out, field->name, status_name(*(const enum status *)address));
+		else
+			emit_number(out, field->name, field_number(field, record));
+	}
+}
+
+void emit_record_array(struct buffer *out, const char *key, const struct field *fields,
+		       const void *items, size_t count, size_t item_bytes,
+		       const char *const *skipped)
+{
+	if (!count)
+		return;
+	emit_open(out, key, '[');
+	for (size_t i = 0; i < count; i++) {
+		emit_open(out, NULL, '{');
+		emit_fields(out, fields, (const char *)items + i * item_bytes, skipped);
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}

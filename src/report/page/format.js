@@ -1,0 +1,74 @@
+// Numbers as the terminal prints them (base/units.c). What is unknown is undefined or NaN.
+
+const UNKNOWN = "–";
+
+const isKnown = Number.isFinite;
+const decimalsFor = (value) => (value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+
+// The number, its unit, and the spread in the same unit and precision.
+function secondsParts(seconds, spread_s) {
+	const size = Math.abs(seconds);
+	const [scale, unit] = size < 999.5e-6 ? [1e6, "µs"] : size < 0.9995 ? [1e3, "ms"] : [1, "s"];
+	const decimals = unit === "µs" ? 0 : decimalsFor(size * scale);
+	return {
+		time: size === 0 ? "0 s" : `${(seconds * scale).toFixed(decimals)} ${unit}`,
+		spread: isKnown(spread_s) ? `± ${(spread_s * scale).toFixed(decimals)}` : "",
+	};
+}
+
+function formatSeconds(seconds) {
+	if (!isKnown(seconds)) return UNKNOWN;
+	if (seconds < 119.5) return secondsParts(seconds).time;
+	const whole = Math.round(seconds);
+	const minutes = Math.floor(whole / 60);
+	const twoDigits = (value) => String(value % 60).padStart(2, "0");
+	if (whole < 3600) return `${minutes} min ${twoDigits(whole)} s`;
+	return `${Math.floor(minutes / 60)} h ${twoDigits(minutes)} min`;
+}
+
+function formatBytes(bytes) {
+	if (!isKnown(bytes)) return UNKNOWN;
+	const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
+	let unit = 0;
+	for (; bytes >= 999.5 && unit + 1 < units.length; unit++) bytes /= 1000;
+	return `${bytes.toFixed(unit ? decimalsFor(bytes) : 0)} ${units[unit]}`;
+}
+
+const formatCount = (count) =>
+	isKnown(count) ? Math.round(count).toLocaleString("en-US") : UNKNOWN;
+const formatRate = (bytes) => (isKnown(bytes) ? `${formatBytes(bytes)}/s` : UNKNOWN);
+const formatRatio = (ratio) => (isKnown(ratio) ? `${ratio.toFixed(decimalsFor(ratio))}×` : UNKNOWN);
+const formatDate = (date) => (date ? `${date.slice(0, 16).replace("T", " ")} UTC` : undefined);
+
+function formatNumber(number) {
+	if (!isKnown(number)) return UNKNOWN;
+	return Math.abs(number) >= 999.5 ? formatCount(number) : String(+number.toPrecision(3));
+}
+
+const counted = (count, one, many = `${one}s`) =>
+	`${formatCount(count)} ${count === 1 ? one : many}`;
+const signed = (sign, text) => (text === UNKNOWN ? text : sign + text);
+const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separator);
+const withoutZeros = (text) => text.replace(/(\.\d*?)0+ /, "$1 ").replace(". ", " ");
+
+// The least of 1, 2 or 5 times a power of ten that is at least `rough`.
+function roundStep(rough) {
+	const power = 10 ** Math.floor(Math.log10(rough));
+	return power * [1, 2, 5, 10].find((factor) => factor * power >= rough * (1 - 1e-9));
+}
+
+function evenTicks(from, to, most) {
+	const step = roundStep((to - from) / Math.max(most, 1));
+	const ticks = [];
+	for (let i = Math.ceil(from / step - 1e-9); i * step <= to + step * 1e-9; i++)
+		ticks.push(i * step);
+	return { ticks, step };
+}
+
+// With as many digits as tell ticks `step_s` apart, however far the axis is zoomed.
+function formatTick(time_s, step_s, last_s) {
+	if (time_s === 0) return "0";
+	const [scale, unit] = last_s < 1 ? [1e3, "ms"] : [1, "s"];
+	const decimals = Math.max(0, Math.ceil(-Math.log10(step_s * scale) - 1e-9));
+	return `${(time_s * scale).toFixed(decimals)} ${unit}`;
+}

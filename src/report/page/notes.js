@@ -1,0 +1,176 @@
+// What needs attention: crashes and other trouble, doubts about the figures, and findings.
+
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const wentWrong = (run) => run.status !== "ok" && run.status !== "skipped";
+
+// "read concurrency=1 and 2 more", as a link to the first of the runs.
+function whereLink(runs) {
+	const others = distinct(runs.map((run) => run.group)).length - 1;
+	return [runLink(runs[0], runs[0].group.label), others > 0 && ` and ${others} more`];
+}
+
+function crashTitle(crash) {
+	const cause = joined([crash.signal ?? "Crash", crash.meaning], ": ");
+	const address = crash.fault_address && `at ${crash.fault_address}`;
+	return joined([cause, address, isKnown(crash.pid) && `in process ${crash.pid}`], " ");
+}
+
+function crashBlock(crash) {
+	return [
+		html("h3", null, crashTitle(crash)),
+		crash.backtrace ? codeBlock(crash.backtrace) : remark("No backtrace was taken."),
+	];
+}
+
+const outputBlock = (name, tail) =>
+	tail?.trim() && [html("h3", null, `End of ${name}`), codeBlock(tail)];
+
+function leftOutRemark(run) {
+	return remark(
+		"This run's requests, stacks and output were left out, to keep the page small. For them: ",
+		html("code", null, `netbench report ${run.run_id} -o run.html`),
+	);
+}
+
+function troubleEvidence(runs) {
+	const run = runs.find(hasDetails) ?? runs[0];
+	const details = detailsOf(run);
+	const some = runs
+		.slice(0, 20)
+		.map((other, i) => [i > 0 && ", ", runLink(other, `${other.run_id}`)]);
+	return div(
+		"evidence",
+		details
+			? [
+					details.crashes?.slice(0, 1).map(crashBlock),
+					outputBlock("stderr", details.stderr_tail),
+				]
+			: leftOutRemark(run),
+		remark(
+			runs.length > 1 ? "Runs " : "Run ",
+			some,
+			runs.length > some.length && " and more",
+			" · under a debugger: ",
+			html("code", null, `netbench debug ${run.run_id}`),
+		),
+	);
+}
+
+// Runs that went wrong in the same way. The evidence is unpacked only when it is opened.
+function troubleItem(runs) {
+	const worst = runs.find((run) => !run.acceptable) ?? runs[0];
+	const groups = distinct(runs.map((run) => run.group));
+	const total = groups.reduce((sum, group) => sum + group.runs.length, 0);
+	const sentence = worst.sentence.replace(`${worst.status}: `, "");
+	const count = `${formatCount(runs.length)} of ${counted(total, "run")}`;
+	const where = worst.group.label + (groups.length > 1 ? ` and ${groups.length - 1} more` : "");
+	const item = html(
+		"details",
+		{
+			class: "note",
+			ontoggle: () => item.children.length > 1 || item.append(troubleEvidence(runs)),
+		},
+		html(
+			"summary",
+			null,
+			statusBadge(worst),
+			span("words", html("strong", null, where), " ", sentence),
+			span("aside dim", joined([count, worst.acceptable && "expected"], ", ")),
+		),
+	);
+	return item;
+}
+
+function troubleSection() {
+	const kindOf = (run) =>
+		JSON.stringify([
+			run.status,
+			run.crashes?.[0].signature ?? [caseKey(run.group), run.reason],
+		]);
+	const kinds = [...groupBy(report.runs.filter(wentWrong), kindOf).values()];
+	const surprises = (runs) => runs.filter((run) => !run.acceptable).length;
+	kinds.sort((a, b) => surprises(b) - surprises(a) || b.length - a.length);
+	return (
+		kinds.length > 0 &&
+		section(
+			"Trouble",
+			"Runs that went wrong, grouped by cause",
+			shortList(kinds, 6, troubleItem),
+		)
+	);
+}
+
+function noteItem(tone, tag, where, text, aside) {
+	const words = span("words", where && [html("strong", null, where), " "], text);
+	return div("note", span(`badge ${tone}`, tag), words, aside && span("aside", aside));
+}
+
+function findingItem(finding, where) {
+	const cost =
+		finding.seconds_lost > 0
+			? `${formatSeconds(finding.seconds_lost)} lost`
+			: finding.bytes_wasted > 0 && `${formatBytes(finding.bytes_wasted)} wasted`;
+	return noteItem(
+		finding.verdict ? "dim" : "warn",
+		finding.rule,
+		where,
+		finding.message,
+		!finding.verdict && cost,
+	);
+}
+
+const largestFirst = (a, b) =>
+	(a.verdict ?? 0) - (b.verdict ?? 0) ||
+	(b.seconds_lost ?? 0) - (a.seconds_lost ?? 0) ||
+	(b.bytes_wasted ?? 0) - (a.bytes_wasted ?? 0);
+
+// Repeats mostly agree, so the run nearest the median speaks for its group.
+function findingsSection() {
+	const all = report.groups.flatMap(({ typical }) =>
+		typical.findings.map((finding) => ({ ...finding, run: typical })),
+	);
+	const same = [
+		...groupBy(
+			all.sort(largestFirst),
+			(finding) => `${finding.rule}\n${finding.message}`,
+		).values(),
+	];
+	const render = (findings) =>
+		findingItem(findings[0], whereLink(findings.map(({ run }) => run)));
+	return (
+		same.length > 0 &&
+		section("Findings", "Why it was slow, the largest loss first", shortList(same, 5, render))
+	);
+}
+
+function groupCaveats(group) {
+	const median = `a median of ${formatSeconds(group.wall_s)}`;
+	const slow = runsById.get(group.slow_first);
+	const estimated = group.runs.find((run) => run.requests_exact === 0);
+	const skipped = group.runs.find((run) => run.status === "skipped");
+	const bound = group.sign === "≥" ? "a lower bound (≥)" : "an estimate (~)";
+	return [
+		[
+			"slow start",
+			slow,
+			slow && `The first run took ${formatSeconds(slow.wall_s)}, against ${median}.`,
+		],
+		[
+			"outliers",
+			group.outliers && group.typical,
+			`${counted(group.outliers, "run")} of ${group.counted} lay far from ${median}.`,
+		],
+		["not exact", estimated, `The request count is ${bound}; the run says why.`],
+		["skipped", skipped, skipped?.reason],
+	]
+		.filter(([, run]) => run)
+		.map(([tag, run, text]) => ({ tag, run, text }));
+}
+
+function caveatList() {
+	const all = report.groups.flatMap(groupCaveats);
+	const same = [...groupBy(all, ({ tag, text }) => `${tag}\n${text}`).values()];
+	const render = (notes) =>
+		noteItem("dim", notes[0].tag, whereLink(notes.map(({ run }) => run)), notes[0].text);
+	return same.length > 0 && div("caveats", shortList(same, 3, render));
+}

@@ -1,0 +1,227 @@
+#include "report/page/outline.h"
+
+#include "base/text.h"
+#include "insight/diagnose.h"
+#include "record/params.h"
+#include "report/labels.h"
+#include "report/page/emit.h"
+#include "report/story.h"
+
+static const char *const quantity_names[QUANTITY_COUNT] = {
+	[QUANTITY_TIME] = "wall_s",
+	[QUANTITY_REQUESTS] = "requests",
+	[QUANTITY_BYTES_DOWN] = "wire_bytes_down",
+	[QUANTITY_BODY_BYTES_DOWN] = "body_bytes_down",
+	[QUANTITY_IN_FLIGHT] = "in_flight_s",
+	[QUANTITY_CONCURRENCY] = "max_concurrency",
+	[QUANTITY_MEMORY] = "peak_rss_bytes",
+	[QUANTITY_USEFUL_BYTES] = "useful_bytes",
+};
+
+static const char *const tone_names[] = {
+	[TONE_PLAIN] = "",    [TONE_BOLD] = "",	    [TONE_DIM] = "dim",
+	[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad"
+};
+
+/* Each value as text, as it is typed after --param. */
+static void emit_params(struct buffer *out, const char *key, const char *params)
+{
+	scoped_json cJSON *object = cJSON_Parse(params);
+	const cJSON *value;
+	emit_open(out, key, '{');
+	cJSON_ArrayForEach(value, object) {
+		scoped_free char *text = json_as_text(value);
+		emit_text(out, value->string ? value->string : "", text);
+	}
+	emit_close(out, '}');
+}
+
+static void emit_statistics(struct buffer *out, const struct group *group)
+{
+	emit_text(out, "suite", group->suite);
+	emit_text(out, "case_name", group->case_name);
+	emit_params(out, "params", group->params);
+	emit_text(out, "machine", group->machine);
+	emit_number(out, "counted", (double)group->counted);
+	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+		if (quantity_names[quantity])
+			emit_number(out, quantity_names[quantity], group_median(group, quantity));
+	emit_number(out, "spread_s", group->counted ? group_spread(group, QUANTITY_TIME) : NAN);
+	emit_number(out, "typical", (double)group_typical(group)->run_id);
+}
+
+static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group)
+{
+	enum tone tone;
+	scoped_free char *name = labels_case(labels, group);
+	scoped_free char *label = labels_group(labels, group);
+	scoped_free char *statuses = group_statuses_text(group, &tone);
+	struct doubts doubts = group_doubts(group);
+	emit_open(out, NULL, '{');
+	emit_statistics(out, group);
+	emit_text(out, "name", name);
+	emit_text(out, "label", label);
+	emit_text(out, "statuses", statuses);
+	emit_text(out, "tone", tone_names[tone]);
+	emit_number(out, "slow_first", doubts.slow_first ? (double)doubts.slow_first->run_id : NAN);
+	emit_number(out, "outliers", (double)doubts.outliers);
+	emit_open(out, "run_ids", '[');
+	array_each(sample, &group->samples)
+		emit_number(out, NULL, (double)sample->run_id);
+	emit_close(out, ']');
+	emit_close(out, '}');
+}
+
+static void emit_groups(struct buffer *out, const struct summary *summary)
+{
+	scoped_labels struct labels labels = { 0 };
+	labels_init(&labels, summary);
+	if (labels.shared) {
+		scoped_free char *shared = json_print(labels.shared);
+		scoped_free char *label = params_label(shared);
+		emit_text(out, "shared", label);
+	}
+	emit_open(out, "groups", '[');
+	array_each(group, &summary->groups)
+		emit_group(out, &labels, group);
+	emit_close(out, ']');
+}
+
+static void emit_findings(struct buffer *out, const struct result *result)
+{
+	emit_open(out, "findings", '[');
+	array_each(finding, &result->findings) {
+		emit_open(out, NULL, '{');
+		emit_fields(out, finding_fields, finding, NULL);
+		emit_flag(out, "verdict", rule_is_verdict(finding->rule));
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}
+
+static int emit_run(void *out, const struct result *result, struct error *err)
+{
+	(void)err;
+	/* These are its group's or its batch's, or come with its details. */
+	static const char *const elsewhere[] = {
+		"label",	"machine",    "suite",	    "case_name",   "params",
+		"command",	"origin",     "origin_url", "stdout_tail", "stderr_tail",
+		"packets_down", "packets_up", NULL,
+	};
+	static const char *const long_parts[] = { "backtrace", "command", NULL };
+	scoped_free char *sentence = story_sentence(result);
+	emit_open(out, NULL, '{');
+	emit_fields(out, result_fields, result, elsewhere);
+	emit_text(out, "sentence", sentence);
+	emit_flag(out, "counts", result_counts(result));
+	emit_flag(out, "acceptable", result_is_acceptable(result));
+	emit_records(out, "crashes", crash_fields, &result->crashes, long_parts);
+	emit_findings(out, result);
+	emit_close(out, '}');
+	return 0;
+}
+
+struct history {
+	const struct scope *scope;
+	struct buffer *out;
+	struct map cases;	  /* Those of the scope, by case_key. */
+	ARRAY(int64_t) batch_ids; /* All that the file holds, oldest first. */
+	size_t earlier;		  /* How many batches outside the scope were emitted. */
+};
+
+static char *case_key(const struct group *group)
+{
+	return xasprintf("%s\n%s", group->suite ? group->suite : "", group->case_name);
+}
+
+static bool is_covered(const struct history *history, const struct group *group)
+{
+	scoped_free char *key = case_key(group);
+	return map_get(&history->cases, key, strlen(key)) != NULL;
+}
+
+static int note_batch(void *user, const struct batch *batch, struct error *err)
+{
+	(void)err;
+	*array_push(&((struct history *)user)->batch_ids) = batch->batch_id;
+	return 0;
+}
+
+/* The batch's runs that are in the scope; or, as history for the last batch, all of them. */
+static int select_within(const struct history *history, int64_t batch_id, struct selection *runs,
+			 struct error *err)
+{
+	const struct scope *scope = history->scope;
+	if (db_select_batch(scope->db, batch_id, runs, err) < 0)
+		return -1;
+	size_t kept = 0;
+	array_each(run_id, &runs->run_ids)
+		if (!scope->selectors->count || scope_selector(scope, *run_id))
+			runs->run_ids.items[kept++] = *run_id;
+	runs->run_ids.count = kept;
+	return 0;
+}
+
+static int emit_batch(struct history *history, int64_t batch_id, struct error *err)
+{
+	static const char *const private[] = { "uid", "folder", "plan", NULL };
+	struct db *db = history->scope->db;
+	scoped_selection struct selection runs = { 0 };
+	scoped_summary struct summary summary = { 0 };
+	scoped_batch struct batch batch = { 0 };
+	bool relevant = false;
+	if (select_within(history, batch_id, &runs, err) < 0 ||
+	    summary_load(&summary, db, &runs, err) < 0)
+		return -1;
+	array_each(group, &summary.groups)
+		relevant |= is_covered(history, group);
+	if (!relevant)
+		return 0;
+	if (db_load_batch(db, batch_id, &batch, err) < 0)
+		return -1;
+	bool earlier = !scope_selector(history->scope, runs.run_ids.items[0]);
+	history->earlier += earlier;
+	emit_open(history->out, NULL, '{');
+	emit_fields(history->out, batch_fields, &batch, private);
+	emit_flag(history->out, "earlier", earlier);
+	emit_open(history->out, "groups", '[');
+	array_each(group, &summary.groups)
+		if (group->counted && is_covered(history, group)) {
+			emit_open(history->out, NULL, '{');
+			emit_statistics(history->out, group);
+			emit_close(history->out, '}');
+		}
+	emit_close(history->out, ']');
+	emit_close(history->out, '}');
+	return 0;
+}
+
+/* Newest first, each with the medians of its own runs. */
+static int emit_batches(struct buffer *out, const struct scope *scope, struct error *err)
+{
+	struct history history = { .scope = scope, .out = out };
+	array_each(group, &scope->summary.groups) {
+		scoped_free char *key = case_key(group);
+		map_put(&history.cases, key, strlen(key))->value = group;
+	}
+	int outcome = db_each_batch(scope->db, note_batch, &history, err);
+	size_t left = history.batch_ids.count;
+	emit_open(out, "batches", '[');
+	while (outcome >= 0 && left && history.earlier < MOST_EARLIER_BATCHES)
+		outcome = emit_batch(&history, history.batch_ids.items[--left], err);
+	emit_close(out, ']');
+	emit_number(out, "older_batches", (double)left);
+	map_free(&history.cases);
+	array_free(&history.batch_ids);
+	return outcome;
+}
+
+int outline_emit(struct buffer *out, const struct scope *scope, struct error *err)
+{
+	emit_groups(out, &scope->summary);
+	emit_open(out, "runs", '[');
+	if (db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, out, err) < 0)
+		return -1;
+	emit_close(out, ']');
+	return emit_batches(out, scope, err);
+}

@@ -1,0 +1,198 @@
+// The first view: trouble, findings and the cases compared, then trends and where it all ran.
+
+// The median as a bar, the spread as a whisker, and each run as a tick.
+function timeBar(group, longest_s) {
+	if (!isKnown(group.wall_s) || !(longest_s > 0)) return undefined;
+	const at = (time_s) => Math.min(Math.max(time_s / longest_s, 0), 1);
+	const piece = (classes, from_s, to_s) =>
+		html("span", {
+			class: classes,
+			style: { left: percent(at(from_s)), width: percent(at(to_s) - at(from_s)) },
+		});
+	const times = group.used?.map((run) => run.wall_s).filter(isKnown) ?? [];
+	return html(
+		"span",
+		{ class: `bar${group.counted ? "" : " uncounted"}`, "aria-hidden": "true" },
+		piece("median", 0, group.wall_s),
+		group.spread_s > 0 &&
+			piece("spread", group.wall_s - group.spread_s, group.wall_s + group.spread_s),
+		times.length > 1 && times.slice(0, 50).map((time_s) => piece("sample", time_s, time_s)),
+	);
+}
+
+// In brackets if no run counts, as in the terminal.
+function timeCell(_, group) {
+	if (!isKnown(group.wall_s)) return UNKNOWN;
+	const { time } = secondsParts(group.wall_s);
+	return group.counted ? html("strong", null, time) : span("dim", `(${time})`);
+}
+
+function ratioCell(ratio, group) {
+	if (!isKnown(ratio)) return "";
+	if (group === group.fastest) return span("good", "fastest");
+	const href = runsHash(group.typical, group.fastest.typical);
+	return html("a", { href, title: "See it above the fastest" }, formatRatio(ratio));
+}
+
+// The figures that groups and runs share. `signOf` gives a row's "~" or "≥".
+function networkColumns(signOf) {
+	const count = (value, row) => signed(signOf(row), formatCount(value));
+	const time = (value, row) => signed(signOf(row) && "~", formatSeconds(value));
+	return [
+		numberColumn("requests", (row) => row.requests, count, "minor"),
+		numberColumn("down", (row) => row.wire_bytes_down, formatBytes, "minor"),
+		numberColumn("in flight", (row) => row.in_flight_s, time, "spare"),
+		numberColumn("at once", (row) => row.max_concurrency, count, "spare"),
+	];
+}
+
+const memoryColumn = numberColumn("memory", (row) => row.peak_rss_bytes, formatBytes, "minor");
+
+function casesSection() {
+	const groups = cases.flat();
+	const longest_s = greatest(groups.flatMap((group) => group.used.map((run) => run.wall_s)));
+	const spread = (group) =>
+		isKnown(group.wall_s) && secondsParts(group.wall_s, group.spread_s).spread;
+	const name = (group) => [group.name, span("params", group.label.slice(group.name.length))];
+	const columns = [
+		{
+			title: "case",
+			key: (group) => group.label,
+			cell: (group) => runLink(group.typical, name(group)),
+			classes: "label",
+		},
+		{
+			title: span("unseen", "time as a bar"),
+			cell: (group) => timeBar(group, longest_s),
+			classes: "bars",
+		},
+		numberColumn("time", (group) => group.wall_s, timeCell),
+		{ title: span("unseen", "spread"), cell: spread, classes: "plus-minus dim minor" },
+		numberColumn("vs best", (group) => group.ratio, ratioCell),
+		...networkColumns((group) => group.sign),
+		memoryColumn,
+		{
+			title: "runs",
+			cell: (group) => span(group.tone, group.statuses),
+			classes: "minor statuses",
+		},
+	];
+	return section(
+		"Cases",
+		joined([
+			"Medians, with the spread and each run",
+			report.shared && `all with ${report.shared}`,
+		]),
+		new Table("Cases", columns, groups).element,
+		caveatList(),
+	);
+}
+
+// Of the rivals furthest apart, if both have requests to show.
+function contrastSection() {
+	const drawable = ({ typical }) => typical.requests > 0 && hasDetails(typical);
+	const [slowest] = report.groups
+		.filter((group) => group.ratio > 1 && drawable(group) && drawable(group.fastest))
+		.sort((a, b) => b.ratio - a.ratio);
+	const runs = slowest && [slowest.typical, slowest.fastest.typical];
+	if (!runs?.every((run) => detailsOf(run).count)) return undefined;
+	return section(
+		"Contrast",
+		`The widest gap, ${formatRatio(slowest.ratio)}, on one time axis`,
+		new Timeline(runs).element,
+	);
+}
+
+function runsTable(label, runs) {
+	const columns = [
+		{
+			...numberColumn(
+				"run",
+				(run) => run.run_id,
+				(id, run) => runLink(run, `${id}`),
+			),
+			classes: "id",
+		},
+		textColumn("case", (run) => run.group.label, "label"),
+		{
+			title: "status",
+			key: (run) => run.status,
+			cell: (run) => span(runTone(run), run.status),
+		},
+		numberColumn(
+			"time",
+			(run) => run.wall_s,
+			(time_s, run) => span(run.counts ? "" : "dim", formatSeconds(time_s)),
+		),
+		...networkColumns((run) => estimateSign([run])),
+		memoryColumn,
+	];
+	return new Table(label, columns, runs, 10).element;
+}
+
+function runsSection() {
+	const leftOut = report.runs.filter((run) => !hasDetails(run)).length;
+	const limits = `${counted(report.most_detailed_runs, "run")} or ${withoutZeros(formatBytes(report.most_detail_bytes))}`;
+	return section(
+		"Runs",
+		leftOut > 0 &&
+			`${formatCount(leftOut)} of ${counted(report.runs.length, "run")} have figures only: ` +
+				`a page holds the requests, stacks and output of at most ${limits}`,
+		runsTable("Runs", report.runs),
+	);
+}
+
+function batchesSection() {
+	const name = (batch) => [batchName(batch), batch.earlier && span("dim", " history")];
+	const columns = [
+		{ title: "batch", key: (batch) => batch.batch_id, cell: name },
+		textColumn("started", (batch) => formatDate(batch.started_at), "minor"),
+		textColumn("machine", (batch) => batch.machine, "label"),
+		textColumn("CPU", (batch) => batch.cpu, "label minor"),
+		numberColumn("cores", (batch) => batch.cores, formatCount),
+		numberColumn("memory", (batch) => batch.memory_bytes, formatBytes),
+		numberColumn("load", (batch) => batch.load, formatNumber, "minor"),
+		textColumn("kernel", (batch) => batch.kernel, "label spare"),
+		textColumn("commit", (batch) => batch.git_commit?.slice(0, 10), "spare"),
+	];
+	return section(
+		"Batches",
+		report.older_batches > 0 &&
+			`The history leaves out the database's ${counted(report.older_batches, "oldest batch", "oldest batches")}`,
+		new Table("Batches", columns, report.batches, 10).element,
+	);
+}
+
+const fewOf = (names, noun) => (names.length > 3 ? `${names.length} ${noun}` : names.join(", "));
+
+function overviewView() {
+	const batches = report.batches.filter((batch) => !batch.earlier).reverse();
+	const title = fewOf(
+		distinct(report.groups.map((group) => group.suite ?? group.case_name)),
+		"suites",
+	);
+	const statuses = [...groupBy(report.runs, (run) => run.status)].map(([status, runs]) => {
+		const tone = runTone(runs.find((run) => !run.acceptable) ?? runs[0]);
+		return span(`badge ${tone}`, `${formatCount(runs.length)} ${status}`);
+	});
+	const where = joined([
+		fewOf(batches.map(batchName), "batches"),
+		fewOf(distinct(batches.map((batch) => batch.machine).filter(Boolean)), "machines"),
+		formatDate(batches.at(-1)?.started_at),
+	]);
+	return {
+		title,
+		content: [
+			div("title", html("h1", null, title), statuses, remark(where)),
+			troubleSection(),
+			findingsSection(),
+			casesSection(),
+			contrastSection(),
+			parametersSection(),
+			historySection(),
+			machinesSection(),
+			runsSection(),
+			batchesSection(),
+		],
+	};
+}

@@ -1,0 +1,188 @@
+// One run in full, or two on one time axis.
+
+function runFigures(run) {
+	const sign = estimateSign([run]);
+	return facts("figures", [
+		[
+			joined([run.measure ?? "time", !run.measured && "unfinished"], ", "),
+			formatSeconds(run.wall_s),
+		],
+		["CPU", formatSeconds(run.user_s + run.system_s)],
+		["requests", signed(sign, formatCount(run.requests))],
+		["down", formatBytes(run.wire_bytes_down)],
+		["in flight", signed(sign && "~", formatSeconds(run.in_flight_s))],
+		["at once", signed(sign, formatCount(run.max_concurrency))],
+		["connections", formatCount(run.connections)],
+		["peak memory", formatBytes(run.peak_rss_bytes)],
+	]);
+}
+
+// Offers the run's repeats, and the typical run of every other case.
+function compareMenu(run, other) {
+	const candidates = [...report.groups.map((group) => group.typical), ...run.group.runs, other];
+	const options = distinct(candidates)
+		.filter(
+			(candidate) =>
+				candidate && candidate !== run && (hasDetails(candidate) || candidate === other),
+		)
+		.map((candidate) => [candidate, `${candidate.group.label}, run ${candidate.run_id}`]);
+	const go = (chosen) => {
+		location.hash = chosen ? runsHash(run, chosen) : runsHash(run);
+	};
+	return (
+		options.length > 0 &&
+		chooser("Compare with", [[undefined, "nothing"], ...options], other, go)
+	);
+}
+
+function runTitle(run) {
+	const { group } = run;
+	const title = joined(
+		[joined([group.suite, group.case_name], "/"), paramsText(group.params)],
+		" ",
+	);
+	const where = joined([
+		`run ${run.run_id}`,
+		run.repeat === 0 ? "warm-up" : run.repeat && `repeat ${run.repeat}`,
+		batchName(batchesById.get(run.batch_id)),
+		group.machine,
+		formatDate(run.started_at),
+	]);
+	return div("title", html("h1", null, title), statusBadge(run), compareMenu(run), remark(where));
+}
+
+function runRemarks(run, details) {
+	const expected = wentWrong(run) && run.acceptable && " The case expects this.";
+	return [
+		run.status !== "ok" && html("p", { class: "lead" }, run.sentence, expected),
+		run.status === "ok" && run.reason && html("p", { class: "warn" }, capitalised(run.reason)),
+		details?.inexact && html("p", { class: "warn" }, capitalised(details.inexact)),
+		!details && leftOutRemark(run),
+	];
+}
+
+function stacksSection({ stacks }) {
+	if (!stacks) return undefined;
+	const samples = stacks.reduce(
+		(sum, stack) => sum + (stack.kind === "sample" ? stack.samples : 0),
+		0,
+	);
+	const render = (stack) => {
+		const what =
+			stack.kind === "sample"
+				? `${stack.samples} of ${counted(samples, "sample")}, in`
+				: `At the time-out, ${counted(stack.samples, "thread")} of`;
+		return div(
+			"",
+			html("h3", null, `${what} process ${stack.pid}`),
+			codeBlock(stack.backtrace),
+		);
+	};
+	const order = (a, b) => (a.kind === "sample") - (b.kind === "sample") || b.samples - a.samples;
+	return section("Stacks", undefined, shortList([...stacks].sort(order), 3, render));
+}
+
+function phasesSection(run, { phases }) {
+	if (!(phases?.length > 1)) return undefined;
+	const name = (phase) => [
+		phase.phase,
+		span("dim", !phase.finished ? " unfinished" : phase.phase === run.measure && " measured"),
+	];
+	const columns = [
+		{ title: "phase", key: (phase) => phase.phase, cell: name, classes: "label" },
+		numberColumn("began", (phase) => phase.start_s, formatSeconds),
+		numberColumn("time", (phase) => phase.wall_s, formatSeconds),
+		numberColumn("CPU", (phase) => phase.user_s + phase.system_s, formatSeconds),
+		...networkColumns(() => estimateSign([run])),
+	];
+	return section("Phases", undefined, new Table("Phases", columns, phases).element);
+}
+
+function processSection(run, details) {
+	const parts = [
+		details.command && codeBlock(details.command),
+		facts("pairs", [
+			["exit code", run.exit_code?.toString()],
+			["signal", run.signal],
+			["checksum", run.checksum],
+			["origin", details.origin],
+			...(details.metrics ?? []).map(({ name, value }) => [name, formatNumber(value)]),
+			...(details.info ?? []).map(({ name, value }) => [name, value]),
+		]),
+		outputBlock("stderr", details.stderr_tail),
+		outputBlock("stdout", details.stdout_tail),
+	];
+	return parts.some(Boolean) && section("Command", undefined, parts);
+}
+
+function networkSections(run, details) {
+	if (!details.count)
+		return remark(
+			run.attribution ? "No requests were seen." : "No requests were captured for this run.",
+		);
+	const list = requestList(details);
+	return [
+		section("Waterfall", undefined, new Timeline([run], list.follow).element),
+		byteMapSection(details),
+		list.element,
+	];
+}
+
+function runView(run) {
+	const details = detailsOf(run);
+	const findings = [...run.findings].sort(largestFirst).map((finding) => findingItem(finding));
+	return {
+		title: `${run.group.label}, run ${run.run_id}`,
+		content: [
+			runTitle(run),
+			runRemarks(run, details),
+			runFigures(run),
+			details?.crashes &&
+				section(
+					"Crash",
+					undefined,
+					shortList(details.crashes, 2, (crash) => div("", crashBlock(crash))),
+				),
+			findings.length > 0 && section("Findings", undefined, div("list", findings)),
+			details && [
+				stacksSection(details),
+				networkSections(run, details),
+				connectionsSection(details),
+				phasesSection(run, details),
+				processSection(run, details),
+			],
+			run.group.runs.length > 1 &&
+				section("Repeats", undefined, runsTable("Repeats", run.group.runs)),
+		],
+	};
+}
+
+function pairView(runs) {
+	const title = `${runs[0].group.label} against ${runs[1].group.label}`;
+	const heading = html(
+		"h1",
+		null,
+		runs[0].group.label,
+		span("dim", " against "),
+		runs[1].group.label,
+	);
+	const missing = runs.filter((run) => !detailsOf(run));
+	const findings = runs.flatMap((run) => run.findings.map((finding) => ({ ...finding, run })));
+	const render = (finding) => findingItem(finding, whereLink([finding.run]));
+	const drawable = !missing.length && runs.some((run) => run.details.count);
+	return {
+		title,
+		content: [
+			div("title", heading, compareMenu(...runs)),
+			runsTable("Runs", runs),
+			missing.map(leftOutRemark),
+			drawable && section("Waterfalls", "On one time axis", new Timeline(runs).element),
+			findings.length > 0 &&
+				section(
+					"Findings",
+					undefined,
+					div("list", findings.sort(largestFirst).map(render)),
+				),
+		],
+	};
+}

@@ -1,0 +1,306 @@
+// The waterfalls of one or two runs, their concurrency and their throughput, on one time axis.
+
+const RUN_COLOURS = ["first", "second"];
+const SHORTEST_VIEW_S = 20e-6;
+const LEAST_DRAG = 5; // In pixels; less is a click.
+
+const STRIPS = [
+	{ title: "Requests in flight", bins: concurrencyBins, binWidth: 1, format: formatCount },
+	{
+		title: "Throughput, each body spread evenly over its arrival",
+		bins: throughputBins,
+		binWidth: 8,
+		format: formatRate,
+	},
+];
+
+const TIMELINE_KEYS = {
+	"+": (timeline) => timeline.zoom(0.5),
+	"=": (timeline) => timeline.zoom(0.5),
+	"-": (timeline) => timeline.zoom(2),
+	0: (timeline) => timeline.reset(),
+	ArrowLeft: (timeline) => timeline.pan(-0.2),
+	ArrowRight: (timeline) => timeline.pan(0.2),
+	ArrowUp: (timeline, lane) => timeline.step(lane, -1),
+	ArrowDown: (timeline, lane) => timeline.step(lane, 1),
+};
+
+function requestTip(request, details) {
+	const about = request.exact ? "" : "~";
+	return [
+		html("strong", null, joined([request.method, shortUrl(request.url, details)], " ")),
+		facts("pairs", [
+			["request", `${formatCount(request.seq)}, on connection ${request.connection}`],
+			["range", rangeText(request)],
+			[
+				"status",
+				joined([
+					request.http_status,
+					request.protocol,
+					request.cache && `cache ${request.cache}`,
+				]),
+			],
+			["body", signed(about, formatBytes(request.body_bytes))],
+			["sent", formatSeconds(request.start_s)],
+			["waited", signed(about, formatSeconds(request.wait_s))],
+			["took", outcomeText(request)],
+		]),
+	];
+}
+
+class Timeline {
+	#lanes;
+	#end_s;
+	#byConnection = true;
+	#pending = false;
+	#axis = html("canvas", { class: "axis", "aria-hidden": "true" });
+	#strips = STRIPS.map(({ title }) =>
+		html("canvas", { class: "strip", role: "img", "aria-label": title }),
+	);
+	#shade = html("div", { class: "shade", hidden: true });
+	#cursor = html("div", { class: "cursor", hidden: true });
+	#range = html("output", { class: "dim" });
+
+	// The runs need their details. `onView` hears of each change of {from_s, to_s}.
+	constructor(runs, onView = () => {}) {
+		this.onView = onView;
+		this.#end_s = Math.max(greatest(runs.map((run) => run.details.end_s)), SHORTEST_VIEW_S);
+		this.view = { from_s: 0, to_s: this.#end_s };
+		this.#lanes = runs.map((run, index) => this.#lane(run, RUN_COLOURS[index], runs));
+		this.plots = div(
+			"plots",
+			this.#axis,
+			this.#lanes.map((lane) => [runs.length > 1 && laneTitle(lane), lane.canvas]),
+			STRIPS.map(({ title }, i) => [div("plot-title dim", title), this.#strips[i]]),
+			this.#shade,
+			this.#cursor,
+		);
+		this.#listen();
+		this.element = div("timeline", this.#toolbar(), this.plots, timelineFooter(runs));
+		this.element.addEventListener("repaint", () => this.#paint());
+		onWidth(this.plots, () => this.#paint());
+	}
+
+	show(from_s, to_s) {
+		const length_s = Math.min(Math.max(to_s - from_s, SHORTEST_VIEW_S), this.#end_s);
+		from_s = Math.min(Math.max(from_s, 0), this.#end_s - length_s);
+		this.view = { from_s, to_s: from_s + length_s };
+		this.#unpoint();
+		if (this.#pending) return;
+		this.#pending = true;
+		requestAnimationFrame(() => {
+			this.#pending = false;
+			this.#paint();
+			this.onView(this.view);
+		});
+	}
+
+	reset() {
+		this.show(0, this.#end_s);
+	}
+
+	// `share` is the place across the view that stays still.
+	zoom(factor, share = 0.5) {
+		const length_s = Math.max((this.view.to_s - this.view.from_s) * factor, SHORTEST_VIEW_S);
+		const from_s = this.#timeAt(share) - share * length_s;
+		this.show(from_s, from_s + length_s);
+	}
+
+	pan(share) {
+		this.show(this.#timeAt(share), this.#timeAt(1 + share));
+	}
+
+	step(lane, rows) {
+		const row = Math.min(Math.max((lane.row ?? -1) + rows, 0), lane.rows.length - 1);
+		const box = lane.canvas.getBoundingClientRect();
+		const share =
+			(lane.rows[row]?.end_s - this.view.from_s) / (this.view.to_s - this.view.from_s);
+		const x = box.left + GUTTER + Math.min(share, 1) * (box.width - GUTTER);
+		this.#point(lane, row, x, box.top + BAND + (row + 1) * lane.rowHeight);
+	}
+
+	#timeAt(share) {
+		return this.view.from_s + share * (this.view.to_s - this.view.from_s);
+	}
+
+	#shareAt(event) {
+		const box = this.plots.getBoundingClientRect();
+		return Math.min(Math.max((event.clientX - box.left - GUTTER) / (box.width - GUTTER), 0), 1);
+	}
+
+	#lane(run, colour, runs) {
+		const most = greatest(runs.map((other) => other.details.count));
+		const height = Math.min(Math.max(most * TALLEST_ROW, 48), runs.length > 1 ? 192 : 384);
+		const lane = { run, colour, rows: [] };
+		const point = (event) => {
+			const row = Math.floor((event.offsetY - BAND) / lane.rowHeight);
+			if (this.#shade.hidden) this.#point(lane, row, event.clientX, event.clientY);
+		};
+		lane.canvas = html("canvas", {
+			class: "waterfall",
+			style: { height: `${height + BAND + 4}px` },
+			tabindex: 0,
+			role: "application",
+			"aria-label": `Waterfall of run ${run.run_id}. Plus and minus zoom, left and right pan, up and down read the requests.`,
+			onpointermove: point,
+			onpointerdown: point,
+			onpointerleave: (event) => event.pointerType === "touch" || this.#unpoint(),
+			onblur: () => this.#unpoint(),
+			onkeydown: (event) => {
+				const action = TIMELINE_KEYS[event.key];
+				if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+				event.preventDefault();
+				action(this, lane);
+			},
+		});
+		return lane;
+	}
+
+	#point(lane, row, x, y) {
+		if (!lane.rows[row]) return this.#unpoint();
+		lane.row = row;
+		this.#cursor.hidden = false;
+		this.#cursor.style.top = `${lane.canvas.offsetTop + BAND + row * lane.rowHeight - 1}px`;
+		this.#cursor.style.height = `${barHeight(lane.rowHeight) + 2}px`;
+		showTip(x, y, requestTip(lane.rows[row], lane.run.details));
+	}
+
+	#unpoint() {
+		for (const lane of this.#lanes) lane.row = undefined;
+		this.#cursor.hidden = true;
+		hideTip();
+	}
+
+	#listen() {
+		this.plots.addEventListener("pointerdown", (event) => {
+			if (event.button === 0 && event.target.matches("canvas")) this.#drag(event);
+		});
+		this.plots.addEventListener("dblclick", () => this.reset());
+		// A plain wheel still scrolls the page. A pinch on a touchpad arrives with ctrlKey.
+		const onWheel = (event) => {
+			const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+			const amount = Math.max(-60, Math.min(60, (sideways && event.deltaX) || event.deltaY));
+			if (event.ctrlKey || event.metaKey)
+				this.zoom(Math.exp(amount / 120), this.#shareAt(event));
+			else if (sideways) this.pan(amount / 500);
+			else return;
+			event.preventDefault();
+		};
+		this.plots.addEventListener("wheel", onWheel, { passive: false });
+	}
+
+	#drag(start) {
+		const dragging = new AbortController();
+		const on = (name, listener) =>
+			addEventListener(name, listener, { signal: dragging.signal });
+		const shares = (event) =>
+			[this.#shareAt(start), this.#shareAt(event)].sort((a, b) => a - b);
+		const finish = () => {
+			dragging.abort();
+			this.#shade.hidden = true;
+		};
+		on("pointermove", (event) => {
+			const [from, to] = shares(event);
+			const width = this.plots.clientWidth - GUTTER;
+			this.#shade.hidden = Math.abs(event.clientX - start.clientX) < LEAST_DRAG;
+			this.#shade.style.left = `${GUTTER + from * width}px`;
+			this.#shade.style.width = `${(to - from) * width}px`;
+			if (!this.#shade.hidden) this.#unpoint();
+		});
+		on("pointerup", (event) => {
+			if (!this.#shade.hidden)
+				this.show(...shares(event).map((share) => this.#timeAt(share)));
+			finish();
+		});
+		on("pointercancel", finish);
+	}
+
+	#toolbar() {
+		const all = this.#lanes.map((lane) => lane.run.details).filter((details) => details.count);
+		const fit = () =>
+			this.show(
+				least(all.map(({ starts }) => starts[0])),
+				greatest(all.map(({ ends }) => ends.at(-1))),
+			);
+		const orders = [
+			[true, "by connection"],
+			[false, "in the order sent"],
+		];
+		return div(
+			"toolbar",
+			chooser("Rows", orders, true, (byConnection) => {
+				this.#byConnection = byConnection;
+				this.#paint();
+			}),
+			this.#range,
+			div(
+				"buttons",
+				button("‹", "Earlier", () => this.pan(-0.4)),
+				button("›", "Later", () => this.pan(0.4)),
+				button("−", "Zoom out", () => this.zoom(2)),
+				button("+", "Zoom in", () => this.zoom(0.5)),
+				button("Fit", "Fit the requests", fit),
+				button("All", "All of the run", () => this.reset()),
+			),
+		);
+	}
+
+	#paint() {
+		if (this.plots.clientWidth <= GUTTER) return;
+		const { from_s, to_s } = this.view;
+		const edge = (time_s) => formatTick(time_s, (to_s - from_s) / 100, to_s);
+		this.#range.value = `${edge(from_s)} to ${edge(to_s)}`;
+		paintAxis(new Plot(this.#axis, this.view));
+		for (const lane of this.#lanes) {
+			const plot = new Plot(lane.canvas, this.view);
+			Object.assign(lane, paintWaterfall(plot, lane.run, lane.colour, this.#byConnection));
+		}
+		const sign = estimateSign(this.#lanes.map((lane) => lane.run)) && "~";
+		STRIPS.forEach((strip, index) => {
+			const plot = new Plot(this.#strips[index], this.view);
+			const count = Math.ceil((plot.width - GUTTER) / strip.binWidth);
+			const series = this.#lanes.map(({ run, colour }) => ({
+				bins: strip.bins(run.details, this.view, count),
+				colour,
+			}));
+			paintStrip(plot, series, (peak) => sign + strip.format(peak));
+		});
+	}
+}
+
+function laneTitle({ run, colour }) {
+	const requests =
+		isKnown(run.requests) && estimateSign([run]) + counted(run.requests, "request");
+	return div(
+		"plot-title",
+		span(`key ${colour}`),
+		runLink(run, run.group.label),
+		span("dim", joined([`run ${run.run_id}`, formatSeconds(run.wall_s), requests])),
+	);
+}
+
+function timelineFooter(runs) {
+	const failed = runs.some((run) => run.details.requests.some((request) => request.failed));
+	const both = runs.length > 1 ? " both" : "";
+	const cut = runs.filter(({ details }) => details.count < details.all_requests);
+	return [
+		div(
+			"toolbar",
+			legend([
+				["setup", "connecting"],
+				[`wait${both}`, "waiting"],
+				[`first${both}`, "receiving"],
+				failed && ["failed", "failed"],
+			]),
+			span("dim hint", "Drag to zoom · keys + − ← → ↑ ↓ 0"),
+		),
+		cut.map(({ run_id, details }) =>
+			html(
+				"p",
+				{ class: "warn" },
+				`Only the first ${formatCount(details.count)} of run ${run_id}'s ` +
+					`${formatCount(details.all_requests)} requests fit in this page.`,
+			),
+		),
+	];
+}

@@ -1,0 +1,59 @@
+// Opens a report in Chromium with the network off, and holds it to making no request and no error.
+import assert from "node:assert/strict";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const QUIET_FLAGS = [
+	"--disable-gpu",
+	"--disable-quic",
+	"--no-first-run",
+	"--disable-background-networking",
+	"--disable-component-update",
+	"--disable-sync",
+];
+
+export const launch = () =>
+	chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET_FLAGS });
+
+// Calls `use(page)` once the file is shown. `options` are those of Playwright's newContext.
+export async function withPage(browser, file, options, use) {
+	const context = await browser.newContext({
+		offline: true,
+		viewport: { width: 1280, height: 900 },
+		...options,
+	});
+	const page = await context.newPage();
+	const url = pathToFileURL(file).href;
+	const problems = [];
+	page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+	page.on("pageerror", (error) => problems.push(error.stack));
+	page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
+	try {
+		await page.goto(url);
+		await page.waitForSelector("h1");
+		await use(page);
+		await settle(page);
+	} finally {
+		await context.close();
+		assert.deepEqual(problems, []);
+	}
+}
+
+// Lets the page lay itself out and paint.
+export async function settle(page) {
+	for (let frames = 0; frames < 3; frames++)
+		await page.evaluate(() => new Promise(requestAnimationFrame));
+}
+
+export async function visit(page, hash) {
+	await page.evaluate(
+		(target) =>
+			location.hash === target ||
+			new Promise((resolve) => {
+				addEventListener("hashchange", resolve, { once: true });
+				location.hash = target;
+			}).then(() => true),
+		hash,
+	);
+	await settle(page);
+}
