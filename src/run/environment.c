@@ -12,17 +12,6 @@
 #define LOOPBACK_HOSTS "127.0.0.1,localhost"
 #define KEYLOG_MAX_BYTES (256 << 20)
 
-static void set_all(struct strlist *environment, char *const *variables)
-{
-	for (; variables && *variables; variables++) {
-		const char *equals = strchr(*variables, '=');
-		if (!equals)
-			continue;
-		scoped_free char *name = xstrndup(*variables, (size_t)(equals - *variables));
-		strlist_set(environment, name, equals + 1);
-	}
-}
-
 /* After the user's own value, which so keeps its precedence. */
 static void extend(struct strlist *environment, const char *name, const char *separator,
 		   const char *addition)
@@ -52,7 +41,7 @@ void environment_for_aside(const struct planned_run *run, const struct workspace
 {
 	for (char **variable = environ; variable && *variable; variable++)
 		strlist_add(environment, *variable);
-	set_all(environment, run->env.items);
+	strlist_set_all(environment, &run->env);
 
 	scoped_free char *cases = install_cases_path();
 	scoped_free char *python = xasprintf("%s/python", cases);

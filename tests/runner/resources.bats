@@ -65,7 +65,7 @@ MIB='peak_rss_bytes / 1048576.0'
 	netbench time -- sh -c 'head -c 512M /dev/zero; head -c 20M /dev/urandom >$NETBENCH_MARKS
 		printf "\nphase after\n" >$NETBENCH_MARKS
 		printf "\n\033[2Jend\n"; grep VmHWM /proc/$(($(ps -o ppid= -p $PPID)))/status >&2'
-	assert_between "$(last stderr_tail | awk '{ print $2 / 1024 }')" 1 40
+	assert_between "$(last stderr_tail | awk 'NF { print $2 / 1024 }')" 1 40
 	assert_between "$(last 'length(CAST(stdout_tail AS BLOB))')" 8 16384
 	assert_contains "$(last phase phases)" after
 	assert_equal "$(last name info)" netbench.ignored_marks
