@@ -16,12 +16,13 @@
 #include "cases/native/references/writer.h"
 #include "cases/native/zarr/metadata.h"
 
-#define MOST_INLINE_ITEMS 999 /* As LINDI. */
-#define MOST_INLINE_BYTES 16384
+#define MOST_INLINE_ITEMS 999	/* As LINDI. */
+#define MOST_INLINE_BYTES 65536 /* Any compact dataset fits. */
 #define MOST_SPELT_ITEMS 1000000
 #define MOST_CHUNKS 20000000
 #define RUN_BYTES (4 << 20)
 #define MOST_CUT_SEARCH 16
+#define FLETCHER_BYTES 4
 #define JSON_FILTER                                                                                \
 	"{\"id\":\"json2\",\"encoding\":\"utf-8\",\"ensure_ascii\":true,\"allow_nan\":true,"       \
 	"\"check_circular\":true,\"indent\":null,\"separators\":[\",\",\":\"],\"skipkeys\":false," \
@@ -135,6 +136,20 @@ static int add_inline(struct indexer *indexer, struct hdf5_dataset *dataset, str
 	return 0;
 }
 
+/*
+ * LINDI pads every short chunk, and then fails on a checksum after compression. zlib has its own,
+ * so there the checksum is left out of the references. Returns how many bytes that takes off each.
+ */
+static int64_t drop_second_checksum(struct codec_chain *chain)
+{
+	const struct codec_step *end = chain->steps + chain->count;
+	if (chain->count < 2 || end[-1].codec->hdf5_id != H5Z_FILTER_FLETCHER32 ||
+	    end[-2].codec->hdf5_id != H5Z_FILTER_DEFLATE)
+		return 0;
+	chain->count--;
+	return FLETCHER_BYTES;
+}
+
 /* False if numcodecs lacks one of them. Decoding needs no setting but the shuffle's. */
 static bool add_filters(struct buffer *out, const struct codec_chain *chain)
 {
@@ -165,7 +180,7 @@ static struct shape cut_evenly(const struct array *array)
 }
 
 static int add_chunk(struct indexer *indexer, const struct chunked_array *source,
-		     const int64_t *index, struct error *err)
+		     const int64_t *index, int64_t dropped_bytes, struct error *err)
 {
 	struct chunk_place place = { 0 };
 	scoped_buffer struct buffer key = { 0 };
@@ -177,6 +192,7 @@ static int add_chunk(struct indexer *indexer, const struct chunked_array *source
 				   source->array.shape.rank, index);
 		if (text_equal(place.location.data, indexer->file->location))
 			place.location.length = 0;
+		place.length -= MIN(dropped_bytes, place.length);
 		index_writer_range(&indexer->writer, indexer->path, key.data, &place);
 	}
 	buffer_free(&place.location);
@@ -188,6 +204,7 @@ static int add_references(struct indexer *indexer, struct hdf5_dataset *dataset,
 	struct array *array = &dataset->source.array;
 	scoped_buffer struct buffer filters = { 0 };
 	size_t length_before = indexer->writer.text.length;
+	int64_t dropped_bytes = drop_second_checksum(&dataset->source.codecs);
 	if (!dataset->is_chunked && array->shape.rank)
 		array->chunks = cut_evenly(array);
 	struct shape grid = shape_grid(&array->shape, &array->chunks);
@@ -198,7 +215,7 @@ static int add_references(struct indexer *indexer, struct hdf5_dataset *dataset,
 	describe(indexer, dataset->id, array, buffer_text(&filters));
 	for (int64_t number = 0; number < count; number++) {
 		shape_unravel(&grid, number, index);
-		int result = add_chunk(indexer, &dataset->source, index, err);
+		int result = add_chunk(indexer, &dataset->source, index, dropped_bytes, err);
 		if (result) {
 			buffer_set_length(&indexer->writer.text, length_before);
 			return result;
@@ -231,7 +248,8 @@ static int add_plain_dataset(struct indexer *indexer, const struct array *array,
 	struct dataset_settings settings = { METHOD_LIBRARY, .cache_bytes = -1 };
 	if (hdf5_dataset_open(&dataset, indexer->file, indexer->path, settings, err) < 0)
 		return err->status == EXIT_BAD_INPUT ? UNSUITED : -1;
-	if (shape_bytes(&array->shape, 1) <= MOST_INLINE_ITEMS &&
+	bool is_few = shape_bytes(&array->shape, 1) <= MOST_INLINE_ITEMS;
+	if ((is_few || !dataset.source.locate) &&
 	    shape_bytes(&array->shape, array->dtype.bytes) <= MOST_INLINE_BYTES)
 		return add_inline(indexer, &dataset, err);
 	return add_references(indexer, &dataset, err);

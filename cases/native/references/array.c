@@ -14,17 +14,11 @@ void indexed_array_free(struct indexed_array *array)
 	free(take(array->link_path));
 }
 
-static void free_place(struct chunk_place *place)
-{
-	buffer_free(&place->location);
-	buffer_free(&place->bytes);
-}
-
 /* Leaves file->root NULL if there is no such key. */
 static int load_key(struct index *index, struct store *store, const char *key,
 		    struct json_file *file, struct error *err)
 {
-	__attribute__((cleanup(free_place))) struct chunk_place place = { 0 };
+	__attribute__((cleanup(chunk_place_free))) struct chunk_place place = { 0 };
 	scoped_store_request struct store_request request = { 0 };
 	if (index_look_up(index, key, &place, err) < 0)
 		return -1;
@@ -35,7 +29,8 @@ static int load_key(struct index *index, struct store *store, const char *key,
 		struct store_range range = { place.location.data, place.offset, place.length,
 					     MOST_METADATA_BYTES };
 		if (!store || place.length > MOST_METADATA_BYTES)
-			return error_input(err, "'%s' in %s is too large", key, index->location);
+			return error_input(err, "'%s' in %s is too large to fetch", key,
+					   index->location);
 		if (store_read(store, range, &request, err) < 0)
 			return -1;
 		text = (struct bytes){ request.data, request.data_bytes };

@@ -21,6 +21,13 @@ void index_free(struct index *index)
 	buffer_free(&index->last_location);
 }
 
+void chunk_place_free(struct chunk_place *place)
+{
+	buffer_free(&place->location);
+	buffer_free(&place->bytes);
+	*place = (struct chunk_place){ 0 };
+}
+
 static bool note_value(void *map, const struct buffer *key, struct scanner *value)
 {
 	map_put(map, key->data, key->length)->value = (void *)value->at;
