@@ -98,7 +98,7 @@ static int explain_sql_error(struct db *db, struct error *err)
 		return db_fail(db, err);
 	if (text_starts_with(message, no_table))
 		return no_such_view(db, message + strlen(no_table), err);
-	return error_input(err, "%s; 'man netbench-database' lists the views' columns", message);
+	return error_input(err, "%s; 'PRAGMA table_info(results)' lists a view's columns", message);
 }
 
 /* sqlite3_stmt_readonly misses these: they change other files, or act while being prepared. */

@@ -78,8 +78,9 @@ static struct stretch assigned_secret(const char *text, const char *equals)
 		return (struct stretch){ 0 };
 	const char *value = equals + 1;
 	/* A suite's placeholder names a secret without holding it. */
-	return (struct stretch){ value,
-				 *value == '{' ? value : value + strcspn(value, "&" URL_ENDS) };
+	const char *end = *value == '{' ? value : value + strcspn(value, "&" URL_ENDS);
+	/* As in "URL: reason", the last mark belongs to the sentence. */
+	return (struct stretch){ value, end - (end > value && *end == ' ' && end[-1] == ':') };
 }
 
 /* At the ':' of "://user:password@". A user alone is a container's name in abfs:// URLs. */
