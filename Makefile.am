@@ -14,7 +14,14 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = builtin $(BUILT_SOURCES)
-EXTRA_DIST = bootstrap LICENSE bench docs
+EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE bench debian/changelog debian/control debian/rules \
+	debian/source
+dist_doc_DATA = README.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = $(wildcard $(srcdir)/docs/*)
+
+dist-hook:
+	find $(distdir) \( -name node_modules -o -name __pycache__ \) -prune -exec rm -rf {} +
 
 # FILE.inc is FILE as a list of bytes, to include in an array's initialiser.
 %.inc: %
@@ -46,5 +53,6 @@ include src/cli/Makemodule.am
 include src/origin/Makemodule.am
 include cases/Makemodule.am
 include cases/native/Makemodule.am
+include completions/Makemodule.am
 include man/Makemodule.am
 include tests/Makemodule.am

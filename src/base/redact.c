@@ -77,8 +77,9 @@ static struct stretch assigned_secret(const char *text, const char *equals)
 	if (!google_key && !redact_name_is_secret(name))
 		return (struct stretch){ 0 };
 	const char *value = equals + 1;
-	/* A suite's placeholder names a secret without holding it. */
-	const char *end = *value == '{' ? value : value + strcspn(value, "&" URL_ENDS);
+	/* A suite's placeholder, or our own advice, names a secret without holding it. */
+	bool stands_in = *value == '{' || text_equal(value, "VALUE");
+	const char *end = stands_in ? value : value + strcspn(value, "&" URL_ENDS);
 	/* As in "URL: reason", the last mark belongs to the sentence. */
 	return (struct stretch){ value, end - (end > value && *end == ' ' && end[-1] == ':') };
 }

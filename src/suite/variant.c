@@ -217,7 +217,7 @@ static int check_params(const struct maker *maker, const cJSON *params)
 	return 0;
 }
 
-/* Crosses in one `params`, less the keys of a matrix that `hiding` declares again. */
+/* Crosses in one `params`, less the keys of a matrix that the matrix `hiding` has too. */
 static int cross_params(const struct maker *maker, cJSON **combinations, const cJSON *params,
 			const cJSON *hiding, const cJSON *overrides)
 {
@@ -234,7 +234,7 @@ static int cross_params(const struct maker *maker, cJSON **combinations, const c
 	}
 	for (const cJSON *declared = params ? params->child : NULL; declared;
 	     declared = declared->next) {
-		if (declares(hiding, declared->string))
+		if (json_get(hiding, declared->string))
 			continue;
 		scoped_json cJSON *axis =
 			axis_of(declared->string, declared, json_get(overrides, declared->string));

@@ -76,7 +76,7 @@ runs() {
 @test "the table gives the median of the good runs, the ratio, and warns of a slow first run" {
 	echo '{"cases": {"name": "c", "command": "true", "params": {"n": [1, 2]}, "repeat": 6}}' >s.json
 	netbench time s.json
-	sql "UPDATE run SET wall_s = json_extract(params, '$.n') * json_extract('[0, 9, 1.0, 1.1, 1.2, 1.3, 0.001]', '$[' || repeat || ']');
+	sql "UPDATE run SET wall_s = json_extract(params, '$.n') * json_extract('[0, 9, 1.0, 1.1, 1.2, 1.3, 0.001]', '\$[' || repeat || ']');
 		UPDATE run SET status = 'failed', reason = 'exit code 1' WHERE repeat = 6"
 	run -0 netbench show
 	[[ ${lines[1]} =~ n=1\ +1\.20\ s\ ±\ 0\.15\ +best\ .*5\ ok,\ 1\ failed ]]

@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# What `make install` leaves, and the files that every release must still open.
+load ../common
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+# bats test_tags=unsanitized
+@test "an installed tree works wherever it is moved, and uninstall leaves no file" {
+	make -s -C "$BUILD" install DESTDIR="$PWD/stage" prefix=/opt/nb
+	cp -a stage/opt/nb moved
+	run -0 moved/bin/netbench time demo --repeat 1 --param concurrency=16
+	assert_contains "$output" "close_cached_files"
+	assert_contains "$(sql 'SELECT command FROM results')" "$PWD/moved/libexec/netbench/netbench-faulty"
+	moved/bin/netbench time -- "$PYTHON" -c 'import netbench, netbench_readers; print(netbench.__file__)'
+	assert_contains "$(sql 'SELECT stdout_tail FROM results WHERE batch_id = 2')" "$PWD/moved/share/netbench/python/"
+	ls moved/libexec/netbench/libnetbench-keylog.so moved/share/man/man{1/netbench-track.1,5/netbench-suite.5} \
+		moved/share/{bash-completion/completions/netbench,zsh/site-functions/_netbench,doc/netbench/docs/suites.md}
+
+	make -s -C "$BUILD" uninstall DESTDIR="$PWD/stage" prefix=/opt/nb
+	assert_equal "$(find stage ! -type d)" ""
+}
+
+complete_in_bash() {
+	# shellcheck disable=SC2016 # The inner shell expands these.
+	bash -c '. "$ROOT/completions/netbench"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+		_netbench netbench "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"' bash netbench "$@"
+}
+
+@test "bash and fish complete commands, options, choices and cases; zsh's script parses" {
+	assert_equal "$(complete_in_bash tr)" "track"
+	assert_equal "$(complete_in_bash track --save)" "--save-pcap --save-keys"
+	assert_equal "$(complete_in_bash debug --with v)" "valgrind"
+	assert_equal "$(complete_in_bash time --dry-run demo/c)" "demo/crash-at-exit"
+	assert_equal "$(complete_in_bash time -- dem)" ""
+	for pair in 'netbench tra=track' 'netbench track --dry=--dry-run' 'netbench time demo/cr=demo/crash-at-exit'; do
+		assert_equal "$(HOME=$PWD fish -N -c "source $ROOT/completions/netbench.fish; complete -C '${pair%=*}'" | head -n 1 | cut -f 1)" "${pair#*=}"
+	done
+	zsh -n "$ROOT/completions/_netbench"
+}
+
+@test "a database of format 1 opens whole" {
+	cp "$BATS_TEST_DIRNAME/format-1.db" netbench.db && chmod u+w netbench.db
+	views=$(sql "SELECT v.name, group_concat('\"' || c.name || '\"') FROM sqlite_schema v, pragma_table_info(v.name) c
+		WHERE v.type = 'view' GROUP BY v.name")
+	assert_equal "$(wc -l <<<"$views")" 11
+	dump() {
+		while IFS='|' read -r view columns; do
+			(($(sql "SELECT count(*) FROM $view") > 0)) || fail "the fixture has no $view" || return
+			sql "SELECT $columns FROM $view"
+		done <<<"$views"
+	}
+	dump >before.txt
+	assert_equal "$(sql 'SELECT DISTINCT status FROM results ORDER BY 1' | xargs)" "crashed failed interrupted ok oom skipped timeout wrong"
+	for run in $(sql 'SELECT run_id FROM results'); do
+		netbench show "$run" --all >/dev/null
+	done
+	netbench log && netbench crashes && netbench report b1 -o page.html
+	dump >after.txt
+	cmp before.txt after.txt
+	netbench time -- true
+}
+
+@test "every link between the documents leads to a file" {
+	cd "$ROOT"
+	grep -o '](\([^):#]\+\)[)#]' README.md CONTRIBUTING.md docs/*.md | while IFS=: read -r page link; do
+		link=${link#](}
+		[[ -e $(dirname "$page")/${link%?} ]] || fail "$page links to ${link%?}"
+	done
+}
