@@ -98,6 +98,17 @@ class Result:
         )
 
 
+def read_directly(run: Run, dataset: Any, wanted: Selection, result: Result) -> None:
+    read = chunk_reader(run, dataset)
+
+    def copy(part: Selection) -> None:
+        result.array[result.place_of(part)] = read(part)
+
+    parts = selection.split(wanted, dataset.shape, dataset.chunks)
+    run.phase("read")
+    on_threads(copy, parts, run.options.threads or 1)
+
+
 worker: dict[str, Any] = {}  # In a worker process: its dataset, and the result.
 
 
@@ -144,14 +155,7 @@ def measure_frames(run: Run, dataset: Any, is_direct: bool) -> None:
     frames = options.batch or (dataset.chunks or (1,))[0]
     batches = selection.split(wanted, shape, (frames, *shape[1:]))
     if is_direct:
-        read = chunk_reader(run, dataset)
-        parts = selection.split(wanted, shape, dataset.chunks)
-        run.phase("read")
-        on_threads(
-            lambda part: result.array.__setitem__(result.place_of(part), read(part)),
-            parts,
-            options.threads or 1,
-        )
+        read_directly(run, dataset, wanted, result)
     elif options.processes:
         pool = start_workers(run, dataset, result, options.processes)
         run.phase("read")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, Callable
 
-from . import frames
+from . import frames, urls
 from .measure import measure, verify
 from .run import BadInput, Run, Skip
 
@@ -95,9 +95,15 @@ def use_nwb(run: Run, file: Any) -> None:
         use_dataset(run, dataset)
 
 
+def open_hdf5(run: Run, source: Source) -> Any:
+    if urls.is_index(run.options.url):
+        raise Skip(f"{run.options.reader} reads the HDF5 file itself, not an index")
+    return source(run)
+
+
 def h5py_on(source: Source) -> Driver:
-    return lambda run: use_file(run, source(run))
+    return lambda run: use_file(run, open_hdf5(run, source))
 
 
 def pynwb_on(source: Source) -> Driver:
-    return lambda run: use_nwb(run, source(run))
+    return lambda run: use_nwb(run, open_hdf5(run, source))

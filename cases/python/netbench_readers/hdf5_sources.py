@@ -58,13 +58,16 @@ def open_local(run: Run) -> Any:
 def fsspec_file(run: Run, url: str, storage: dict[str, Any]) -> Any:
     import fsspec
 
-    if run.options.cache_type not in (None, *fsspec.caching.caches):
+    cache_type = run.options.cache_type
+    if cache_type == "blockcache" and cache_type not in fsspec.caching.caches:
+        cache_type = "block"  # Its name in older versions.
+    if cache_type not in (None, *fsspec.caching.caches):
         known = ", ".join(filter(None, fsspec.caching.caches))
         raise BadInput(f"--cache-type takes one of {known}")
     # A collection on fsspec's I/O thread that finds an h5py object waits for h5py's lock, whose
     # holder is waiting for that thread.
     gc.disable()
-    settings = {"block_size": run.options.block, "cache_type": run.options.cache_type}
+    settings = {"block_size": run.options.block, "cache_type": cache_type}
     given = {name: value for name, value in settings.items() if value is not None}
     filesystem, path = fsspec.core.url_to_fs(url, **storage)
     if urls.protocol(url) == "s3":

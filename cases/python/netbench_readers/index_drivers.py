@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
+from itertools import chain
 from typing import Any, Callable
 from urllib.parse import urljoin, urlsplit
 
@@ -37,16 +38,20 @@ def lindi_location(url: str) -> str:
     return urls.as_http(url) if "://" in url else os.path.abspath(url)
 
 
+def close_lindi(file: Any) -> None:
+    if file._is_open:  # pynwb may have closed it, and LINDI warns of a second time.
+        file.close()
+
+
 def open_lindi(run: Run, url: str) -> Any:
     from lindi import LindiH5pyFile
 
-    path = urlsplit(url).path.rstrip("/")
-    if path.endswith(LINDI_SUFFIXES):
+    if urls.is_index(url):
         file = LindiH5pyFile.from_lindi_file(url)
     else:
         file = LindiH5pyFile.from_hdf5_file(url, url=url)
-    run.resources.callback(lambda: file._is_open and file.close())  # pynwb may have closed it.
-    if path.endswith(".lindi.json"):
+    run.resources.callback(close_lindi, file)
+    if urlsplit(url).path.endswith(".json"):
         resolve_templates(file._zarr_store.rfs, url)
     return file
 
@@ -68,16 +73,20 @@ def lindi_under(use: Callable[[Run, Any], None]) -> hdf5_drivers.Driver:
     return drive
 
 
-def open_references(url: str, storage: dict[str, Any], target_url: str) -> Any:
-    """fsspec's reference file system. `target_url` says by which protocol the chunks come."""
+def first_target(index: dict[str, Any]) -> str | None:
+    places = (value[0] for value in index.get("refs", index).values() if isinstance(value, list))
+    return next(chain(index.get("templates", {}).values(), places), None)
+
+
+def open_references(run: Run, url: str, storage: dict[str, Any]) -> Any:
+    """fsspec's reference file system. `storage` is for the protocol of the command's own URL."""
     import fsspec
 
-    filesystem, path = fsspec.core.url_to_fs(url, **(storage if url == target_url else {}))
+    filesystem, path = fsspec.core.url_to_fs(url, **(storage if url == run.options.url else {}))
     index = json.loads(filesystem.cat_file(path))
     resolve_templates(index, url)
-    targets = [*index.get("templates", {}).values(), target_url]
-    protocol = urls.protocol(targets[0])
-    remote = dict(storage) if protocol == urls.protocol(target_url) else {}
+    protocol = urls.protocol(first_target(index) or url)
+    remote = dict(storage) if protocol == urls.protocol(run.options.url) else {}
     is_async = zarr_drivers.zarr_major() >= 3
     if is_async and protocol != "file":
         remote["asynchronous"] = True
@@ -124,11 +133,13 @@ def use_references(run: Run, filesystem: Any) -> None:
 
 def read_kerchunk(run: Run) -> None:
     url, index = run.options.url, run.options.write_index
+    if not index and not urls.is_index(url):
+        raise Skip("kerchunk reads through an index; name a .json file, or add --write-index")
     storage = urls.prepare_fsspec(run, url)
     libraries.load(run, ["fsspec.implementations.reference", *urls.BACKENDS["https"]])
     if not index:
         run.phase("open")
-        use_references(run, open_references(url, storage, url))
+        use_references(run, open_references(run, url, storage))
         return
     libraries.load(run, ["h5py", "kerchunk.hdf"])
     from kerchunk.hdf import SingleHdf5ToZarr
@@ -137,4 +148,4 @@ def read_kerchunk(run: Run) -> None:
     references = SingleHdf5ToZarr(hdf5_sources.fsspec_file(run, url, storage), url).translate()
     with open(index, "w", encoding="utf-8") as file:
         json.dump(references, file)
-    after_writing(run, lambda path: use_references(run, open_references(path, storage, url)))
+    after_writing(run, lambda path: use_references(run, open_references(run, path, storage)))

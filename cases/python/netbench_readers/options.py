@@ -8,7 +8,7 @@ import os
 import re
 
 SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
-FOR_EVERY_READER = ("reader", "url", "dataset", "slice", "mode", "json", "name")
+FOR_EVERY_READER = ("reader", "url", "dataset", "slice", "mode", "include_open", "json", "name")
 
 
 class Options(argparse.Namespace):
@@ -19,6 +19,7 @@ class Options(argparse.Namespace):
     dataset: str | None
     slice: str | None
     mode: str | None
+    include_open: bool | None
     json: str | None
     name: str | None
     storage_option: list[tuple[str, object]] | None
@@ -123,6 +124,8 @@ def parse_options(summaries: dict[str, str]) -> Options:
     add("--dataset", metavar="NAME", help="the array inside a group or file")
     add("--slice", help="what to read, as in NumPy: 0:100,:,-1")
     add("--mode", choices=["all", "chunks"], help="keep it all (default), or go chunk by chunk")
+    add("--include-open", action="store_const", const=True,
+        help="with --dataset: count opening, and what it fetches ahead, as reading")
     add("--json", metavar="FILE", type=new_file, help="save the result for `netbench import`")
     add("--name", help="the case's name in that file")
     add_tuning(parser)

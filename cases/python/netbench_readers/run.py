@@ -37,6 +37,7 @@ class Run:
         self.options = options
         self.resources = ExitStack()  # Closed in phase `exit`.
         self.has_workers = False  # Then this process's memory and CPU time are not the run's.
+        self.opening_is_reading = bool(options.include_open) and not options.only_opens()
         self.started_at = time.gmtime()
         self.spans = [("start", now())]
         self.metrics: dict[str, float] = {}
@@ -44,6 +45,8 @@ class Run:
         self.digest: tuple[str, str] | None = None  # Its kind, and its hex digits.
 
     def phase(self, name: str) -> None:
+        if self.opening_is_reading and name in ("download", "open"):
+            name = "read"
         if name != self.spans[-1][0]:
             self.spans.append((name, now()))
             netbench.phase(name)

@@ -34,6 +34,10 @@ def protocol(url: str) -> str:
     return url.partition("://")[0] if "://" in url else "file"
 
 
+def is_index(url: str) -> bool:
+    return urlsplit(url).path.rstrip("/").endswith((".json", ".lindi.tar", ".lindi.d"))
+
+
 def join(url: str, name: str | None) -> str:
     """Keeps a query, such as a SAS token, at the end."""
     if not name:
