@@ -27,7 +27,7 @@ conda_peer() {
 }
 
 need_conda() {
-	[[ -x $CONDA ]] && "$CONDA" -c 'import importlib.util as u, sys
+	"${CONDA:-false}" -c 'import importlib.util as u, sys
 sys.exit(not all(map(u.find_spec, sys.argv[1:])))' "$@" ||
 		skip "set NETBENCH_CONDA_PYTHON to a Python with: $*"
 }

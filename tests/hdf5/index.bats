@@ -122,6 +122,8 @@ index_of() {
 	refused 2 "expected [url] or [url, offset, length]" negative.json --dataset x
 	index_of '["{{f(1)}}", 0, 4]' >jinja.json
 	refused 2 "no plain template 'f(1)'" jinja.json --dataset x
+	index_of '["", 0, 4]' | jq '.refs[""] = ""' >nameless.json
+	refused 2 "its URL is empty" nameless.json --dataset x
 	index_of '"abc"' >short.json
 	refused 2 "comes to 3 bytes" short.json --dataset x
 	jq -n '{"a/.zattrs": {_SOFT_LINK: {path: "/a"}}}' >circle.json

@@ -166,7 +166,8 @@ def consume(output, most_bytes):
 def check_fsspec(index, path, *unreadable):
     import fsspec
     import zarr
-    store = fsspec.get_mapper("reference://", fo=index, remote_protocol="http")
+    # Key by key, as older fsspec fails when asked for several and one is absent.
+    store = zarr.storage.KVStore(fsspec.get_mapper("reference://", fo=index, remote_protocol="http"))
     count = 0
     for name in (key[:-8] for key in json.load(open(index))["refs"] if key.endswith("/.zarray")):
         array, theirs = zarr.open_array(store, path=name, mode="r"), h5py.File(path)[name]

@@ -48,6 +48,19 @@ start_consumer() {
 	hread "${ALL[@]}" --stream - --frames 13 | cmp - <(head -c $((13 * FRAME_BYTES)) "$HERE/all")
 }
 
+@test "raw frames come the same whether they are mapped from the page cache or read" {
+	generate whole --format hdf5 --shape 11,40,50
+	generate deep --format hdf5 --shape 11,40,50 --chunks 3,40,50
+	generate tiled --format hdf5 --shape 11,40,50 --chunks 1,30,50
+	for slice in : 1:10 ::2 ::-1 :,7; do
+		peer frames wanted "$slice" data whole deep tiled
+		for batch in 1 4; do
+			hread whole deep tiled --dataset data --stream - --slice "$slice" --batch "$batch" |
+				cmp - wanted
+		done
+	done
+}
+
 @test "remote frames stream through threads and through processes" {
 	start_origin "$HERE/files"
 	for way in --threads=3 --processes=3 --method=library; do

@@ -45,6 +45,10 @@ void hdf5_dataset_close(struct hdf5_dataset *dataset);
 int hdf5_dataset_read(struct hdf5_dataset *dataset, const struct selection *selection,
 		      struct store *store, uint8_t *result, uint64_t *sum, struct error *err);
 
+/* The `find` of a frame_source, whose `user` is the dataset. Only the direct method finds any. */
+bool hdf5_dataset_find(void *user, const struct selection *selection, struct store *store,
+		       struct buffer *path, int64_t *offset);
+
 /* methods.c: the `locate` of a chunked and of a contiguous dataset, which is their `user`. */
 int hdf5_locate_chunk(void *user, const int64_t *index, struct chunk_place *place,
 		      struct error *err);

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "cases/native/array/region.h"
 #include "cases/native/hdf5/dataset.h"
+#include "cases/native/references/index.h"
+#include "cases/native/stores/location.h"
 
 #if H5_VERSION_GE(2, 0, 0)
 #undef H5Dread_chunk
@@ -48,7 +50,7 @@ int hdf5_locate_chunk(void *user, const int64_t *index, struct chunk_place *plac
 	bool is_edge = false;
 	uint8_t untouched;
 	for (int axis = 0; axis < array->shape.rank; axis++) {
-		corner[axis] = (hsize_t)(index[axis] * array->chunks.size[axis]);
+		corner[axis] = (hsize_t)index[axis] * (hsize_t)array->chunks.size[axis];
 		is_edge |= (index[axis] + 1) * array->chunks.size[axis] > array->shape.size[axis];
 	}
 	driver_note_reads(place);
@@ -98,6 +100,46 @@ static int locate_in_turn(void *user, const int64_t *index, struct chunk_place *
 	int result = read->source->locate(read->source->user, index, place, err);
 	leave_library(before);
 	return result;
+}
+
+/* Where the selection would start in its file, going by this chunk; -1 if it is not stored so. */
+static int64_t find_start(struct direct_read *read, const struct chunk_walk *walk,
+			  struct chunk_place *place)
+{
+	const struct array *array = &read->source->array;
+	int64_t origin[MAX_RANK];
+	struct region region;
+	struct error for_the_read_to_tell;
+	for (int axis = 0; axis < array->shape.rank; axis++)
+		origin[axis] = walk->index[axis] * array->chunks.size[axis];
+	region_find(&region, array, walk->selection, origin, &array->chunks);
+	if (!region_is_one_run(&region) ||
+	    locate_in_turn(read, walk->index, place, &for_the_read_to_tell) < 0 ||
+	    place->kind != CHUNK_STORED || location_is_remote(place->location.data) ||
+	    place->length != shape_bytes(&array->chunks, array->dtype.bytes) ||
+	    place->offset > MAX_ARRAY_BYTES)
+		return -1;
+	return place->offset + region.from_offset - region.to_offset;
+}
+
+bool hdf5_dataset_find(void *user, const struct selection *selection, struct store *store,
+		       struct buffer *path, int64_t *offset)
+{
+	const struct hdf5_dataset *dataset = user;
+	const struct chunked_array *source = &dataset->source;
+	struct chunk_walk walk = { selection, &source->array.chunks };
+	bool fits = dataset->settings.method == METHOD_DIRECT && !source->codecs.count &&
+		    !source->array.dtype.big_endian;
+	while (fits && chunk_walk_next(&walk)) {
+		struct chunk_place place = { 0 };
+		int64_t start = find_start(&(struct direct_read){ source, store }, &walk, &place);
+		fits = start >= 0 && (!path->length || start == *offset);
+		if (fits && !path->length)
+			buffer_add_text(path, location_path(place.location.data));
+		*offset = start;
+		chunk_place_free(&place);
+	}
+	return fits && path->length;
 }
 
 struct tile { /* What one H5Dread takes. */
@@ -194,8 +236,9 @@ static int keep_tiles(const struct hdf5_dataset *dataset, struct chunk_walk walk
 	if (dtype.big_endian)
 		dtype_swap(dtype, result, bytes);
 	/* A hyperslab only runs upwards. */
-	for (size_t axis = 0, span_bytes = bytes; bytes && axis < (size_t)selection->rank; axis++) {
-		size_t count = room.size[axis];
+	size_t span_bytes = bytes;
+	for (int axis = 0; bytes && axis < selection->rank; axis++) {
+		size_t count = MAX(room.size[axis], 1);
 		for (size_t at = 0; selection->axes[axis].reversed && at < bytes; at += span_bytes)
 			reverse_blocks(result + at, count, span_bytes / count);
 		span_bytes /= count;

@@ -54,7 +54,8 @@ static int read_frames(void *user, const struct selection *selection, struct sto
 
 static struct frame_source frames_of(struct hdf5_dataset *dataset)
 {
-	return (struct frame_source){ dataset->name, &dataset->source.array, read_frames, dataset };
+	return (struct frame_source){ dataset->name, &dataset->source.array, read_frames,
+				      hdf5_dataset_find, dataset };
 }
 
 struct dataset_reading {

@@ -73,7 +73,7 @@ static int follow_soft_link(struct indexed_array *array, struct error *err)
 			continue;
 		scoped_free char *followed = xasprintf("%.*s%s%s", *target == '/' ? 0 : (int)start,
 						       path, target, path + end);
-		array->path.length = 0;
+		buffer_set_length(&array->path, 0);
 		buffer_add_text(&array->path, followed + strspn(followed, "/"));
 		return 1;
 	}

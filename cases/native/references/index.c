@@ -121,7 +121,9 @@ int index_resolve(const struct index *index, const char *url, struct buffer *out
 	out->length = 0;
 	if (fill_templates(index, url, &filled, err) < 0)
 		return -1;
-	url = filled.data;
+	url = buffer_text(&filled);
+	if (!*url)
+		return error_input(err, "its URL is empty");
 	bool is_relative = !location_is_remote(url) && location_path(url) == url && *url != '/';
 	if (is_relative)
 		place_beside(index->location, url, out);

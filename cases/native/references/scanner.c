@@ -74,7 +74,8 @@ static bool scan_escape(struct scanner *scanner, struct buffer *out)
 
 bool scan_string(struct scanner *scanner, struct buffer *out)
 {
-	out->length = 0;
+	buffer_reserve(out, 1); /* Even an empty string has its NUL. */
+	buffer_set_length(out, 0);
 	if (!scan_char(scanner, '"'))
 		return false;
 	do {

@@ -27,5 +27,5 @@ void conveyor_give_back(struct conveyor *conveyor);
  */
 const uint8_t *conveyor_take(struct conveyor *conveyor, bool *waited, struct error *err);
 
-void conveyor_stop(struct conveyor **conveyor); /* At any point. Accepts NULL. */
+void conveyor_stop(struct conveyor **address); /* At any point. Accepts NULL. */
 #define scoped_conveyor __attribute__((cleanup(conveyor_stop)))

@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "cases/native/stream/conveyor.h"
 #include "cases/native/stream/sink.h"
+#include "cases/native/stream/view.h"
 
 #define USUAL_BATCH_BYTES (1 << 20)
 #define MOST_USUAL_BATCH_BYTES (256 << 20)
@@ -31,6 +32,8 @@ struct stream {
 	struct dtype dtype;
 	int64_t frame_bytes, batch_frames, batches;
 	int64_t frames_to_read, frames_to_send;
+	struct view *views; /* One beside each slot; where open, it holds the batch instead. */
+	int64_t view_count;
 
 	struct sink *sink;
 	int64_t sent, dry_count;
@@ -63,8 +66,9 @@ static int plan_reel(struct stream *stream, struct reel *reel, const char *slice
 static int64_t usual_batch_frames(const struct stream *stream)
 {
 	int64_t deep = stream->reels->source->array->chunks.size[0];
-	int64_t frames = roundup(MAX(USUAL_BATCH_BYTES / stream->frame_bytes, 1), deep);
-	return MAX(MIN(frames, MOST_USUAL_BATCH_BYTES / stream->frame_bytes), 1);
+	int64_t bytes = MAX(stream->frame_bytes, 1);
+	int64_t frames = roundup(MAX(USUAL_BATCH_BYTES / bytes, 1), deep);
+	return MAX(MIN(frames, MOST_USUAL_BATCH_BYTES / bytes), 1);
 }
 
 static int plan_batches(struct stream *stream, struct error *err)
@@ -112,12 +116,27 @@ static struct span span_of_batch(const struct stream *stream, int64_t batch)
 	return span;
 }
 
+static bool view_batch(const struct stream *stream, int64_t batch,
+		       const struct selection *selection, struct store *store)
+{
+	const struct frame_source *source = reel_of(stream, batch)->source;
+	struct view *view = &stream->views[batch % stream->view_count];
+	scoped_buffer struct buffer path = { 0 };
+	int64_t offset;
+	view_close(view);
+	return source->find(source->user, selection, store, &path, &offset) &&
+	       view_open(view, path.data, offset, selection->axes->count * stream->frame_bytes);
+}
+
 static int read_batch(void *user, int64_t batch, struct store *store, uint8_t *out,
 		      struct error *err)
 {
-	const struct reel *reel = reel_of(user, batch);
+	const struct stream *stream = user;
+	const struct reel *reel = reel_of(stream, batch);
 	struct selection selection = reel->selection;
-	selection.axes[0] = span_of_batch(user, batch);
+	selection.axes[0] = span_of_batch(stream, batch);
+	if (stream->views && view_batch(stream, batch, &selection, store))
+		return 0;
 	return reel->source->read(reel->source->user, &selection, store, out, err);
 }
 
@@ -174,6 +193,8 @@ static int send_as_read(struct stream *stream, struct conveyor *conveyor, struct
 		bool waited;
 		wait_until_due(stream); /* The queue is dry only if a frame is due. */
 		const uint8_t *frames = conveyor_take(conveyor, &waited, err);
+		if (frames && stream->views && stream->views[batch % stream->view_count].data)
+			frames = stream->views[batch % stream->view_count].data;
 		if (!frames ||
 		    send_frames(stream, frames, span_of_batch(stream, batch).count, err) < 0)
 			return -1;
@@ -248,13 +269,28 @@ static struct conveyor_plan plan_conveyor(struct stream *stream,
 	};
 }
 
+static int run_conveyor(struct stream *stream, const struct conveyor_plan *plan, struct error *err)
+{
+	bool loops = stream->settings->loop_frames > 0;
+	if (loops)
+		mark("phase load");
+	else
+		begin_phase_read(stream);
+	scoped_conveyor struct conveyor *conveyor = conveyor_start(plan, err);
+	if (!conveyor || (loops ? send_from_memory : send_as_read)(stream, conveyor, err) < 0)
+		return -1;
+	if (sink_drain(stream->sink) < 0)
+		return sink_failed(stream, err);
+	report(stream);
+	return 0;
+}
+
 int stream_frames(const struct frame_source *sources, size_t count,
 		  const struct read_settings *settings, struct error *err)
 {
 	scoped_free struct reel *reels = xcalloc(count, sizeof *reels);
 	scoped_sink struct sink sink = { .fd = -1 };
 	struct stream stream = { &settings->stream, reels, count, .sink = &sink };
-	bool loops = settings->stream.loop_frames > 0;
 	for (size_t i = 0; i < count; i++) {
 		reels[i].source = &sources[i];
 		if (plan_reel(&stream, &reels[i], settings->slice, err) < 0)
@@ -263,15 +299,13 @@ int stream_frames(const struct frame_source *sources, size_t count,
 	if (plan_batches(&stream, err) < 0 || sink_open(&sink, settings->stream.sink, err) < 0)
 		return -1;
 	struct conveyor_plan plan = plan_conveyor(&stream, settings);
-	if (loops)
-		mark("phase load");
-	else
-		begin_phase_read(&stream);
-	scoped_conveyor struct conveyor *conveyor = conveyor_start(&plan, err);
-	if (!conveyor || (loops ? send_from_memory : send_as_read)(&stream, conveyor, err) < 0)
-		return -1;
-	if (sink_drain(&sink) < 0)
-		return sink_failed(&stream, err);
-	report(&stream);
-	return 0;
+	if (!settings->stream.loop_frames && !plan.forks) {
+		stream.view_count = MIN(plan.slots, plan.items);
+		stream.views = xcalloc((size_t)stream.view_count, sizeof *stream.views);
+	}
+	int result = run_conveyor(&stream, &plan, err);
+	while (stream.view_count)
+		view_close(&stream.views[--stream.view_count]);
+	free(stream.views);
+	return result;
 }

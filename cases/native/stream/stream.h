@@ -9,6 +9,9 @@ struct frame_source {
 	/* Writes a selection in C order. Any worker may call it at any time, with its own store. */
 	int (*read)(void *user, const struct selection *selection, struct store *store,
 		    uint8_t *out, struct error *err);
+	/* Whether a selection lies just as it is in one stretch of a local file, and where. */
+	bool (*find)(void *user, const struct selection *selection, struct store *store,
+		     struct buffer *path, int64_t *offset);
 	void *user;
 };
 
