@@ -8,9 +8,9 @@
 #include "record/params.h"
 #include "report/rows.h"
 
-static void add_value(struct strlist *values, const char *key, char *text)
+static void add_value(struct strlist *values, const char *key, const cJSON *value)
 {
-	scoped_free char *owned = text;
+	scoped_free char *text = json_as_text(value);
 	scoped_free char *shown =
 		redact_name_is_secret(key) ? xstrdup(REDACTED) : redact_text(text);
 	if (!strlist_has(values, shown))
@@ -26,10 +26,10 @@ static void print_param(const struct suite *suite, const cJSON *node, const cJSO
 	if (cJSON_IsArray(params)) {
 		values_each(combination, params)
 			if (json_get(combination, key))
-				add_value(&values, key, json_as_text(json_get(combination, key)));
+				add_value(&values, key, json_get(combination, key));
 	} else if (declared != named) {
 		values_each(value, declared)
-			add_value(&values, key, json_as_text(value));
+			add_value(&values, key, value);
 	}
 	for (const cJSON *value = named ? named->child : NULL; value; value = value->next) {
 		bool runs = declared == named && named_value_is_default(value);
