@@ -43,7 +43,9 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 		found.slowest = took_s > longest_s ? call : found.slowest;
 		longest_s = fmax(longest_s, took_s);
 	}
-	found.lost_s = periods_subtract(&overdue, &progress);
+	/* A client that is busy computing makes its own responses late. */
+	found.lost_s = fmin(periods_subtract(&overdue, &progress),
+			    fmax(evidence->wall_s - fmax(evidence->cpu_s, 0), 0));
 	return found;
 }
 

@@ -59,6 +59,10 @@ static struct shares find_shares(const struct evidence *evidence)
 		shares.of[LINK] = fmax(shares.link_used, (evidence->receiving_s - cpu_s) / wall_s);
 	if (!no_latency)
 		shares.of[LATENCY] = fmax(round_trips_s(evidence), silent_s - cpu_s) / wall_s;
+	/* With no link to blame, a body that is slow to come is being waited for too. */
+	if (no_link && !no_latency && fmax(shares.of[CPU], shares.of[LATENCY]) < MINOR)
+		shares.of[LATENCY] =
+			fmax(shares.of[LATENCY], (evidence->in_flight_s - cpu_s) / wall_s);
 	return shares;
 }
 

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # The inner shells expand their arguments.
+load ../common
+load insight
+
+# timed LABEL CASE SECONDS...: a run for each, whose time is then set, so that no test is at the
+# mercy of the machine.
+timed() {
+	local seconds repeat=0
+	netbench time --label "$1" --name "$2" --repeat $(($# - 2)) -- true >/dev/null 2>&1
+	for seconds in "${@:3}"; do
+		echo "UPDATE run SET wall_s = $seconds
+			WHERE repeat = $((++repeat)) AND batch_id = (SELECT max(batch_id) FROM batch);"
+	done | sql
+}
+
+# Wrapped paragraphs, each on one line again.
+unwrapped() {
+	echo "${output//$'\n  '/ }"
+}
+
+@test "a slow-down past the threshold exits 1, and no other change does" {
+	timed old read 1.00 1.01 1.02 0.99 0.98
+	timed new read 1.20 1.21 1.22 1.19 1.18
+	run -1 netbench compare old new
+	assert_contains "${lines[0]}" 'Of 1 case, 1 regressed.'
+	[[ $output =~ read\ +1.00\ s\ +1.20\ s\ +1.20\ +1.17–1.23\ +0.008\ +5,\ 5\ +20%\ slower ]]
+	run -0 netbench compare old new --threshold 25
+	assert_contains "$output" 'within the threshold'
+	run -0 netbench compare new old
+	assert_contains "$output" '20% faster'
+	run -0 netbench compare old old
+	assert_contains "$output" 'no clear change'
+}
+
+@test "single runs are too few to tell, even of different cases" {
+	timed old one 1
+	timed new other 3
+	run -0 netbench compare 1 2
+	assert_contains "$output" 'too few runs to tell'
+	assert_contains "$output" 'case one → other'
+	run -0 netbench compare old:case=one new:case=other
+}
+
+@test "selectors that match nothing or share no case list what there is" {
+	timed old one 1
+	timed new other 3
+	run -2 netbench compare old new
+	assert_contains "$output" 'share no case: the first has one; the second has other'
+	run -2 netbench compare old newer
+	assert_contains "$output" 'labels'
+	run -2 netbench compare old
+}
+
+@test "runs without figures are paired, and nothing is made up" {
+	timed old read NULL NULL
+	timed new read 1 1
+	sql 'UPDATE run SET peak_rss_bytes = NULL, user_s = NULL, total_s = NULL'
+	run -0 netbench compare old new
+	assert_contains "$output" 'no time to compare'
+	refute_contains "$output" nan
+}
+
+@test "selectors that differ in a parameter pair by the others" {
+	echo '{"params": {"reader": ["x", "y"], "n": [1, 2]}, "cases": [{"name": "a", "command": ["true"]},
+		{"name": "b", "command": ["true"], "params": {"reader": ["x"], "n": [1]}}]}' >s.json
+	netbench time s.json
+	sql "UPDATE run SET wall_s = (params ->> 'n') * iif(params ->> 'reader' = 'x', 1, 3)"
+	run -0 netbench compare b1:reader=x b1:reader=y
+	[[ $output =~ a\ n=1\ +1.00\ s\ +3.00\ s.*a\ n=2\ +2.00\ s\ +6.00\ s ]]
+	assert_contains "$output" 'What differs: reader x → y'
+	assert_contains "$output" 'Only in A: b n=1'
+}
+
+@test "a new crash or checksum comes first and exits 1; an old or mended one does not" {
+	local mark='netbench mark checksum "$0"; netbench mark info zarr "$1"'
+	netbench time --name read -- sh -c "$mark" aa 2.10
+	netbench time --name read -- sh -c "$mark" bb 2.11
+	run -1 netbench time --name read -- sh -c 'kill -SEGV $$'
+	run -1 netbench compare b1 b2
+	assert_contains "${lines[1]}" "B's checksum is bb and A's aa"
+	assert_contains "$output" 'zarr 2.10 → 2.11'
+	run -1 netbench compare b1 b3
+	assert_contains "${lines[1]}" 'B crashed in 1 of 1 runs, and A in 0 of 1'
+	run -0 netbench compare b3 b3
+	run -0 netbench compare b3 b1
+	assert_contains "${lines[1]}" 'A crashed in 1 of 1 runs, and B in none'
+}
+
+@test "the same requests made one at a time are named first, though the origin's port is new" {
+	write_suite '{"latency_ms": 100}' curl -s --parallel --parallel-immediate '{origin}/[1-16]'
+	track s.json
+	write_suite '{"latency_ms": 100}' curl -s '{origin}/[1-16]'
+	track s.json
+	run -0 netbench compare b1 b2
+	assert_contains "${lines[1]}" 'get: the same 16 requests are now made one at a time'
+	assert_contains "$output" 'only in B: [serial]'
+	write_suite '{"latency_ms": 100}' curl -s '{origin}/[17-32]'
+	track s.json
+	run -0 netbench compare b1 b3
+	assert_contains "${lines[1]}" 'get: requests are now made one at a time'
+}
+
+@test "more requests and a slower server are told apart" {
+	measure '{"latency_ms": 100}' curl -s '{origin}/[1-2]'
+	measure '{"latency_ms": 100}' curl -s '{origin}/[1-12]'
+	measure '{"latency_ms": 600}' curl -s '{origin}/[1-2]'
+	run -0 netbench compare b1 b2
+	assert_contains "$(unwrapped)" 'B makes 12 requests where A made 2; also, B fetches 12.0 kB'
+	run -0 netbench compare b1 b3
+	assert_contains "${lines[1]}" 'a response takes'
+	assert_contains "$output" "origin's latency_ms 100 → 600"
+}
+
+@test "sampled stacks show where the two sides part" {
+	cat >case.py <<-'PY'
+		import sys, time
+		def together(): time.sleep(0.4)
+		def in_turn(): time.sleep(1.6)
+		def read(): globals()[sys.argv[1]]()
+		read()
+	PY
+	track --stacks --name read -- "$PYTHON" -S case.py together
+	track --stacks --name read -- "$PYTHON" -S case.py in_turn
+	run -0 netbench compare b1 b2
+	assert_contains "$output" 'They part in read (case.py):'
+	[[ $output =~ A,\ [0-9]+%\ of\ samples:\ together.*B,\ [0-9]+%\ of\ samples:\ in_turn ]]
+}
+
+@test "Markdown is a table in which names stay text" {
+	timed old '<b>|*x*' 1 1.01 1.02 1.03
+	timed new '<b>|*x*' 2 2.01 2.02 2.03
+	run -1 netbench compare old new --format markdown
+	assert_contains "$output" $'\n\n| case | A | B | B/A | 95% interval | p | runs | change |\n|---|---:|'
+	assert_contains "$output" '| \<b\>\|\*x\* | 1.0'
+	assert_contains "$output" '| 4, 4 | **1.99× slower** |'
+	refute_contains "$output" '<b>'
+}

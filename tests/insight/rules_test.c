@@ -1,0 +1,272 @@
+/* The rules' models and edges, on ledgers whose times are known. rules.bats has real clients. */
+#include "base/buffer.h"
+#include "base/random.h"
+#include "insight/diagnose.h"
+#include "insight/evidence.h"
+#include "tests/unit.h"
+
+static struct result tracked(double wall_s)
+{
+	struct result result;
+	result_init(&result);
+	result.status = STATUS_OK;
+	result.measured = true;
+	result.attribution = "process";
+	result.exit_code = result.requests_lower_bound = 0;
+	result.requests_exact = 1;
+	result.cores = 2;
+	result.figures.wall_s = result.total_s = wall_s;
+	result.figures.user_s = result.figures.system_s = 0;
+	return result;
+}
+
+/* A GET that is answered whole at the end of its wait. */
+static struct request *get(struct result *result, int object, double start_s, double wait_s)
+{
+	scoped_free char *url = xasprintf("http://host/%d", object);
+	struct request *request = ledger_add_request(&result->ledger);
+	request->method = map_intern(&result->ledger.strings, "GET");
+	request->url = map_intern(&result->ledger.strings, url);
+	request->http_status = 200;
+	request->body_bytes = 100000;
+	request->start_s = start_s;
+	request->response_start_s = request->end_s = start_s + wait_s;
+	request->complete = request->exact = true;
+	return request;
+}
+
+static void set_range(struct result *result, struct request *request, int64_t start, int64_t bytes)
+{
+	scoped_free char *range =
+		xasprintf("bytes=%ld-%ld", (long)start, (long)(start + bytes - 1));
+	request->range = map_intern(&result->ledger.strings, range);
+	request->range_start = start;
+	request->range_end = start + bytes - 1;
+	request->body_bytes = bytes;
+	request->http_status = 206;
+}
+
+static void expect_rules(struct result *result, const char *rules)
+{
+	scoped_buffer struct buffer found = { 0 };
+	result->findings.count = 0;
+	diagnose_result(result);
+	array_each(finding, &result->findings)
+		buffer_printf(&found, "%s%s", found.length ? " " : "", finding->rule);
+	assert_string_equal(buffer_text(&found), rules);
+}
+
+static void expect_lost(const struct result *result, double seconds)
+{
+	assert_float_equal(result->findings.items[0].seconds_lost, seconds, 1e-4);
+}
+
+static struct result serial_run(void)
+{
+	struct result result = tracked(2);
+	for (int i = 0; i < 100; i++)
+		get(&result, i, i * 0.02, 0.0199);
+	return result;
+}
+
+TEST(serial_loses_its_waits_but_no_more_than_the_link_allows)
+{
+	scoped_result struct result result = serial_run();
+	expect_rules(&result, "serial latency-bound");
+	expect_lost(&result, 1.99 * 31 / 32);
+	result.link_mbit = 80;
+	expect_rules(&result, "serial latency-bound");
+	expect_lost(&result, 1);
+}
+
+TEST(estimates_say_so_and_hidden_requests_silence_timing_rules)
+{
+	scoped_result struct result result = serial_run();
+	result.requests_exact = 0;
+	expect_rules(&result, "serial latency-bound");
+	array_each(finding, &result.findings)
+		assert_non_null(strstr(finding->message, "estimate"));
+	result.requests_lower_bound = 1;
+	expect_rules(&result, "latency-bound");
+}
+
+TEST(only_what_is_measured_is_judged)
+{
+	scoped_result struct result result = serial_run();
+	int64_t open = result_enter_phase(&result, "open", 0);
+	array_each(request, &result.ledger.requests)
+		request->phase = open;
+	get(&result, 0, 2, 0.5)->phase = result_enter_phase(&result, "read", 2);
+	result.measure = "read";
+	result.figures.wall_s = 0.5;
+	expect_rules(&result, "latency-bound");
+	result.attribution = NULL;
+	expect_rules(&result, "");
+}
+
+TEST(duplicate_bytes_are_those_that_a_bitmap_finds)
+{
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		scoped_result struct result result = tracked(1);
+		bool seen[3][200] = { 0 };
+		uint64_t random = seed;
+		int64_t again = 0;
+		for (int i = 0; i < 60; i++) {
+			int object = (int)random_below(&random, 3);
+			int64_t start = (int64_t)random_below(&random, 170);
+			int64_t blocks = 1 + (int64_t)random_below(&random, 30);
+			set_range(&result, get(&result, object, 0, 1), start << 16, blocks << 16);
+			for (int64_t block = start; block < start + blocks; block++) {
+				again += seen[object][block];
+				seen[object][block] = true;
+			}
+		}
+		expect_rules(&result, "duplicate latency-bound");
+		assert_int_equal(result.findings.items[0].bytes_wasted, again << 16);
+	}
+}
+
+TEST(small_ranges_far_apart_are_not_tiny_reads)
+{
+	scoped_result struct result near = tracked(1), far = tracked(1);
+	for (int i = 0; i < 32; i++) {
+		set_range(&near, get(&near, 0, 0, 1), i * 2000, 1000);
+		set_range(&far, get(&far, 0, 0, 1), i * 200000, 1000);
+	}
+	expect_rules(&near, "tiny-reads latency-bound");
+	expect_lost(&near, 31.0 / 32);
+	expect_rules(&far, "latency-bound");
+}
+
+TEST(a_retry_under_a_new_signature_or_in_a_later_phase_counts)
+{
+	scoped_result struct result result = tracked(1.2);
+	struct request *refused = get(&result, 0, 0, 0.1);
+	refused->http_status = 403;
+	refused->url = "http://host/0?date=1&sig=REDACTED";
+	refused->phase = result_enter_phase(&result, "read", 0);
+	result.measure = "read";
+	expect_rules(&result, "ignored-errors latency-bound");
+	get(&result, 0, 1.1, 0.1)->url = "http://host/0?date=2&sig=REDACTED";
+	expect_rules(&result, "retries latency-bound");
+	expect_lost(&result, 1.1);
+}
+
+TEST(refused_metadata_and_a_run_that_failed_ignore_nothing)
+{
+	scoped_result struct result result = tracked(1);
+	struct request *refused = get(&result, 0, 0, 1);
+	refused->http_status = 403;
+	result.exit_code = 1;
+	expect_rules(&result, "latency-bound");
+	result.exit_code = 0;
+	refused->url = "http://host/array/.zattrs";
+	expect_rules(&result, "latency-bound");
+}
+
+TEST(a_whole_object_within_the_range_is_a_fair_answer)
+{
+	scoped_result struct result result = tracked(1);
+	struct request *request = get(&result, 0, 0, 1);
+	set_range(&result, request, 0, 2048);
+	request->http_status = 200;
+	request->body_bytes = 1000;
+	expect_rules(&result, "latency-bound");
+	request->body_bytes = 5000;
+	expect_rules(&result, "range-ignored latency-bound");
+	assert_int_equal(result.findings.items[0].bytes_wasted, 5000 - 2048);
+}
+
+TEST(a_straggler_costs_only_the_time_that_it_flies_alone)
+{
+	scoped_result struct result result = tracked(3);
+	get(&result, 0, 0, 3);
+	for (int i = 0; i < 20; i++)
+		get(&result, i + 1, floor(i / 2.0) * 0.1, 0.1);
+	expect_rules(&result, "stall latency-bound");
+	expect_lost(&result, 2);
+}
+
+TEST(a_gap_is_a_stall_unless_the_cpu_was_busy)
+{
+	scoped_result struct result result = tracked(1.2);
+	get(&result, 0, 0, 0.1);
+	get(&result, 1, 1.1, 0.1);
+	expect_rules(&result, "stall latency-bound");
+	expect_lost(&result, 1);
+	result.figures.user_s = 1;
+	expect_rules(&result, "cpu-bound");
+}
+
+TEST(a_full_link_outranks_a_busy_core)
+{
+	scoped_result struct result result = tracked(1);
+	get(&result, 0, 0, 0.01)->end_s = 1;
+	result.figures.wire_bytes_down = 12000000;
+	expect_rules(&result, "link-bound");
+	assert_non_null(strstr(result.findings.items[0].message, "--link-mbit"));
+	result.figures.user_s = 1;
+	expect_rules(&result, "cpu-bound");
+	result.link_mbit = 100;
+	expect_rules(&result, "link-bound");
+}
+
+static void add_odd_request(struct result *result, uint64_t *seed, double start_s)
+{
+	static const int statuses[] = { 200, 200, 206, 307, 403, 404, 429, 503, UNKNOWN };
+	struct request *request = get(result, (int)random_below(seed, 4), start_s,
+				      (double)random_below(seed, 3) * random_unit(seed));
+	if (random_below(seed, 2))
+		set_range(result, request, (int64_t)random_below(seed, 9999), 500);
+	request->http_status = statuses[random_below(seed, ARRAY_LENGTH(statuses))];
+	request->connection = (int64_t)random_below(seed, 4) - 1;
+	request->complete = random_below(seed, 4);
+	request->end_s = random_below(seed, 9) ? request->end_s + random_unit(seed) / 9 : NAN;
+	request->response_start_s = random_below(seed, 5) ? request->response_start_s : NAN;
+	if (!random_below(seed, 9))
+		request->url = request->method = NULL;
+}
+
+TEST(any_ledger_gives_whole_sentences_and_shares_that_add_up)
+{
+	for (uint64_t seed = 0; seed < 2000; seed++) {
+		scoped_result struct result result = tracked(60);
+		scoped_evidence struct evidence evidence = { 0 };
+		uint64_t random = seed;
+		double now_s = 0, shared_s = 0;
+		ledger_add_connection(&result.ledger);
+		for (uint64_t left = random_below(&random, 50); left; left--)
+			add_odd_request(&result, &random,
+					now_s +=
+					(double)random_below(&random, 2) * random_unit(&random));
+		evidence_gather(&evidence, &result);
+		array_each(call, &evidence.calls)
+			shared_s += call->share_s;
+		assert_float_equal(shared_s, evidence.in_flight_s, 1e-4);
+		diagnose_result(&result);
+		array_each(finding, &result.findings) {
+			assert_false(finding->seconds_lost < -1e-9 || finding->seconds_lost > 60);
+			if (strstr(finding->message, "nan") || strstr(finding->message, " - "))
+				fail_msg("seed %d: %s", (int)seed, finding->message);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(serial_loses_its_waits_but_no_more_than_the_link_allows),
+		cmocka_unit_test(estimates_say_so_and_hidden_requests_silence_timing_rules),
+		cmocka_unit_test(only_what_is_measured_is_judged),
+		cmocka_unit_test(duplicate_bytes_are_those_that_a_bitmap_finds),
+		cmocka_unit_test(small_ranges_far_apart_are_not_tiny_reads),
+		cmocka_unit_test(a_retry_under_a_new_signature_or_in_a_later_phase_counts),
+		cmocka_unit_test(refused_metadata_and_a_run_that_failed_ignore_nothing),
+		cmocka_unit_test(a_whole_object_within_the_range_is_a_fair_answer),
+		cmocka_unit_test(a_straggler_costs_only_the_time_that_it_flies_alone),
+		cmocka_unit_test(a_gap_is_a_stall_unless_the_cpu_was_busy),
+		cmocka_unit_test(a_full_link_outranks_a_busy_core),
+		cmocka_unit_test(any_ledger_gives_whole_sentences_and_shares_that_add_up),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
