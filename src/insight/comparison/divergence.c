@@ -120,17 +120,18 @@ static char *branch_line(const struct tree *tree, const struct node *node, int s
 	return buffer_take(&line);
 }
 
-static void describe_thread(const struct tree *tree, const struct node *node, struct strlist *lines)
+/* Down to the first call that only the slower side makes, or else to where its gain ends. */
+static const struct node *follow_gain(const struct tree *tree, const struct node *node)
 {
 	const struct node *next;
 	while (node->samples[tree->fast] && (next = heaviest_child(node, tree->slow)) &&
 	       gain_s(next, tree->slow) >= LEAST_GAIN_SHARE * gain_s(node, tree->slow))
 		node = next;
-	if (node->samples[tree->fast]) {
-		strlist_adopt(lines, xasprintf("The same calls, but %s stays longer in %s",
-					       side_name(tree->slow), node->frame));
-		return;
-	}
+	return node;
+}
+
+static void describe_fork(const struct tree *tree, const struct node *node, struct strlist *lines)
+{
 	const struct node *other = heaviest_child(node->parent, tree->fast);
 	strlist_adopt(lines,
 		      xasprintf("They part in %s:",
@@ -142,15 +143,27 @@ static void describe_thread(const struct tree *tree, const struct node *node, st
 		strlist_adopt(lines, branch_line(tree, other, SIDE_B));
 }
 
+/* Idle threads gain as much time as the one that they wait for, but have no fork. */
 static void describe_tree(const struct tree *tree, struct strlist *lines)
 {
-	struct node *node = heaviest_child(&tree->root, tree->slow);
-	double least_s = node ? LEAST_GAIN_SHARE * gain_s(node, tree->slow) : 0;
-	for (int i = 0; i < MOST_FORKS && node && gain_s(node, tree->slow) >= least_s; i++) {
-		describe_thread(tree, node, lines);
-		node->told = true;
-		node = heaviest_child(&tree->root, tree->slow);
+	struct node *thread = heaviest_child(&tree->root, tree->slow);
+	if (!thread)
+		return;
+	const struct node *longest = follow_gain(tree, thread);
+	double least_s = LEAST_GAIN_SHARE * gain_s(thread, tree->slow);
+	int forks = 0;
+	while (forks < MOST_FORKS && thread && gain_s(thread, tree->slow) >= least_s) {
+		const struct node *node = follow_gain(tree, thread);
+		if (!node->samples[tree->fast]) {
+			describe_fork(tree, node, lines);
+			forks++;
+		}
+		thread->told = true;
+		thread = heaviest_child(&tree->root, tree->slow);
 	}
+	if (!forks)
+		strlist_adopt(lines, xasprintf("The calls are the same, but %s stays longer in %s.",
+					       side_name(tree->slow), longest->frame));
 }
 
 int find_divergence(struct db *db, struct pair *pair, int slower_side, struct error *err)

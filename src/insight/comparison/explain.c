@@ -78,8 +78,9 @@ static char *pace_of(const struct evidence *evidence)
 	int64_t most = evidence->result->figures.max_concurrency;
 	if (most == 1 || evidence->concurrency < 1.05)
 		return xstrdup("one at a time");
+	double mean = evidence->concurrency;
 	return xasprintf("%s at a time (at most %s)",
-			 format_number(round(evidence->concurrency * 10) / 10).text,
+			 format_number(mean < 10 ? round(mean * 10) / 10 : round(mean)).text,
 			 format_count(most).text);
 }
 

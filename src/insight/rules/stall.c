@@ -33,8 +33,10 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 	array_each(call, &evidence->calls) {
 		double due_s = fmax(evidence->typical_wait_s, 0) + pace * (double)call->bytes;
 		double took_s = call->end_s - call->start_s;
-		bool late = took_s > STRAGGLER_FACTOR * due_s && took_s > due_s + LEAST_S &&
-			    call->request->body_bytes_up <= 0;
+		/* With no answer to go by, only a request that was given up is known to be late. */
+		bool judged = !isnan(evidence->typical_wait_s) || !call->request->complete;
+		bool late = judged && took_s > STRAGGLER_FACTOR * due_s &&
+			    took_s > due_s + LEAST_S && call->request->body_bytes_up <= 0;
 		periods_add(&progress, call->start_s, late ? call->start_s + due_s : call->end_s);
 		if (!late)
 			continue;

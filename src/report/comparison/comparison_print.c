@@ -170,7 +170,7 @@ static void print_details(struct page *page)
 			remark(page, TONE_PLAIN, pair, xstrdup(*finding));
 		if (!pair->stacks.count)
 			continue;
-		remark(page, TONE_PLAIN, pair, xstrdup("where the sampled stacks diverge:"));
+		remark(page, TONE_PLAIN, pair, xstrdup("from the sampled stacks:"));
 		page->medium->lines(&pair->stacks);
 	}
 }
