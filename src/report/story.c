@@ -32,6 +32,18 @@ static void add_progress(struct buffer *text, const struct result *result)
 			      format_seconds(phase->figures.wall_s).text);
 }
 
+/* Of a frame without a symbol, "?? (library+0x12)", only the library says anything. */
+static void add_place(struct buffer *text, const char *place)
+{
+	static const char nameless[] = "?? (";
+	if (!text_starts_with(place, nameless)) {
+		buffer_printf(text, ", in %s", place);
+		return;
+	}
+	const char *library = place + strlen(nameless);
+	buffer_printf(text, ", in %.*s", (int)strcspn(library, ")"), library);
+}
+
 char *story_sentence(const struct result *result)
 {
 	struct buffer text = { 0 };
@@ -43,7 +55,7 @@ char *story_sentence(const struct result *result)
 		buffer_printf(&text, "%s in phase %s", crash->signal ? crash->signal : "a crash",
 			      crash->phase ? crash->phase : "start");
 		if (crash->place)
-			buffer_printf(&text, ", in %s", crash->place);
+			add_place(&text, crash->place);
 		if (result->exit_code != UNKNOWN)
 			buffer_printf(&text,
 				      "; that was a child process, and the command exited %" PRId64,
@@ -207,12 +219,12 @@ static void print_crashes(const struct result *result, bool whole)
 		}
 		const char *line = crash->command ? crash->command : "?";
 		scoped_free char *program = xstrndup(line, strcspn(line, " "));
-		const char *command = basename(program);
-		print_heading(
-			"%s%s%s%s%s in process %" PRId64 " (%s)",
-			crash->signal ? crash->signal : "Crash", crash->meaning ? ": " : "",
-			crash->meaning ? crash->meaning : "", crash->fault_address ? " at " : "",
-			crash->fault_address ? crash->fault_address : "", crash->pid, command);
+		print_heading("%s%s%s in process %" PRId64 " (%s)%s%s",
+			      crash->signal ? crash->signal : "Crash",
+			      crash->fault_address ? " at " : "",
+			      crash->fault_address ? crash->fault_address : "", crash->pid,
+			      basename(program), crash->meaning ? ": " : "",
+			      crash->meaning ? crash->meaning : "");
 		print_backtrace(crash->backtrace, whole);
 	}
 }
