@@ -1,5 +1,6 @@
 // Opens a report in Chromium with the network off, and holds it to making no request and no error.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
@@ -56,4 +57,34 @@ export async function visit(page, hash) {
 		hash,
 	);
 	await settle(page);
+}
+
+export async function withBrowser(use) {
+	const browser = await launch();
+	try {
+		await use(browser);
+	} finally {
+		await browser.close();
+	}
+}
+
+// The rows on show in the table with this label, as objects keyed by heading.
+export const tableRows = (page, label) =>
+	page.locator(`table[aria-label="${label}"]`).evaluate((table) => {
+		const [titles, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+		return rows.map((row) => Object.fromEntries(row.map((text, i) => [titles[i], text])));
+	});
+
+export const section = (page, label) => page.locator(`section[aria-label="${label}"]`);
+
+// Asks the sqlite3 shell, rather than netbench.
+export const sql = (query) => JSON.parse(execFileSync("sqlite3", ["-json", "netbench.db", query]));
+
+export async function assertFitsWidth(page) {
+	const tooWide = await page.evaluate(() =>
+		[document.documentElement, ...document.querySelectorAll(".scroller")]
+			.filter((element) => element.scrollWidth > element.clientWidth)
+			.map((element) => element.querySelector("table").ariaLabel),
+	);
+	assert.deepEqual(tooWide, []);
 }

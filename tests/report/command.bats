@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# What `netbench report` puts in the page, and how it refuses; and the terminal's waterfall.
+load ../common
+load report
+
+setup() {
+	common_setup
+}
+
+waterfall() {
+	netbench show "$1" | sed -n '/^Waterfall/,/^$/p'
+}
+
+@test "a page needs a file that is not the database, and a selector that matches" {
+	run -2 netbench report -o report.html
+	netbench time -- true
+	run -2 netbench report
+	assert_contains "$output" "-o report.html"
+	ln -s netbench.db link.html
+	run -2 netbench report -o link.html
+	assert_contains "$output" "holds the results"
+	assert_equal "$(sql 'SELECT count(*) FROM results')" 1
+	run -2 netbench report -o missing/report.html
+	assert_contains "$output" "missing/report.html: No such file"
+	run -3 netbench report -o /dev/full
+	echo kept >report.html
+	run -2 netbench report b9 -o report.html
+	assert_equal "$(<report.html)" kept
+}
+
+@test "a page goes to standard output as it does to a file" {
+	netbench time -- true
+	run -0 netbench report -o report.html
+	assert_contains "$output" "Wrote report.html: 1 run,"
+	netbench report -o - | cmp - report.html
+}
+
+@test "the last batch has earlier batches of its own cases as history" {
+	for name in a b a; do netbench time --name "$name" -- true; done
+	netbench report -o report.html
+	assert_equal "$(embedded outline '[run["run_id"] for run in data["runs"]]')" "[3]"
+	local batches='[(batch["batch_id"], "earlier" in batch) for batch in data["batches"]]'
+	assert_equal "$(embedded outline "$batches")" "[(3, False), (1, True)]"
+	netbench report b3 -o report.html
+	assert_equal "$(embedded outline "$batches")" "[(3, False)]"
+}
+
+@test "selectors that hold the same case are kept apart, and a run is taken once" {
+	netbench time --name a --label before --repeat 2 -- true
+	netbench time --name a --label after -- true
+	netbench time --name b -- true
+	local groups='[(group["label"], group["run_ids"]) for group in data["groups"]]'
+	netbench report before after b1 -o report.html
+	assert_equal "$(embedded outline "$groups")" "[('a selector=before', [1, 2]), ('a selector=after', [3])]"
+	netbench report b1 b3 -o report.html
+	assert_equal "$(embedded outline "$groups")" "[('a', [1, 2]), ('b', [4])]"
+}
+
+@test "past 500 runs, those that went wrong and the typical one keep their details" {
+	netbench time --name a -- true
+	sql "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 1102)
+		INSERT INTO run (run_id, batch_id, case_name, params, repeat, status, measured, wall_s)
+		SELECT i, 1, 'a', '{}', i, iif(i = 1102, 'failed', 'ok'), 1, i FROM n"
+	run -0 netbench report -o report.html
+	assert_contains "$output" "602 of 1102 runs have their figures only"
+	assert_equal "$(grep -c '^<script.*id="details-[0-9]' report.html)" 500
+	assert_equal "$(grep -o -m 2 'id="details-[0-9]*' report.html | tr -dc '0-9\n' | xargs)" "1102 551"
+	assert_equal "$(embedded outline 'len(data["runs"])')" 1102
+}
+
+@test "a run too large for any page keeps its first requests" {
+	netbench time -- true
+	invent_requests 1 5000 'url = hex(randomblob(1000))'
+	netbench report -o report.html
+	assert_between "$(stat -c %s report.html)" 7000000 8300000
+	assert_between "$(embedded details-1 'data["count"]')" 3500 4000
+	assert_equal "$(embedded details-1 'data["all_requests"]')" 5000
+}
+
+@test "the terminal's waterfall is a staircase for serial requests, and marks a failure" {
+	netbench time -- true
+	invent_requests 1 3 'http_status = iif(i = 1, 503, 206)' 'exact = i < 2'
+	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/serial.out")"
+}
+
+@test "the terminal's waterfall of many concurrent requests is a block of 8 rows" {
+	netbench time -- sh -c 'netbench mark phase read'
+	sql "UPDATE run_span SET start_s = 0.5 WHERE position = 1"
+	invent_requests 1 20000 'start_s = 0' 'response_start_s = 0.75' 'end_s = 1'
+	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/concurrent.out")"
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# The report in Chromium, with the network off. Any console error or request fails a test.
+# bats file_tags=unsanitized
+load ../common
+load ../nginx
+load report
+
+setup() {
+	need_browser
+	common_setup
+}
+
+teardown() {
+	common_teardown
+}
+
+@test "the demo's report agrees with the terminal, zooms, sorts and opens a crash" {
+	need_root
+	track demo --repeat 2
+	netbench show >terminal.txt
+	netbench report -o report.html
+	browse demo
+}
+
+@test "markup stays text, a signature stays secret, and fetched bytes are mapped" {
+	need_root
+	local markup='</script><img src=x onerror=alert(1)><!--@SCRIPT@' signature=c2VjcmV0U2lnbmF0dXJl
+	mkdir www
+	head -c 1000 /dev/zero | tee www/parts >www/whole
+	start_nginx www
+	cat >case.sh <<-'CASE'
+		for range in 0-199 100-299 100-159 900-; do curl -s -r "$range" "$1/parts" >/dev/null; done
+		curl -s "$2" >/dev/null
+		curl -s --path-as-is "$1/$(echo "$3" | tr ' ' +)" >/dev/null
+		echo "info note info $3" >"$NETBENCH_MARKS"
+		echo "stdout $3 $2"
+		echo "stderr $3 $2" >&2
+		exit 1
+	CASE
+	run -1 track --name "$markup" --label "$markup" -- \
+		sh case.sh "$NGINX_HTTP" "$NGINX_HTTP/whole?sv=2024-11-04&sp=r&sig=$signature" "$markup"
+	grep -q "$signature" "$NGINX_LOG"
+	netbench report -o report.html
+	run -1 grep -l "$signature" report.html netbench.db*
+	browse text "$markup"
+}
+
+@test "a sweep is charted by reader, across batches and across machines" {
+	echo '{"cases": [{"name": "nap", "command": ["true"], "params": {"n": [1, 10], "reader": ["a", "b"]}}]}' >sweep.json
+	for label in before elsewhere after; do netbench time sweep.json --label "$label"; done
+	sql "UPDATE batch SET machine = iif(batch_id = 2, 'there', 'here');
+		UPDATE run SET wall_s = batch_id * (params ->> 'n') + (params ->> 'reader' = 'b') / 2.0;
+		UPDATE run SET requests = 7, requests_exact = run_id = 11, requests_lower_bound = run_id = 10
+			WHERE run_id IN (9, 10, 11);
+		UPDATE run SET user_s = NULL, peak_rss_bytes = NULL, total_s = NULL, command = NULL,
+			exit_code = NULL, started_at = NULL WHERE run_id = 12;
+		DELETE FROM run_phase WHERE run_id = 12; DELETE FROM run_span WHERE run_id = 12"
+	netbench report -o report.html
+	browse trends
+}
+
+@test "100,000 requests fit in 10 MB and come back as they were stored" {
+	netbench time --repeat 2 -- true
+	invent_requests 1 100000 "url = 'https://localhost/données/' || (i * 7919 % 1000) || '/é' || i || '?v=1'" \
+		'range_start = i * 7919 % 100003 * 100003' 'range_end = i * 7919 % 100003 * 100003 + i' \
+		'http_status = iif(i % 7, 206, 503)' 'connection = i % 64 + 1'
+	invent_requests 2 20000 'url = hex(randomblob(150))'
+	netbench report 1 2 -o report.html
+	assert_between "$(stat -c %s report.html)" 1 9999999
+	browse large
+}
