@@ -71,7 +71,9 @@ export async function withBrowser(use) {
 // The rows on show in the table with this label, as objects keyed by heading.
 export const tableRows = (page, label) =>
 	page.locator(`table[aria-label="${label}"]`).evaluate((table) => {
-		const [titles, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+		const [titles, ...rows] = [...table.rows].map((row) =>
+			[...row.cells].map((cell) => cell.textContent),
+		);
 		return rows.map((row) => Object.fromEntries(row.map((text, i) => [titles[i], text])));
 	});
 

@@ -4,7 +4,7 @@
 need_browser() {
 	CHROMIUM=${CHROMIUM:-$(command -v chromium || true)}
 	export CHROMIUM
-	[[ -n $CHROMIUM && -d $ROOT/tests/report/node_modules ]] && command -v node >/dev/null ||
+	[[ -n $CHROMIUM && -d $ROOT/tests/report/node_modules && -n $(command -v node) ]] ||
 		skip "needs Chromium, Node.js and playwright-core; ./bootstrap check installs them"
 }
 

@@ -61,15 +61,17 @@ const legend = (entries) =>
 
 const codeBlock = (text) => html("pre", { tabindex: 0 }, text);
 
+const MORE_ITEMS = 100;
+
 // The first few items, and a button that brings more.
 function shortList(items, first, render) {
 	const list = div("list");
-	const more = button("", undefined, () => show(100));
+	const more = button("", undefined, () => show(MORE_ITEMS));
 	function show(count) {
 		const from = list.children.length;
 		list.append(...items.slice(from, from + count).map(render));
 		const left = items.length - list.children.length;
-		more.textContent = `Show more (${formatCount(left)} left)`;
+		more.textContent = `Show ${formatCount(Math.min(left, MORE_ITEMS))} more`;
 		more.hidden = left === 0;
 	}
 	show(first);

@@ -62,4 +62,7 @@ document.getElementById("theme").addEventListener("click", () => {
 	setTheme(!document.documentElement.classList.contains("dark"));
 });
 setTheme(darkScheme.matches);
+// A lone run has nothing to be compared with, so the page opens on it.
+if (!location.hash && report.runs.length === 1 && report.batches.length === 1)
+	history.replaceState(null, "", runsHash(report.runs[0]));
 route();

@@ -2,6 +2,7 @@
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const wentWrong = (run) => run.status !== "ok" && run.status !== "skipped";
+const sentenceOf = (run) => run.sentence.replace(`${run.status}: `, ""); // A badge says the status.
 
 // "read concurrency=1 and 2 more", as a link to the first of the runs.
 function whereLink(runs) {
@@ -20,6 +21,15 @@ function crashBlock(crash) {
 		html("h3", null, crashTitle(crash)),
 		crash.backtrace ? codeBlock(crash.backtrace) : remark("No backtrace was taken."),
 	];
+}
+
+// `samples` is the run's total, for a stack that was sampled.
+function stackBlock(stack, samples) {
+	const what =
+		stack.kind === "sample"
+			? `${stack.samples} of ${counted(samples, "sample")}, in`
+			: `At the time-out, ${counted(stack.samples, "thread")} of`;
+	return [html("h3", null, `${what} process ${stack.pid}`), codeBlock(stack.backtrace)];
 }
 
 const outputBlock = (name, tail) =>
@@ -43,6 +53,10 @@ function troubleEvidence(runs) {
 		details
 			? [
 					details.crashes?.slice(0, 1).map(crashBlock),
+					details.stacks
+						?.filter((stack) => stack.kind === "timeout")
+						.slice(0, 2)
+						.map((stack) => stackBlock(stack)),
 					outputBlock("stderr", details.stderr_tail),
 				]
 			: leftOutRemark(run),
@@ -61,8 +75,10 @@ function troubleItem(runs) {
 	const worst = runs.find((run) => !run.acceptable) ?? runs[0];
 	const groups = distinct(runs.map((run) => run.group));
 	const total = groups.reduce((sum, group) => sum + group.runs.length, 0);
-	const sentence = worst.sentence.replace(`${worst.status}: `, "");
-	const count = `${formatCount(runs.length)} of ${counted(total, "run")}`;
+	const count = joined(
+		[total > 1 && `${formatCount(runs.length)} of`, counted(total, "run")],
+		" ",
+	);
 	const where = worst.group.label + (groups.length > 1 ? ` and ${groups.length - 1} more` : "");
 	const item = html(
 		"details",
@@ -74,7 +90,7 @@ function troubleItem(runs) {
 			"summary",
 			null,
 			statusBadge(worst),
-			span("words", html("strong", null, where), " ", sentence),
+			span("words", html("strong", null, where), " ", sentenceOf(worst)),
 			span("aside dim", joined([count, worst.acceptable && "expected"], ", ")),
 		),
 	);
@@ -135,11 +151,16 @@ function findingsSection() {
 			(finding) => `${finding.rule}\n${finding.message}`,
 		).values(),
 	];
+	const mendable = same.filter(([finding]) => !finding.verdict).length;
 	const render = (findings) =>
 		findingItem(findings[0], whereLink(findings.map(({ run }) => run)));
 	return (
 		same.length > 0 &&
-		section("Findings", "Why it was slow, the largest loss first", shortList(same, 5, render))
+		section(
+			"Findings",
+			"Why it was slow, the largest loss first",
+			shortList(same, Math.min(mendable || 2, 4), render),
+		)
 	);
 }
 

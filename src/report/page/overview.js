@@ -29,7 +29,7 @@ function timeCell(_, group) {
 
 function ratioCell(ratio, group) {
 	if (!isKnown(ratio)) return "";
-	if (group === group.fastest) return span("good", "fastest");
+	if (group === group.fastest) return span("good", "best");
 	const href = runsHash(group.typical, group.fastest.typical);
 	return html("a", { href, title: "See it above the fastest" }, formatRatio(ratio));
 }
@@ -68,7 +68,7 @@ function casesSection() {
 		},
 		numberColumn("time", (group) => group.wall_s, timeCell),
 		{ title: span("unseen", "spread"), cell: spread, classes: "plus-minus dim minor" },
-		numberColumn("vs best", (group) => group.ratio, ratioCell),
+		numberColumn("ratio", (group) => group.ratio, ratioCell),
 		...networkColumns((group) => group.sign),
 		memoryColumn,
 		{
@@ -150,7 +150,7 @@ function batchesSection() {
 		textColumn("machine", (batch) => batch.machine, "label"),
 		textColumn("CPU", (batch) => batch.cpu, "label minor"),
 		numberColumn("cores", (batch) => batch.cores, formatCount),
-		numberColumn("memory", (batch) => batch.memory_bytes, formatBytes),
+		numberColumn("memory", (batch) => batch.memory_bytes, formatBytes, "minor"),
 		numberColumn("load", (batch) => batch.load, formatNumber, "minor"),
 		textColumn("kernel", (batch) => batch.kernel, "label spare"),
 		textColumn("commit", (batch) => batch.git_commit?.slice(0, 10), "spare"),

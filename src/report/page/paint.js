@@ -18,7 +18,11 @@ class Plot {
 		this.pen.font = `11px ${this.style.fontFamily}`;
 		this.pen.textBaseline = "middle";
 		this.scale = (this.width - GUTTER) / (view.to_s - view.from_s);
-		this.grid = evenTicks(view.from_s, view.to_s, (this.width - GUTTER) / 76);
+		this.grid = evenTicks(
+			view.from_s,
+			view.to_s,
+			(this.width - GUTTER) / (this.width < 500 ? 52 : 76),
+		);
 	}
 
 	x(time_s) {
@@ -92,7 +96,7 @@ function paintConnections(plot, details, rows, rowHeight) {
 }
 
 const barHeight = (rowHeight) =>
-	rowHeight >= 3 ? rowHeight - Math.ceil(rowHeight / 6) : Math.max(rowHeight, 1.5);
+	rowHeight >= 5 ? rowHeight - Math.ceil(rowHeight / 6) : Math.max(rowHeight, 1.5);
 
 // Where rows are thinner than a pixel, neighbours that touch are merged into one rectangle.
 function paintBars(plot, rows, rowHeight, ink, from, to) {
@@ -119,15 +123,13 @@ function paintCrashes(plot, run) {
 	for (const crash of run.crashes ?? []) {
 		if (!(crash.time_s >= plot.view.from_s && crash.time_s <= plot.view.to_s)) continue;
 		const x = Math.min(plot.x(crash.time_s), plot.width - 2);
-		const onLeft = x > plot.width - 80;
-		plot.ink("bad").fillRect(x, 0, 1.5, plot.height);
-		plot.label(
-			crash.signal ?? "crash",
-			x + (onLeft ? -6 : 7),
-			BAND + 8,
-			onLeft ? "right" : "left",
-			"bad",
-		);
+		const name = crash.signal ?? "crash";
+		const width = plot.pen.measureText(name).width + 10;
+		const left = Math.min(x, plot.width - width);
+		const pen = plot.ink("bad");
+		pen.fillRect(x, 2, 1.5, plot.height);
+		pen.fillRect(left, 2, width, BAND - 6);
+		plot.label(name, left + 5, BAND / 2 - 0.5, "left", "page");
 	}
 }
 
@@ -144,7 +146,14 @@ function paintWaterfall(plot, run, colour, byConnection) {
 	const start = (request) => request.start_s;
 	const end = (request) => request.end_s;
 	paintBars(plot, rows, rowHeight, `${colour}-wait`, start, end);
-	paintBars(plot, rows, rowHeight, colour, (r) => (isKnown(r.wait_s) ? r.answer_s : NaN), end);
+	paintBars(
+		plot,
+		rows,
+		rowHeight,
+		colour,
+		(r) => (isKnown(r.wait_s) && !r.failed ? r.answer_s : NaN),
+		end,
+	);
 	paintBars(plot, rows, rowHeight, "bad", (r) => (r.failed ? r.start_s : NaN), end);
 	paintCrashes(plot, run);
 	if (!rows.length)

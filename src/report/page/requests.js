@@ -37,8 +37,9 @@ function requestList(details) {
 	let timer;
 	const apply = () => {
 		const text = search.value.trim();
+		const isStatus = /^[1-5]\d\d$/.test(text);
 		const matches = (request) =>
-			!text || request.url?.includes(text) || `${request.http_status}` === text;
+			isStatus ? request.http_status === Number(text) : (request.url ?? "").includes(text);
 		table.filter(
 			(request) =>
 				request.end_s >= view.from_s && request.start_s <= view.to_s && matches(request),

@@ -54,7 +54,7 @@ function runTitle(run) {
 function runRemarks(run, details) {
 	const expected = wentWrong(run) && run.acceptable && " The case expects this.";
 	return [
-		run.status !== "ok" && html("p", { class: "lead" }, run.sentence, expected),
+		run.status !== "ok" && html("p", { class: "lead" }, sentenceOf(run), expected),
 		run.status === "ok" && run.reason && html("p", { class: "warn" }, capitalised(run.reason)),
 		details?.inexact && html("p", { class: "warn" }, capitalised(details.inexact)),
 		!details && leftOutRemark(run),
@@ -67,17 +67,7 @@ function stacksSection({ stacks }) {
 		(sum, stack) => sum + (stack.kind === "sample" ? stack.samples : 0),
 		0,
 	);
-	const render = (stack) => {
-		const what =
-			stack.kind === "sample"
-				? `${stack.samples} of ${counted(samples, "sample")}, in`
-				: `At the time-out, ${counted(stack.samples, "thread")} of`;
-		return div(
-			"",
-			html("h3", null, `${what} process ${stack.pid}`),
-			codeBlock(stack.backtrace),
-		);
-	};
+	const render = (stack) => div("", stackBlock(stack, samples));
 	const order = (a, b) => (a.kind === "sample") - (b.kind === "sample") || b.samples - a.samples;
 	return section("Stacks", undefined, shortList([...stacks].sort(order), 3, render));
 }

@@ -129,8 +129,8 @@ class Timeline {
 	}
 
 	#lane(run, colour, runs) {
-		const most = greatest(runs.map((other) => other.details.count));
-		const height = Math.min(Math.max(most * TALLEST_ROW, 48), runs.length > 1 ? 192 : 384);
+		const tallest = runs.length > 1 ? 192 : 384;
+		const height = Math.min(Math.max(run.details.count, 3) * TALLEST_ROW, tallest);
 		const lane = { run, colour, rows: [] };
 		const point = (event) => {
 			const row = Math.floor((event.offsetY - BAND) / lane.rowHeight);
@@ -290,7 +290,7 @@ function timelineFooter(runs) {
 				["setup", "connecting"],
 				[`wait${both}`, "waiting"],
 				[`first${both}`, "receiving"],
-				failed && ["failed", "failed"],
+				failed && ["failed", "error or cut short"],
 			]),
 			span("dim hint", "Drag to zoom · keys + − ← → ↑ ↓ 0"),
 		),

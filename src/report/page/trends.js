@@ -18,7 +18,7 @@ const CHARTED = [
 	},
 ];
 
-const isNumeric = (text) => text?.trim() !== "" && isKnown(Number(text));
+const isNumeric = (text) => typeof text === "string" && text.trim() !== "" && isKnown(Number(text));
 const traitValues = (points, name) => distinct(points.map((point) => point.traits.get(name)));
 
 function traitsOf(group, without) {
@@ -140,7 +140,7 @@ function batchMedians() {
 
 const combinationKey = (group) => caseKey(group) + JSON.stringify(group.params);
 const caseName = (group) => cases.find(([first]) => caseKey(first) === caseKey(group))[0].name;
-const batchName = (batch) => joined([`b${batch.batch_id}`, batch.label], " ");
+const batchName = (batch) => joined([`b${batch.batch_id}`, batch.label && `(${batch.label})`], " ");
 
 function historyOf(medians) {
 	const repeats = groupBy(medians, ({ group }) => combinationKey(group) + group.machine);
@@ -160,7 +160,7 @@ function historyOf(medians) {
 	const axis = {
 		title: "batch, oldest first",
 		even: true,
-		format: (x) => batchName(batches[x]).slice(0, 16),
+		format: (x) => batches[x].label?.slice(0, 14) ?? batchName(batches[x]),
 	};
 	// The menus start at the first point's combination, which should be a current one.
 	points.sort((a, b) => b.x - a.x);

@@ -11,14 +11,17 @@ async function agreesWithTheTerminal(page) {
 	const rows = await tableRows(page, "Cases");
 	assert.equal(rows.length, 3);
 	for (const row of rows) {
-		const cells = [row.case, row.time, row.spread, row["vs best"], row.requests, row.down];
+		const cells = [row.case, row.time, row.spread, row.ratio, row.requests];
 		const line = cells.filter(Boolean).join(" ");
 		assert.ok(terminal.includes(line), `"${line}" is not in: ${terminal}`);
 		assert.ok(terminal.includes(`${row.memory} ${row.runs}`));
 	}
 	const crash = await section(page, "Trouble").locator(".words").textContent();
-	assert.ok(terminal.includes(crash.replace("crash-at-exit", "crash-at-exit:")), crash);
-	assert.match(await section(page, "Findings").textContent(), /one at a time/);
+	assert.match(crash, /^crash-at-exit .*SIGSEGV/);
+	assert.ok(terminal.includes(crash.replace("crash-at-exit ", "")), crash);
+	const finding = section(page, "Findings").locator(".words").first();
+	const message = await finding.evaluate((words) => words.lastChild.textContent);
+	assert.ok(terminal.includes(message), message);
 }
 
 async function opensTheCrash(page) {

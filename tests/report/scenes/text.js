@@ -11,7 +11,9 @@ async function assertShown(locator, text = markup) {
 }
 
 async function staysText(page) {
+	assert.match(page.url(), /#run=1$/);
 	await assertShown(page.locator("h1"));
+	await page.getByRole("link", { name: "Overview" }).click();
 	await page.locator("summary").click();
 	await assertShown(section(page, "Trouble").locator("pre"), `stderr ${markup}`);
 	await assertShown(section(page, "Batches"));

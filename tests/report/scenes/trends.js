@@ -19,10 +19,10 @@ async function lastBatch(page) {
 	await section(page, "History").getByLabel("machine").selectOption("here");
 	await section(page, "History").getByLabel(/^n/).selectOption("10");
 	assert.deepEqual(await timePoints(page, "History"), [
-		"reader=a, b1 before, 10.0 s",
-		"reader=a, b3 after, 30.0 s",
-		"reader=b, b1 before, 10.5 s",
-		"reader=b, b3 after, 30.5 s",
+		"reader=a, b1 (before), 10.0 s",
+		"reader=a, b3 (after), 30.0 s",
+		"reader=b, b1 (before), 10.5 s",
+		"reader=b, b3 (after), 30.5 s",
 	]);
 	const [machines] = await tableRows(page, "Machines");
 	assert.deepEqual(machines, { case: "nap n=1 reader=a", here: "3.00 s b3", there: "2.00 s b2" });
