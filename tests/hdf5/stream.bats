@@ -124,8 +124,9 @@ start_consumer() {
 
 # bats test_tags=unsanitized
 @test "the suites run at their tiny size" {
-	netbench time lindi --param size=tiny --param latency_ms=0
-	netbench time detector --param size=tiny --repeat 1 --warmup 0 --param threads=2 --param processes=2
+	netbench time lindi --param size=tiny --param latency_ms=0 --param reader=native
+	netbench time detector --param size=tiny --repeat 1 --warmup 0 --param threads=2 \
+		--param processes=2 --param reader=native
 	netbench time stream --param size=tiny --repeat 1 --warmup 0 --param "dir=$PWD/disk"
 	assert_equal "$(sql 'SELECT count(DISTINCT suite || case_name) FROM results WHERE status = "ok"')" 19
 	[[ -d disk/netbench/data ]]
