@@ -17,10 +17,10 @@ void selection_free(struct selection *selection);
 #define scoped_selection __attribute__((cleanup(selection_free)))
 
 /*
- * Each overwrites the selection. A NULL selector means the last batch. One that matches nothing is
+ * Each overwrites the selection. A NULL text means the last batch. One that matches nothing is
  * an error that lists what there is.
  */
-int db_select(struct db *db, const char *selector, struct selection *selection, struct error *err);
+int db_select(struct db *db, const char *text, struct selection *selection, struct error *err);
 /* These may select nothing. */
 int db_select_batch(struct db *db, int64_t batch_id, struct selection *selection,
 		    struct error *err);

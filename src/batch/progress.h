@@ -12,5 +12,5 @@ struct progress {
 };
 
 void progress_begin_run(struct progress *progress, const struct result *result);
-void progress_tick(void *progress);
+void progress_tick(void *user); /* The runner's on_tick, with a struct progress. */
 void progress_end_run(struct progress *progress, const struct result *result);

@@ -186,9 +186,10 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 	struct notes notes = { .db = db };
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
-		scoped_free char *label = notes.label =
-			labels_group(labels, &labels->summary->groups.items[i]);
-		outcome = note_group(&notes, &labels->summary->groups.items[i], err);
+		const struct group *group = &labels->summary->groups.items[i];
+		notes.label = labels_group(labels, group);
+		outcome = note_group(&notes, group, err);
+		free(notes.label);
 	}
 	for (enum section section = 0; section < SECTION_COUNT; section++) {
 		print_section(&notes, section);

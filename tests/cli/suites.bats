@@ -63,7 +63,8 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	for change in 'sed 1s/^/\xef\xbb\xbf/' 'sed s/$/\r/' 'iconv -f UTF-8 -t UTF-16' 'iconv -f UTF-8 -t UTF-16BE' \
 		'sed s/^./\t/;1s/^/{/;$s/$/}/' 'sed 1s,$,//\x20"note,' 'sed 1s,^,/*\n*/,' 'sed s/2}]/2,},],/' \
 		'sed s/2}/"2"}/' 'sed s/\[1]/1/'; do
-		$change <clean >s.json
+		read -r -a words <<<"$change"
+		"${words[@]}" <clean >s.json
 		assert_equal "$(plan s.json)" "$expected"
 	done
 }
