@@ -1,5 +1,5 @@
 /*
- * Requests as columns of small integers, some 30 bytes a request; ledger.js undoes it.
+ * Requests as columns of small integers, some 10 to 40 bytes a request; ledger.js undoes it.
  *
  * A column holds each value's difference from the last known one, or null; [VALUE, N] stands for N
  * in a row. Times are in microseconds. Text is an index into `texts`, in which an entry is three

@@ -7,6 +7,10 @@
 #include "report/page/emit.h"
 #include "report/story.h"
 
+#define MOST_REQUESTS 250000  /* Of one run: with more, the page would be slow to use. */
+#define MOST_CONNECTIONS 2000 /* That a run describes; its requests may use more. */
+#define MOST_MISFITS 10 /* Then the page is as good as full, and no more ledgers are loaded. */
+
 struct queue {
 	ARRAY(int64_t) run_ids;
 	struct map seen;
@@ -78,7 +82,7 @@ static void emit_details(struct buffer *out, const struct result *result, size_t
 /* A run that no page could hold whole keeps as many of its first requests as there is room for. */
 static bool fit_details(struct buffer *json, const struct result *result, size_t room_bytes)
 {
-	size_t count = result->ledger.requests.count;
+	size_t count = MIN(result->ledger.requests.count, MOST_REQUESTS);
 	emit_details(json, result, count);
 	if (json->length <= MOST_DETAIL_BYTES)
 		return json->length <= room_bytes;
@@ -93,17 +97,19 @@ int details_emit(struct buffer *html, const struct scope *scope, size_t *left_ou
 		 struct error *err)
 {
 	struct queue queue = { 0 };
-	size_t room_bytes = MOST_DETAIL_BYTES;
+	size_t room_bytes = MOST_DETAIL_BYTES, misfits = 0;
 	int outcome = 0;
 	rank_runs(&queue, scope);
 	*left_out = scope->selection.run_ids.count;
-	for (size_t i = 0; outcome == 0 && i < queue.run_ids.count; i++) {
+	for (size_t i = 0; outcome == 0 && i < queue.run_ids.count && misfits < MOST_MISFITS; i++) {
 		scoped_result struct result result = { 0 };
 		scoped_buffer struct buffer json = { 0 };
 		outcome = db_load_result(scope->db, queue.run_ids.items[i], WITH_LEDGER, &result,
 					 err);
-		if (outcome < 0 || !fit_details(&json, &result, room_bytes))
+		if (outcome < 0 || !fit_details(&json, &result, room_bytes)) {
+			misfits++;
 			continue;
+		}
 		buffer_printf(html,
 			      "<script type=\"application/json\" id=\"details-%" PRId64
 			      "\">%s</script>\n",

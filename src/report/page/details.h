@@ -5,7 +5,6 @@
 #include "report/page/scope.h"
 
 #define MOST_DETAILED_RUNS 500
-#define MOST_CONNECTIONS 2000	  /* That a run describes; its requests may use more. */
 #define MOST_DETAIL_BYTES 8000000 /* In all; a run that is larger by itself has its ledger cut. */
 
 /*

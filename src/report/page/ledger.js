@@ -90,7 +90,7 @@ function sweep(starts, ends, onStretch) {
 	}
 }
 
-const sortedNumbers = (items, value) => Float64Array.from(items, value).sort();
+const sortedNumbers = (items, value) => new Float64Array(items.map(value)).sort();
 
 // The most requests in flight within each of `count` equal parts of the view.
 function concurrencyBins({ starts, ends }, { from_s, to_s }, count) {

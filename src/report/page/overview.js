@@ -88,9 +88,12 @@ function casesSection() {
 	);
 }
 
+const MOST_CONTRASTED = 50000; // Requests of a run. More would make the overview slow to open.
+
 // Of the rivals furthest apart, if both have requests to show.
 function contrastSection() {
-	const drawable = ({ typical }) => typical.requests > 0 && hasDetails(typical);
+	const drawable = ({ typical }) =>
+		typical.requests > 0 && typical.requests <= MOST_CONTRASTED && hasDetails(typical);
 	const [slowest] = report.groups
 		.filter((group) => group.ratio > 1 && drawable(group) && drawable(group.fastest))
 		.sort((a, b) => b.ratio - a.ratio);
