@@ -49,7 +49,9 @@ function networkColumns(signOf) {
 const memoryColumn = numberColumn("memory", (row) => row.peak_rss_bytes, formatBytes, "minor");
 
 function casesSection() {
-	const groups = cases.flat();
+	// One combination's selectors and machines stand together, to be compared.
+	const combination = (group) => JSON.stringify({ ...group.params, selector: undefined });
+	const groups = cases.flatMap((members) => [...groupBy(members, combination).values()].flat());
 	const longest_s = greatest(groups.flatMap((group) => group.used.map((run) => run.wall_s)));
 	const spread = (group) =>
 		isKnown(group.wall_s) && secondsParts(group.wall_s, group.spread_s).spread;
