@@ -8,7 +8,7 @@
 
 bool call_is(const struct call *call, const char *method)
 {
-	return call->object && text_equal(call->request->method, method);
+	return call->request->url && text_equal(call->request->method, method);
 }
 
 bool call_is_answered(const struct call *call)
@@ -35,9 +35,12 @@ bool call_is_probe(const struct call *call)
 {
 	static const char *const names[] = { "/.zarray", "/.zattrs", "/.zgroup", "/.zmetadata",
 					     "/zarr.json" };
-	for (size_t i = 0; call->object && i < ARRAY_LENGTH(names); i++)
-		if (text_ends_with(call->object, names[i]))
+	const char *url = call->request->url, *end = url ? strchrnul(url, '?') : NULL;
+	for (size_t i = 0; url && i < ARRAY_LENGTH(names); i++) {
+		size_t length = strlen(names[i]);
+		if ((size_t)(end - url) >= length && text_starts_with(end - length, names[i]))
 			return true;
+	}
 	return call_is(call, "HEAD") || call_is_listing(call);
 }
 
@@ -63,7 +66,8 @@ int64_t call_ignored_range_bytes(const struct call *call)
 struct hint call_path(const struct call *call)
 {
 	struct hint hint;
-	const char *url = call->object ? call->object : "a request";
+	scoped_free char *url = call->request->url ? xstrndup(call->request->url, call->url_bytes)
+						   : xstrdup("a request");
 	const char *host = strstr(url, "://"), *path = host ? strchr(host + 3, '/') : NULL;
 	scoped_free char *shortened = text_shorten(path ? path : url, PATH_COLUMNS);
 	snprintf(hint.text, sizeof hint.text, "%s", shortened);

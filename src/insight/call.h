@@ -6,8 +6,8 @@
 
 struct call {
 	const struct request *request;
-	/* Its URL, less a query that changes between attempts; equal ones share an address. */
-	const char *object;
+	size_t url_bytes; /* How much of its URL names the object: not a query that changes. */
+	uint64_t object;  /* A hash of that much. */
 	double start_s, end_s;
 	double wait_s;	/* Until the response began, or until it was given up. */
 	double share_s; /* Of the time in flight: each moment is split among its requests. */

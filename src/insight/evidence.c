@@ -15,25 +15,22 @@ static bool has_failed(const struct request *request)
 }
 
 /* A signature is made afresh for each attempt, and so may be the query of a redirect's target. */
-static const char *object_of(struct evidence *evidence, const char *url, bool redirected)
+static size_t naming_bytes(const char *url, bool redirected)
 {
-	const char *query = url ? strchr(url, '?') : NULL;
-	if (!query || strstr(query, "prefix=") || !(redirected || strstr(query, REDACTED)))
-		return url;
-	return map_put(&evidence->strings, url, (size_t)(query - url))->key;
+	const char *query = strchrnul(url, '?');
+	bool changes =
+		*query && (redirected || strstr(query, REDACTED)) && !strstr(query, "prefix=");
+	return changes ? (size_t)(query - url) : strlen(url);
 }
 
-static struct call make_call(struct evidence *evidence, const struct request *request,
-			     bool redirected)
+static struct call make_call(const struct request *request, bool redirected)
 {
 	double end_s = fmax(request->end_s, request->start_s);
-	const char *object = object_of(evidence, request->url, redirected);
-	/* The same object may also have been asked for without a query. */
-	if (redirected && object == request->url)
-		object = map_intern(&evidence->strings, object);
+	size_t url_bytes = request->url ? naming_bytes(request->url, redirected) : 0;
 	return (struct call){
 		.request = request,
-		.object = object,
+		.url_bytes = url_bytes,
+		.object = hash_bytes(request->url, url_bytes, 0),
 		.start_s = request->start_s,
 		.end_s = end_s,
 		.wait_s = fmin(request->response_start_s, end_s) - request->start_s,
@@ -47,7 +44,8 @@ static struct call make_call(struct evidence *evidence, const struct request *re
 static void link_attempt(struct evidence *evidence, struct map *unmended, const struct call *call,
 			 bool measured)
 {
-	const char *key[] = { call->request->method, call->object, call->request->range };
+	uint64_t key[] = { (uintptr_t)call->request->method, call->object,
+			   (uintptr_t)call->request->range };
 	size_t earlier = (size_t)map_get(unmended, key, sizeof key);
 	if (earlier && evidence->calls.items[earlier - 1].end_s <= call->start_s) {
 		evidence->calls.items[earlier - 1].retry_s = call->start_s;
@@ -69,7 +67,7 @@ static void collect_calls(struct evidence *evidence)
 			continue;
 		bool measured = !result->measure ||
 				(evidence->phase != UNKNOWN && request->phase == evidence->phase);
-		struct call call = make_call(evidence, request, redirected);
+		struct call call = make_call(request, redirected);
 		link_attempt(evidence, &unmended, &call, measured);
 		if (measured) {
 			*array_push(&evidence->calls) = call;
@@ -174,7 +172,6 @@ void evidence_gather(struct evidence *evidence, const struct result *result)
 void evidence_free(struct evidence *evidence)
 {
 	array_free(&evidence->calls);
-	map_free(&evidence->strings);
 }
 
 double evidence_origin(const struct evidence *evidence, const char *key)

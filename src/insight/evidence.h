@@ -16,7 +16,6 @@ struct evidence {
 	/* Of the answered requests, NAN without any: the median wait, and one free of queueing. */
 	double typical_wait_s, least_wait_s;
 	int64_t bytes, peak_bytes_in_flight;
-	struct map strings;
 };
 
 /* The result needs its ledger, and must outlive the evidence. Takes O(n log n) in requests. */

@@ -4,7 +4,7 @@ static int in_order(const void *a, const void *b)
 {
 	const struct extent *left = a, *right = b;
 	if (left->object != right->object)
-		return (uintptr_t)left->object < (uintptr_t)right->object ? -1 : 1;
+		return left->object < right->object ? -1 : 1;
 	if (left->start != right->start)
 		return left->start < right->start ? -1 : 1;
 	return (left->call > right->call) - (left->call < right->call);

@@ -4,7 +4,7 @@
 #include "insight/evidence.h"
 
 struct extent {
-	const char *object;
+	uint64_t object;
 	int64_t start, end; /* The end is exclusive. */
 	/* How far the object's earlier extents reach; UNKNOWN for its first. */
 	int64_t reached;

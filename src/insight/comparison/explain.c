@@ -42,11 +42,12 @@ bool counts_differ(const struct pair *pair)
 /* Without the embedded origin's address, which is new on every run. */
 static uint64_t identity_of(const struct evidence *evidence, const struct call *call)
 {
-	const char *origin = evidence->result->origin_url;
-	const char *parts[] = { call->object, call->request->method, call->request->range };
-	uint64_t hash = 0;
-	if (origin && call->object && text_starts_with(call->object, origin))
-		parts[0] += strlen(origin);
+	const char *origin = evidence->result->origin_url, *url = call->request->url;
+	const char *parts[] = { call->request->method, call->request->range };
+	size_t skipped = origin && url && text_starts_with(url, origin) ? strlen(origin) : 0;
+	uint64_t hash = skipped && skipped <= call->url_bytes
+				? hash_bytes(url + skipped, call->url_bytes - skipped, 0)
+				: call->object;
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
 		hash = hash_bytes(parts[i], parts[i] ? strlen(parts[i]) : 0, hash);
 	return hash;
@@ -59,7 +60,7 @@ static bool make_same_requests(const struct sides *sides)
 	array_each(call, &sides->a.calls) {
 		uint64_t identity = identity_of(&sides->a, call);
 		struct map_entry *entry = map_put(&unmatched, &identity, sizeof identity);
-		entry->value = (void *)((size_t)entry->value + (call->object != NULL));
+		entry->value = (void *)((size_t)entry->value + (call->request->url != NULL));
 	}
 	array_each(call, &sides->b.calls) {
 		uint64_t identity = identity_of(&sides->b, call);

@@ -8,12 +8,12 @@
 /* Read-ahead shows as large ranges of one file, where chunks would be objects of their own. */
 static bool is_read_ahead(const struct evidence *evidence)
 {
-	const char *object = NULL;
+	uint64_t object = 0;
 	int64_t bytes = 0;
 	array_each(call, &evidence->calls) {
 		if (!call->request->range || call->bytes < READ_AHEAD_BYTES)
 			continue;
-		object = object ? object : call->object;
+		object = bytes ? object : call->object;
 		bytes += call->object == object ? call->bytes : 0;
 	}
 	return bytes > evidence->bytes / 4 * 3;

@@ -33,11 +33,12 @@ static void mark_fetched(const struct evidence *evidence, struct map *known)
 {
 	scoped_map struct map asked = { 0 };
 	array_each(call, &evidence->calls)
-		if (call_is(call, "HEAD"))
+		if (call->request->http_status == 200 && call_is(call, "HEAD"))
 			map_put(&asked, &call->object, sizeof call->object)->value = call;
 	array_each(call, &evidence->calls)
-		if (map_get(&asked, &call->object, sizeof call->object) && call_is(call, "GET") &&
-		    !call->request->range && !call_is_listing(call))
+		if (call->request->http_status == 200 && !call->request->range &&
+		    call_is(call, "GET") && map_get(&asked, &call->object, sizeof call->object) &&
+		    !call_is_listing(call))
 			map_put(known, &call->object, sizeof call->object)->value = call;
 }
 

@@ -8,9 +8,18 @@
 #define LEAST_REQUESTS 16
 #define LEAST_SHARE 0.25
 
-static bool is_small(const struct extent *extent)
+static bool is_small(const struct call *call)
 {
-	return extent->call->request->range && extent->call->bytes < SMALL_BYTES;
+	return call->bytes < SMALL_BYTES && call->request->range;
+}
+
+/* Spares most runs the sorting. */
+static bool has_many_small(const struct evidence *evidence)
+{
+	int64_t count = 0;
+	array_each(call, &evidence->calls)
+		count += is_small(call);
+	return is_common(evidence, count, LEAST_REQUESTS, LEAST_SHARE);
 }
 
 /* Joining a request to another saves its wait, but not its bytes. */
@@ -27,14 +36,16 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	double lost_s = 0;
 	const struct extent *first = NULL; /* Of the request that the next could join. */
 	bool joined = false;
+	if (!has_many_small(evidence))
+		return;
 	extents_gather(&extents, evidence);
 	array_each(extent, &extents) {
 		if (extent->end <= extent->reached) /* A duplicate. */
 			continue;
-		if (!first || first->object != extent->object || !is_small(extent) ||
+		if (!first || first->object != extent->object || !is_small(extent->call) ||
 		    extent->start - extent->reached > NEAR_BYTES ||
 		    extent->end - first->start > MERGED_BYTES) {
-			first = is_small(extent) ? extent : NULL;
+			first = is_small(extent->call) ? extent : NULL;
 			joined = false;
 			continue;
 		}

@@ -162,10 +162,14 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		return;
 	claim->rule = bounds[bound].name;
 	bounds[bound].describe(evidence, &shares, &claim->message);
-	if (shares.of[bound] < MINOR)
-		buffer_add_text(
-			&claim->message,
-			" This is only the largest known part: was the run idle, or the machine busy?");
+	if (shares.of[bound] >= MINOR)
+		return;
+	bool explained = shares.of[CPU] + evidence->in_flight_s / evidence->wall_s >= DOMINANT;
+	buffer_add_text(
+		&claim->message,
+		explained
+			? " This is only the largest part: no one limit dominates."
+			: " Most of the time is unexplained: was the run idle, or the machine busy?");
 }
 
 const struct rule rule_verdict = { "verdict", check };
