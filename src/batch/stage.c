@@ -49,7 +49,7 @@ void stage_close(struct stage *stage)
 
 /* Runs the command unless one with this key has been run. NULL with err set. */
 static const struct answer *ask_once(struct stage *stage, const char *key,
-				     const struct strlist *command, bool merge_stderr,
+				     const struct strlist *command, struct child_options options,
 				     struct error *err)
 {
 	struct answer *answer = map_get(&stage->answers, key, strlen(key));
@@ -57,8 +57,7 @@ static const struct answer *ask_once(struct stage *stage, const char *key,
 		return answer;
 	scoped_buffer struct buffer output = { 0 };
 	progress_clear();
-	int code = child_run(command, (struct child_options){ .merge_stderr = merge_stderr },
-			     &output, err);
+	int code = child_run(command, options, &output, err);
 	if (code < 0)
 		return NULL;
 	answer = map_put(&stage->answers, key, strlen(key))->value = xmalloc(sizeof *answer);
@@ -76,7 +75,8 @@ static const struct answer *ask_generator(struct stage *stage, const char *data,
 	if (only_check)
 		strlist_add(&command, "--check");
 	scoped_free char *key = strlist_shell_line(&command);
-	return ask_once(stage, key, &command, only_check, err);
+	return ask_once(stage, key, &command, (struct child_options){ .merge_stderr = only_check },
+			err);
 }
 
 /* Data that this build cannot make is a reason to skip; data that makes no sense is an error. */
@@ -228,8 +228,17 @@ int stage_expect_checksum(struct stage *stage, struct settings *settings, struct
 {
 	if (!settings->checksum_command.count)
 		return 0;
+	scoped_strlist struct strlist variables = { 0 };
+	runner_case_variables(&settings->run, &stage->workspace, &variables);
+	/* Each run's origin has another port, but the same folder gives the same answer. */
 	scoped_free char *line = strlist_shell_line(&settings->checksum_command);
-	const struct answer *answer = ask_once(stage, line, &settings->checksum_command, true, err);
+	scoped_free char *key =
+		stage->origin_url ? text_replace(line, stage->origin_url,
+						 settings->root ? settings->root : settings->data)
+				  : take(line);
+	const struct answer *answer =
+		ask_once(stage, key, &settings->checksum_command,
+			 (struct child_options){ &variables, .merge_stderr = true }, err);
 	if (!answer)
 		return -1;
 	const char *word = strchr(answer->last_line, '\0');

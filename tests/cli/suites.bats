@@ -133,12 +133,14 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 @test "the origin starts only where it is used, so a parameter can aim a suite elsewhere" {
 	mkdir files && echo hello >files/greeting
 	echo '{"origin": {"root": "files", "tls": true, "latency_ms": "{ms}"}, "params": {"ms": [0, 150], "url": "{origin}"},
-		"cases": {"name": "c", "command": ["curl", "-sSf", "{url}/greeting"]}}' >s.json
+		"cases": {"name": "c", "command": ["sh", "-c", "curl -sSf $0 && netbench mark checksum 363a3020", "{url}/greeting"],
+		"checksum": ["sh", "-c", "echo >>asked; netbench read ${{0#file://}} --format bytes", "{url}/greeting"]}}' >s.json
 	netbench time s.json
 	netbench time s.json --param "url=file://$PWD/files" --param ms=0
 	assert_equal "$(sql "SELECT trim(stdout_tail, char(10)), json_extract(origin, '$.latency_ms') FROM results" | xargs)" \
 		"hello|0 hello|150 hello|NULL"
 	assert_between "$(sql 'SELECT wall_s FROM results WHERE run_id = 2')" 0.15 60
+	assert_equal "$(wc -l <asked)" 2
 	run -7 curl -s "$(sql 'SELECT origin_url FROM results WHERE run_id = 2')"
 }
 
