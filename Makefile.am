@@ -14,14 +14,15 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = builtin $(BUILT_SOURCES)
-EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE bench debian/changelog debian/control debian/rules \
+EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE debian/changelog debian/control debian/rules \
 	debian/source
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(wildcard $(srcdir)/docs/*)
 
-dist-hook:
-	find $(distdir) \( -name node_modules -o -name __pycache__ \) -prune -exec rm -rf {} +
+# By file, because a folder's name would bring in its twin from the build tree too.
+EXTRA_DIST += $(shell cd $(srcdir) && find bench tests \( -name node_modules -o -name __pycache__ \
+	-o -name '.*' -o -name '*.o' -o -name '*_test' \) -prune -o -type f -print)
 
 # FILE.inc is FILE as a list of bytes, to include in an array's initialiser.
 %.inc: %

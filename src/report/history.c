@@ -49,7 +49,7 @@ int history_print_batches(struct db *db, struct error *err)
 	table_column(table, "what", ALIGN_LEFT)->least_width = 20;
 	table_column(table, "machine", ALIGN_LEFT)->spare = 2;
 	table_column(table, "commit", ALIGN_LEFT)->spare = 3;
-	table_column(table, "runs", ALIGN_LEFT);
+	table_column(table, "runs", ALIGN_LEFT)->least_width = 44;
 	int outcome = db_each_batch(db, add_batch, &listing, err);
 	if (outcome == 0)
 		table_print(table);

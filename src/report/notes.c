@@ -64,7 +64,7 @@ static int note_status(struct notes *notes, const struct group *group, enum stat
 	size_t count = 0, counted = 0;
 	array_each(sample, &group->samples)
 		if (sample->status == status) {
-			first = first ? first : sample;
+			first = first && first->repeat ? first : sample;
 			count++;
 			counted += sample->counts;
 		}

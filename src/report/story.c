@@ -44,6 +44,11 @@ static void add_place(struct buffer *text, const char *place)
 	buffer_printf(text, ", in %.*s", (int)strcspn(library, ")"), library);
 }
 
+static bool reason_tells_status(const char *reason)
+{
+	return text_starts_with(reason, "timed out") || text_starts_with(reason, "interrupted");
+}
+
 char *story_sentence(const struct result *result)
 {
 	struct buffer text = { 0 };
@@ -64,6 +69,8 @@ char *story_sentence(const struct result *result)
 		buffer_printf(&text, "%s finished in %s",
 			      result->measure ? result->measure : "the run",
 			      format_seconds(result->figures.wall_s).text);
+	} else if (result->reason && reason_tells_status(result->reason)) {
+		buffer_add_text(&text, result->reason);
 	} else {
 		buffer_printf(&text, "%s%s%s", status_name(result->status),
 			      result->reason ? ": " : "", result->reason ? result->reason : "");
