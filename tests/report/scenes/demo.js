@@ -79,7 +79,9 @@ async function zooms(page) {
 	await page.mouse.move(across(0.8), box.y + 40);
 	await page.mouse.up();
 	await assertView(0.6, 0.2);
-	await page.waitForFunction(() => document.querySelector('[aria-label="Requests"] td')?.textContent !== "1");
+	const [{ count }] = sql(`SELECT count(*) AS count FROM requests WHERE run_id = ${serialId}`);
+	const pager = section(page, "Requests").locator(".pager");
+	await pager.filter({ hasNotText: `of ${count}` }).waitFor();
 }
 
 async function sorts(page) {
