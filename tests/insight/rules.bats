@@ -153,7 +153,8 @@ assert_findings() {
 	assert_equal "$(sql "SELECT count(*) FROM findings WHERE bytes_wasted = 2097000")" 2
 }
 
-@test "the native reader at its defaults gets only a verdict on the built-in whole-array read" {
-	track many-chunks --param reader=native --param size=tiny --param concurrency=128
+@test "the native reader at its defaults gets only a verdict on an array of many chunks" {
+	netbench generate "$DATA/many" --format zarr2 --shape 640,1280 --chunks 64,64
+	measure '{"latency_ms": 20, "bandwidth_mbit": 1000}' '{netbench}' read '{origin}/many'
 	assert_findings
 }

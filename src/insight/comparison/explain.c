@@ -5,10 +5,12 @@
 #include "insight/evidence.h"
 
 #define NOTABLE_COUNT_RATIO 1.1
-#define NOTABLE_RATIO 1.5 /* Of concurrency and of connections, which vary by themselves. */
-#define NOTABLE_SHARE 0.3 /* Of the change in time, for a cause that is itself a time. */
-#define SAME_SHARE 0.95	  /* Of the requests, for the two sides to make "the same". */
-#define LEAST_REQUESTS 4  /* For concurrency or connections to matter. */
+#define NOTABLE_RATIO 1.5  /* Of concurrency and of connections, which vary by themselves. */
+#define NOTABLE_SHARE 0.3  /* Of the change in time, for a cause that is itself a time. */
+#define DOMINANT_SHARE 0.8 /* Of that change, for CPU time to be the whole story. */
+#define SAME_SHARE 0.95	   /* Of the requests, for the two sides to make "the same". */
+#define LEAST_REQUESTS 4   /* For concurrency or connections to matter. */
+#define ONE_AT_A_TIME 1.05 /* A mean concurrency below this. */
 #define MOST_CAUSES 2
 
 struct sides {
@@ -77,7 +79,7 @@ static bool make_same_requests(const struct sides *sides)
 static char *pace_of(const struct evidence *evidence)
 {
 	int64_t most = evidence->result->figures.max_concurrency;
-	if (most == 1 || evidence->concurrency < 1.05)
+	if (most == 1 || evidence->concurrency < ONE_AT_A_TIME)
 		return xstrdup("one at a time");
 	double mean = evidence->concurrency;
 	return xasprintf("%s at a time (at most %s)",
@@ -87,6 +89,11 @@ static char *pace_of(const struct evidence *evidence)
 
 static char *explain_concurrency(const struct sides *sides)
 {
+	/* A client that is busy computing keeps fewer requests going: that is only a symptom. */
+	double cpu_share = (sides->b.cpu_s - sides->a.cpu_s) / (sides->b.wall_s - sides->a.wall_s);
+	if (cpu_share >= DOMINANT_SHARE && sides->a.concurrency >= ONE_AT_A_TIME &&
+	    sides->b.concurrency >= ONE_AT_A_TIME)
+		return NULL;
 	if (!sides->direction || sides->a.calls.count < LEAST_REQUESTS ||
 	    sides->b.calls.count < LEAST_REQUESTS ||
 	    trend(sides->b.concurrency, sides->a.concurrency, NOTABLE_RATIO) != sides->direction)

@@ -224,6 +224,8 @@ void comparison_print(const struct comparison *comparison, const char *format)
 	};
 	struct page page = { .comparison = comparison, .medium = medium_named(format) };
 	name_pairs(&page);
+	if (!page.labels.items)
+		return;
 	choose_changed(&page);
 	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
 		sections[i](&page);

@@ -37,6 +37,8 @@ static void markdown_table(struct table *table)
 {
 	size_t columns = table->columns.count;
 	scoped_free bool *shown = xcalloc(columns, sizeof *shown);
+	if (!columns)
+		return;
 	for (size_t i = 0; i < columns; i++) {
 		shown[i] = !table->columns.items[i].spare || !is_blank(table, i);
 		if (shown[i])
