@@ -159,3 +159,6 @@ SELECT * FROM "%w" WHERE run_id IN (SELECT value FROM json_each(?));
 -- name: view_of_batches
 SELECT * FROM "%w" WHERE batch_id IN
     (SELECT batch_id FROM run WHERE run_id IN (SELECT value FROM json_each(?)));
+
+-- name: finish_batch_at
+UPDATE batch SET finished_at = ?2 WHERE batch_id = ?1 AND finished_at IS NULL;

@@ -1,0 +1,208 @@
+/* What people paste in an issue: a row for each case, what went wrong, and on which machine. */
+#include "base/text.h"
+#include "base/units.h"
+#include "insight/diagnose.h"
+#include "record/params.h"
+#include "report/comparison/medium.h"
+#include "report/export/formats.h"
+#include "report/labels.h"
+#include "report/rows.h"
+#include "report/story.h"
+
+#define MOST_REMARKS 20
+
+enum unit { SECONDS, BYTES, NUMBER };
+
+static const struct column {
+	const char *heading;
+	enum quantity quantity;
+	enum unit unit;
+	bool needs_http; /* It is only an estimate where requests could not be read. */
+} columns[] = {
+	{ "requests", QUANTITY_REQUESTS, NUMBER, true },
+	{ "down", QUANTITY_BYTES_DOWN, BYTES, false },
+	{ "in flight", QUANTITY_IN_FLIGHT, SECONDS, true },
+	{ "at once", QUANTITY_CONCURRENCY, NUMBER, true },
+	{ "memory", QUANTITY_MEMORY, BYTES, false },
+};
+
+struct remarks {
+	struct db *db;
+	const struct medium *medium;
+	size_t count;
+};
+
+static void add_figure(struct table *table, const struct group *group, const struct column *column)
+{
+	double median = group_median(group, column->quantity);
+	bool estimated = false, lower_bound = false;
+	array_each(sample, &group->samples)
+		if (column->needs_http && !isnan(median) && (sample->counts || !group->counted)) {
+			estimated |= sample->estimated;
+			lower_bound |= sample->lower_bound && column->unit == NUMBER;
+		}
+	struct amount amount = column->unit == SECONDS ? format_seconds(median)
+			       : column->unit == BYTES
+				       ? format_bytes(median)
+				       : format_count(isnan(median) ? UNKNOWN : llround(median));
+	table_cell(table, TONE_PLAIN, "%s%s",
+		   lower_bound ? "≥"
+		   : estimated ? "~"
+			       : "",
+		   amount.text);
+}
+
+static void add_row(struct table *table, const struct labels *labels, const struct group *group)
+{
+	scoped_free char *label = labels_group(labels, group);
+	double time_s = group_median(group, QUANTITY_TIME);
+	table_cell(table, TONE_PLAIN, "%s", label);
+	if (group->counted || isnan(time_s))
+		table_cell(table, TONE_PLAIN, "%s",
+			   format_seconds_spread(time_s, group_spread(group, QUANTITY_TIME)).text);
+	else
+		table_cell(table, TONE_PLAIN, "(%s)", format_seconds(time_s).text);
+	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+		add_figure(table, group, &columns[i]);
+	enum tone tone;
+	scoped_free char *statuses = group_statuses_text(group, &tone);
+	table_cell(table, tone, "%s", statuses);
+}
+
+static void print_table(const struct medium *medium, const struct labels *labels)
+{
+	scoped_table struct table table = { 0 };
+	table_column(&table, "case", ALIGN_LEFT);
+	table_column(&table, "time", ALIGN_RIGHT);
+	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
+		table_column(&table, columns[i].heading, ALIGN_RIGHT)->spare = 1;
+	table_column(&table, "runs", ALIGN_LEFT);
+	array_each(group, &labels->summary->groups)
+		add_row(&table, labels, group);
+	medium->table(&table);
+}
+
+static void remark(struct remarks *remarks, const char *label, const char *text)
+{
+	scoped_free char *lead = xasprintf("%s:", label);
+	if (remarks->count == 0)
+		putchar('\n');
+	if (remarks->count++ < MOST_REMARKS)
+		remarks->medium->remark(TONE_PLAIN, lead, text);
+}
+
+/* On the first run that went wrong. */
+static int remark_trouble(struct remarks *remarks, const struct group *group, const char *label,
+			  struct error *err)
+{
+	array_each(sample, &group->samples) {
+		scoped_result struct result result = { 0 };
+		if (sample->status == STATUS_OK)
+			continue;
+		if (db_load_result(remarks->db, sample->run_id, WITHOUT_LEDGER, &result, err) < 0)
+			return -1;
+		scoped_free char *sentence = story_sentence(&result);
+		remark(remarks, label, sentence);
+		break;
+	}
+	return 0;
+}
+
+static int remark_findings(struct remarks *remarks, const struct group *group, const char *label,
+			   struct error *err)
+{
+	scoped_result struct result typical = { 0 };
+	int64_t run_id = group_typical(group)->run_id;
+	if (db_load_result(remarks->db, run_id, WITHOUT_LEDGER, &typical, err) < 0)
+		return -1;
+	array_each(finding, &typical.findings)
+		if (finding->message && !rule_is_verdict(finding->rule))
+			remark(remarks, label, finding->message);
+	return 0;
+}
+
+static int print_remarks(struct remarks *remarks, const struct labels *labels, struct error *err)
+{
+	for (int pass = 0; pass < 2; pass++)
+		array_each(group, &labels->summary->groups) {
+			scoped_free char *label = labels_group(labels, group);
+			if ((pass ? remark_findings : remark_trouble)(remarks, group, label, err) <
+			    0)
+				return -1;
+		}
+	if (remarks->count > MOST_REMARKS)
+		printf("- and %zu more\n", remarks->count - MOST_REMARKS);
+	return 0;
+}
+
+static char *describe_machine(const struct batch *batch)
+{
+	scoped_strlist struct strlist parts = { 0 };
+	const char *texts[] = { batch->cpu, batch->kernel };
+	strlist_add(&parts, batch->machine ? batch->machine : "an unnamed machine");
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+		if (texts[i])
+			strlist_add(&parts, texts[i]);
+	if (batch->cores != UNKNOWN)
+		strlist_adopt(&parts, xasprintf("%s core%s", format_count(batch->cores).text,
+						plural(batch->cores)));
+	if (batch->memory_bytes != UNKNOWN)
+		strlist_add(&parts, format_bytes((double)batch->memory_bytes).text);
+	scoped_free char *machine = strlist_join(&parts, ", ");
+	if (batch->netbench_version)
+		return xasprintf("Measured by netbench %s on %s.", batch->netbench_version,
+				 machine);
+	return xasprintf("Imported (%s) from %s.", batch->kind, machine);
+}
+
+struct machines {
+	struct db *db;
+	int64_t last_batch_id;
+	struct strlist lines;
+};
+
+static int note_machine(void *user, const struct result *result, struct error *err)
+{
+	struct machines *machines = user;
+	scoped_batch struct batch batch = { 0 };
+	if (result->batch_id == machines->last_batch_id || machines->lines.count == MOST_REMARKS)
+		return 0;
+	machines->last_batch_id = result->batch_id;
+	if (db_load_batch(machines->db, result->batch_id, &batch, err) < 0)
+		return -1;
+	scoped_free char *line = describe_machine(&batch);
+	if (!strlist_has(&machines->lines, line))
+		strlist_add(&machines->lines, line);
+	return 0;
+}
+
+static int print_setting(const struct export *export, const struct labels *labels,
+			 struct error *err)
+{
+	struct machines machines = { export->db, UNKNOWN };
+	if (labels->shared && labels->shared->child) {
+		scoped_free char *params = json_print(labels->shared);
+		scoped_free char *shared = params_label(params);
+		strlist_adopt(&machines.lines, xasprintf("All with %s.", shared));
+	}
+	int outcome = db_each_result(export->db, export->runs, WITHOUT_LEDGER, note_machine,
+				     &machines, err);
+	array_each(line, &machines.lines) {
+		scoped_free char *safe = markdown_escape(*line);
+		printf("\n%s\n", safe);
+	}
+	strlist_free(&machines.lines);
+	return outcome;
+}
+
+int export_markdown(const struct export *export, struct error *err)
+{
+	scoped_summary struct summary summary = { 0 };
+	scoped_labels struct labels labels = { 0 };
+	struct remarks remarks = { export->db, medium_named("markdown") };
+	if (summary_load(&summary, export->db, export->runs, err) < 0)
+		return -1;
+	labels_init(&labels, &summary);
+	print_table(remarks.medium, &labels);
+	return print_remarks(&remarks, &labels, err) < 0 ? -1 : print_setting(export, &labels, err);
+}

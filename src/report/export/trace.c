@@ -1,0 +1,243 @@
+/*
+ * Trace events, for Perfetto and chrome://tracing. Each run is a process that starts at time 0,
+ * with a thread for its phases and for each connection. Slices on one thread must nest, so requests
+ * that overlap on a connection, as in HTTP/2, spill onto more threads.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "record/fields.h"
+#include "report/export/formats.h"
+#include "report/page/emit.h"
+
+#define LANES_SEARCHED 512
+#define LANE_ORDER_SPAN 1000 /* A connection's lanes sort together. */
+
+struct trace {
+	struct buffer json;
+	const struct result *result;
+	int64_t threads;
+};
+
+struct lane {
+	int64_t thread;
+	double free_at_us;
+};
+
+struct track {
+	const struct connection *connection; /* NULL for the requests that name none. */
+	ARRAY(struct lane) lanes;
+};
+
+struct edge {
+	double time_us;
+	int change;
+};
+
+/* Whole, so that a slice that ends where the next starts is never taken to overlap it. */
+static double microseconds(double seconds)
+{
+	return seconds > 0 ? rint(seconds * 1e6) : 0;
+}
+
+/* Leaves the event's arguments open. `length_us` is NAN for all but a slice. */
+static void begin_event(struct trace *trace, const char *type, const char *name, int64_t thread,
+			double start_us, double length_us)
+{
+	struct buffer *json = &trace->json;
+	emit_open(json, NULL, '{');
+	emit_text(json, "ph", type);
+	emit_text(json, "name", name);
+	emit_number(json, "pid", (double)trace->result->run_id);
+	emit_number(json, "tid", (double)thread);
+	emit_number(json, "ts", start_us);
+	emit_number(json, "dur", length_us);
+	emit_open(json, "args", '{');
+}
+
+static void end_event(struct trace *trace)
+{
+	emit_close(&trace->json, '}');
+	emit_close(&trace->json, '}');
+	export_flush(&trace->json);
+}
+
+static void add_name(struct trace *trace, const char *what, int64_t thread, const char *name)
+{
+	begin_event(trace, "M", what, thread, 0, NAN);
+	emit_text(&trace->json, "name", name);
+	end_event(trace);
+}
+
+static int64_t add_thread(struct trace *trace, const char *name, double order)
+{
+	int64_t thread = ++trace->threads;
+	add_name(trace, "thread_name", thread, name);
+	begin_event(trace, "M", "thread_sort_index", thread, 0, NAN);
+	emit_number(&trace->json, "sort_index", order);
+	end_event(trace);
+	return thread;
+}
+
+static void add_phases(struct trace *trace)
+{
+	const struct result *result = trace->result;
+	int64_t thread = add_thread(trace, "phases", 0);
+	/* A run without phases, as most imported ones are, is one slice. */
+	double end_us = microseconds(fmax(result->total_s, result->figures.wall_s));
+	begin_event(trace, "X", result->case_name, thread, 0, end_us);
+	emit_fields(&trace->json, result_fields, result,
+		    (const char *const[]){ "stdout_tail", "stderr_tail", NULL });
+	end_event(trace);
+	array_each(span, &result->spans) {
+		bool last = span + 1 == result->spans.items + result->spans.count;
+		double from_us = fmin(microseconds(span->start_s), end_us);
+		double to_us = last ? end_us : fmin(microseconds(span[1].start_s), end_us);
+		begin_event(trace, "X", result->phases.items[span->phase].phase, thread, from_us,
+			    fmax(to_us - from_us, 0));
+		end_event(trace);
+	}
+	array_each(crash, &result->crashes) {
+		begin_event(trace, "i", crash->signal ? crash->signal : "crash", thread,
+			    microseconds(crash->time_s), NAN);
+		emit_fields(&trace->json, crash_fields, crash, NULL);
+		end_event(trace);
+	}
+}
+
+/* A thread of the track that is free for this time. */
+static int64_t take_lane(struct trace *trace, struct track *track, double from_us, double to_us)
+{
+	size_t count = track->lanes.count;
+	for (size_t i = count > LANES_SEARCHED ? count - LANES_SEARCHED : 0; i < count; i++)
+		if (track->lanes.items[i].free_at_us <= from_us) {
+			track->lanes.items[i].free_at_us = to_us;
+			return track->lanes.items[i].thread;
+		}
+	const struct connection *row = track->connection;
+	const char *peer = !row ? NULL : row->server_name ? row->server_name : row->peer;
+	scoped_free char *name =
+		row ? xasprintf("connection %" PRId64 " %s", row->connection, peer ? peer : "")
+		    : xstrdup("requests");
+	double order = (row ? (double)row->connection * LANE_ORDER_SPAN : 1) + (double)count;
+	int64_t thread = add_thread(trace, name, order);
+	*array_push(&track->lanes) = (struct lane){ thread, to_us };
+	return thread;
+}
+
+static void add_handshakes(struct trace *trace, struct track *track)
+{
+	const struct connection *connection = track->connection;
+	double connect_s = fmax(connection->connect_s, 0);
+	double from_us = microseconds(connection->start_s);
+	double connected_us = microseconds(connection->start_s + connect_s);
+	double to_us = fmax(connected_us, microseconds(connection->start_s + connect_s +
+						       connection->handshake_s));
+	if (to_us <= from_us)
+		return;
+	int64_t thread = take_lane(trace, track, from_us, to_us);
+	begin_event(trace, "X", "connect", thread, from_us, to_us - from_us);
+	emit_fields(&trace->json, connection_fields, connection, NULL);
+	end_event(trace);
+	if (to_us > connected_us && connected_us > from_us) {
+		begin_event(trace, "X", "TLS handshake", thread, connected_us,
+			    to_us - connected_us);
+		end_event(trace);
+	}
+}
+
+static char *request_name(const struct request *request)
+{
+	if (!request->url || !request->method)
+		return xstrdup(request->exact ? "request" : "request (estimated)");
+	const char *host = strstr(request->url, "://");
+	const char *path = host ? strchrnul(host + strlen("://"), '/') : request->url;
+	return xasprintf("%s %.*s", request->method, (int)strcspn(path, "?"), path);
+}
+
+static void add_request(struct trace *trace, struct track *track, const struct request *request)
+{
+	scoped_free char *name = request_name(request);
+	double from_us = microseconds(request->start_s);
+	double to_us = fmax(microseconds(request->end_s), from_us);
+	double answered_us = microseconds(request->response_start_s);
+	int64_t thread = take_lane(trace, track, from_us, to_us);
+	begin_event(trace, "X", name, thread, from_us, to_us - from_us);
+	emit_fields(&trace->json, request_fields, request, (const char *const[]){ "phase", NULL });
+	end_event(trace);
+	if (answered_us > from_us && answered_us < to_us) {
+		begin_event(trace, "X", "receiving", thread, answered_us, to_us - answered_us);
+		end_event(trace);
+	}
+}
+
+static void add_connections(struct trace *trace)
+{
+	const struct ledger *ledger = &trace->result->ledger;
+	size_t count = ledger->connections.count;
+	scoped_free struct track *tracks = xcalloc(count + 1, sizeof *tracks);
+	for (size_t i = 0; i < count; i++) {
+		tracks[i + 1].connection = &ledger->connections.items[i];
+		add_handshakes(trace, &tracks[i + 1]);
+	}
+	array_each(request, &ledger->requests)
+		add_request(trace, &tracks[export_find_connection(ledger, request->connection) + 1],
+			    request);
+	for (size_t i = 0; i <= count; i++)
+		array_free(&tracks[i].lanes);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct edge *left = a, *right = b;
+	return (left->time_us > right->time_us) - (left->time_us < right->time_us);
+}
+
+static void add_concurrency(struct trace *trace)
+{
+	ARRAY(struct edge) edges = { 0 };
+	array_each(request, &trace->result->ledger.requests)
+		if (request->end_s > request->start_s) {
+			*array_push(&edges) = (struct edge){ microseconds(request->start_s), 1 };
+			*array_push(&edges) = (struct edge){ microseconds(request->end_s), -1 };
+		}
+	array_sort(&edges, by_time);
+	int in_flight = 0;
+	for (size_t i = 0; i < edges.count; i++) {
+		in_flight += edges.items[i].change;
+		if (i + 1 < edges.count && edges.items[i + 1].time_us == edges.items[i].time_us)
+			continue;
+		begin_event(trace, "C", "requests", trace->threads, edges.items[i].time_us, NAN);
+		emit_number(&trace->json, "in flight", in_flight);
+		end_event(trace);
+	}
+	array_free(&edges);
+}
+
+static int add_run(void *user, const struct result *result, struct error *err)
+{
+	(void)err;
+	struct trace *trace = user;
+	scoped_free char *title = export_title(result);
+	trace->result = result;
+	add_name(trace, "process_name", trace->threads + 1, title);
+	add_phases(trace);
+	add_connections(trace);
+	add_concurrency(trace);
+	return 0;
+}
+
+int export_trace(const struct export *export, struct error *err)
+{
+	/* Viewers take a thread whose id is a process's for that process's main thread. */
+	size_t count = export->runs->run_ids.count;
+	struct trace trace = { .threads = count ? export->runs->run_ids.items[count - 1] : 0 };
+	emit_open(&trace.json, NULL, '{');
+	emit_text(&trace.json, "displayTimeUnit", "ms");
+	emit_open(&trace.json, "traceEvents", '[');
+	int outcome = db_each_result(export->db, export->runs, WITH_LEDGER, add_run, &trace, err);
+	if (outcome == 0)
+		printf("%s]}\n", buffer_text(&trace.json));
+	buffer_free(&trace.json);
+	return outcome;
+}
