@@ -75,6 +75,62 @@ load native
 	grep -q 'plain|-|402|' "$NGINX_LOG"
 }
 
+@test "a range that comes in parts is put together, unless the object changes" {
+	cube a --shards 32,32,32
+	background "$PYTHON" "$BATS_TEST_DIRNAME/stingy_server.py" >url
+	wait_until test -s url
+	assert_equal "$(checksum "$(<url)/a" --slice 20 --retries 0)" "$(checksum a --slice 20)"
+	refuses 3 "it changed while it was read" read "$(<url)/a?growing" --slice 20
+}
+
+@test "redirects are followed, and credentials go only to the endpoint" {
+	mkdir bucket
+	cube bucket/a
+	# shellcheck disable=SC2016 # The variables are nginx's.
+	start_nginx . 'if ($http_authorization$http_x_amz_security_token) { return 402; }'
+	# shellcheck disable=SC2016
+	start_nginx . 'location /loop { return 302 /loop; } location /ftp { return 302 ftp://127.0.0.1/; }
+		location ~ ^/away(.*) { return 307 '"$NGINX_HTTP"'/bucket$1; }
+		location ~ ^/near(.*) { return 307 /bucket$1; }
+		location /bucket { if ($http_x_amz_security_token != token) { return 403; } }'
+	export AWS_ENDPOINT_URL=$NGINX_HTTP AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=secret
+	for bucket in away near; do
+		assert_equal "$(AWS_SESSION_TOKEN=token checksum "s3://$bucket/a" --retries 0)" \
+			"$(checksum bucket/a)"
+	done
+	refuses 3 "redirected too many times" read "$NGINX_HTTP/loop"
+	refuses 3 "redirected away from HTTP" read "$NGINX_HTTP/ftp"
+}
+
+@test "a bucket's region is learnt at no cost in retries, and endpoints need not be URLs for gs://" {
+	mkdir bucket
+	cube "bucket/a b"
+	# shellcheck disable=SC2016 # The variable is nginx's.
+	start_nginx . 'add_header x-amz-bucket-region eu-west-1 always;
+		if ($http_authorization ~ /us-east-1/) { return 400; }'
+	export AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=secret AWS_REGION=us-east-1
+	expected=$(checksum "bucket/a b") host=${NGINX_HTTP#*//}
+	assert_equal "$(AWS_ENDPOINT_URL=$NGINX_HTTP checksum "s3://bucket/a b" --retries 0)" "$expected"
+	assert_equal "$(STORAGE_EMULATOR_HOST=$host checksum "gs://bucket/a b")" "$expected"
+	AWS_ENDPOINT_URL=$host refuses 2 "must start with https://" read s3://bucket/a
+}
+
+@test "the bundle of CAs is read once for all connections, and the folder serves where it fails" {
+	mkdir data folder
+	cube data/a
+	start_origin data --tls --ca-file ca.pem --fault close=1
+	cp ca.pem folder
+	openssl rehash folder
+	export SSL_CERT_DIR=$PWD/folder
+	assert_equal "$(checksum "$ORIGIN/a" --retries 0)" "$(checksum data/a)"
+	curl --version | awk 'NR == 1 { split($2, v, "."); exit v[1] * 1000 + v[2] < 7087 }' ||
+		skip "libcurl keeps no bundle before 7.87"
+	# A FIFO yields its bytes once; a second reading would wait for ever.
+	mkfifo once.pem
+	background cp ca.pem once.pem
+	SSL_CERT_FILE=once.pem timeout 20 netbench read "$ORIGIN/a"
+}
+
 @test "replay repeats each request as it was" {
 	mkdir folder
 	echo 0123456789 >file

@@ -41,20 +41,22 @@ static void add_s3_url(const struct cloud *cloud, const char *path, struct buffe
 		location_join(url, cloud->endpoint, path);
 		return;
 	}
-	/* A bucket with a dot in its name matches no wildcard certificate, so it goes in the path.
-	 */
+	/* A bucket with a dot in its name matches no wildcard certificate: it goes in the path. */
 	size_t label = strspn(path, LABEL_LETTERS);
 	bool in_host = label && path[label] == '/';
-	buffer_printf(url, "https://%.*s%ss3.%s%samazonaws.com/", in_host ? (int)label : 0, path,
-		      in_host ? "." : "", cloud->region, *cloud->region ? "." : "");
+	buffer_printf(url, "https://%.*s%ss3.%s%samazonaws.com%s/", in_host ? (int)label : 0, path,
+		      in_host ? "." : "", cloud->region, *cloud->region ? "." : "",
+		      text_starts_with(cloud->region, "cn-") ? ".cn" : "");
 	location_add_escaped(url, in_host ? path + label + 1 : path);
 }
 
 static void add_gs_url(const struct cloud *cloud, const char *path, struct buffer *url)
 {
 	(void)cloud;
-	location_join(url, variable("STORAGE_EMULATOR_HOST", "https://storage.googleapis.com"),
-		      path);
+	const char *host = variable("STORAGE_EMULATOR_HOST", "https://storage.googleapis.com");
+	/* Google's own clients take a bare HOST:PORT here. */
+	scoped_free char *root = xasprintf("%s%s", location_is_http(host) ? "" : "http://", host);
+	location_join(url, root, path);
 }
 
 static const struct {
@@ -70,6 +72,9 @@ int cloud_resolve(const struct cloud *cloud, const char *location, struct buffer
 		buffer_add_text(url, location);
 		return 0;
 	}
+	if (text_starts_with(location, "s3://") && cloud->endpoint &&
+	    !location_is_http(cloud->endpoint))
+		return error_input(err, "AWS_ENDPOINT_URL must start with https:// or http://");
 	for (size_t i = 0; i < ARRAY_LENGTH(schemes); i++)
 		if (text_starts_with(location, schemes[i].prefix)) {
 			schemes[i].add_url(cloud, location + strlen(schemes[i].prefix), url);
@@ -97,7 +102,8 @@ static char *authority_of(const char *url)
 static bool is_amazon_s3(const char *authority)
 {
 	if (!text_ends_with(authority, ".amazonaws.com:443") &&
-	    !text_ends_with(authority, ".amazonaws.com:80"))
+	    !text_ends_with(authority, ".amazonaws.com:80") &&
+	    !text_ends_with(authority, ".amazonaws.com.cn:443"))
 		return false;
 	scoped_strlist struct strlist labels = { 0 };
 	strlist_split(&labels, authority, '.');

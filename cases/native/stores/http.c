@@ -31,6 +31,7 @@ struct http_client {
 	struct transfer *busy, *spare;
 	uint64_t jitter;
 	bool was_reached;
+	bool trusts_folder;	    /* As the last transfer that was answered did. */
 	int64_t shared_heard_at_ns; /* On any HTTP/2 connection. */
 };
 
@@ -63,7 +64,6 @@ static void finish(struct http_client *client, struct transfer *transfer, int re
 
 static void start_attempt(struct http_client *client, struct transfer *transfer)
 {
-	transfer->attempts++;
 	transfer->retry_at_ns = 0;
 	transfer->heard_at_ns = clock_now_ns();
 	if (transfer_prepare(transfer, &client->cloud) < 0)
@@ -80,7 +80,10 @@ static void start_request(struct http_client *client, struct store_request *requ
 	transfer->next = client->busy;
 	client->busy = transfer;
 	transfer->request = request;
-	transfer->attempts = 0;
+	transfer->attempts = 1;
+	transfer->kept_bytes = transfer->redirects = 0;
+	transfer->has_changed_region = transfer->has_changed_trust = false;
+	transfer->trusts_folder = client->trusts_folder;
 	start_attempt(client, transfer);
 }
 
@@ -100,11 +103,20 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 	curl_multi_remove_handle(client->poller.multi, transfer->easy);
 	note_progress(client, transfer);
 	client->was_reached |= transfer->response.status > 0;
+	if (transfer->response.status > 0)
+		client->trusts_folder = transfer->trusts_folder;
+	if (verdict == VERDICT_ASK_ON) {
+		start_attempt(client, transfer);
+		return;
+	}
 	int64_t retries = verdict >= VERDICT_UNREACHABLE ? client->settings.retries : 0;
 	if (verdict == VERDICT_UNREACHABLE && !client->was_reached)
 		retries = MIN(retries, UNREACHABLE_RETRIES);
 	if (transfer->attempts <= retries) {
 		transfer->retry_at_ns = clock_now_ns() + back_off_ns(client, transfer);
+		transfer->attempts++;
+		transfer->redirects = 0; /* Where it led may have expired. */
+		transfer->has_changed_region = false;
 		return;
 	}
 	struct error *err = &transfer->request->err;

@@ -40,6 +40,8 @@ struct store_request {
 	struct store_range range;
 	void (*done)(struct store_request *request); /* For store_submit. */
 	void *user;
+	/* May be NULL. Called like `done`, whenever the body of a remote answer starts to come. */
+	void (*began)(struct store_request *request);
 
 	/* The answer. */
 	bool failed, missing;

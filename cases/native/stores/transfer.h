@@ -22,7 +22,11 @@ struct transfer {
 	int64_t attempts;
 	int64_t retry_at_ns; /* 0 while an attempt is under way. */
 	int64_t heard_at_ns;
-	bool has_met_http2;
+	bool has_met_http2, has_changed_region;
+	bool trusts_folder, has_changed_trust; /* The folder of CAs, not the bundle. */
+	int redirects;			       /* If any, `url` is where the last one led. */
+	int64_t kept_bytes;	      /* From responses that held only a part of the range, */
+	int64_t rest_start, rest_end; /* and the bytes of the object that are still to come. */
 
 	CURL *easy;
 	struct curl_slist *headers;
@@ -34,14 +38,16 @@ struct transfer {
 
 /* Sets up `easy` for another attempt. Returns 0, or -1 with the request's error set. */
 int transfer_prepare(struct transfer *transfer, const struct cloud *cloud);
+void transfer_free(struct transfer *transfer);
 
 enum verdict {
 	VERDICT_DONE,
+	VERDICT_ASK_ON,	     /* Nothing failed: ask at once in another way, or for the rest. */
 	VERDICT_FAILED,	     /* From here on, the request's error is set. */
 	VERDICT_UNREACHABLE, /* Worth few more attempts. */
 	VERDICT_TRY_AGAIN,
 };
-/* May learn the bucket's region. */
+/* response.c. Judging may learn the bucket's region; the other two are libcurl's callbacks. */
 enum verdict transfer_judge(struct transfer *transfer, CURLcode code, struct cloud *cloud);
-
-void transfer_free(struct transfer *transfer);
+size_t transfer_on_header(char *bytes, size_t size, size_t count, void *user);
+size_t transfer_on_body(char *bytes, size_t size, size_t count, void *user);

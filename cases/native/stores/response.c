@@ -1,0 +1,263 @@
+/* Takes in the response to one attempt, and judges it. */
+#include <inttypes.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cases/native/stores/backend.h"
+#include "cases/native/stores/location.h"
+#include "cases/native/stores/transfer.h"
+
+#define MOST_REDIRECTS 10
+/* Up to this much unwanted body is cheaper than a new connection. */
+#define MOST_SPARE_BYTES (256 << 10)
+
+static const char *header_value(const char *line, const char *name)
+{
+	size_t length = strlen(name);
+	return strncasecmp(line, name, length) ? NULL
+					       : line + length + strspn(line + length, " \t");
+}
+
+/* The number that follows `mark`; -1 if there is none. */
+static int64_t number_after(const char *text, char mark)
+{
+	const char *at = strchr(text, mark);
+	size_t digits = at ? strspn(at + 1, "0123456789") : 0;
+	return digits && digits <= 18 ? strtoll(at + 1, NULL, 10) : -1;
+}
+
+size_t transfer_on_header(char *bytes, size_t size, size_t count, void *user)
+{
+	struct transfer *transfer = user;
+	struct response *response = &transfer->response;
+	char line[128] = "";
+	const char *value;
+	memcpy(line, bytes, MIN(size * count, sizeof line - 1));
+	line[strcspn(line, "\r\n")] = '\0';
+	transfer->heard_at_ns = clock_now_ns();
+	if (text_starts_with(line, "HTTP/")) {
+		*response = (struct response){ number_after(line, ' '), -1, -1, -1 };
+		transfer->has_met_http2 |= text_starts_with(line, "HTTP/2");
+	} else if ((value = header_value(line, "Content-Range:"))) {
+		response->range_start = number_after(value, ' ');
+		response->range_end = number_after(value, '-');
+		response->range_total = number_after(value, '/');
+	} else if ((value = header_value(line, "X-Amz-Bucket-Region:"))) {
+		snprintf(response->bucket_region, sizeof response->bucket_region, "%s", value);
+	}
+	return size * count;
+}
+
+static bool has_content(const struct response *response)
+{
+	return response->status == 200 || response->status == 206;
+}
+
+/* Works out which part of the body is the range that was asked for. */
+static int begin_body(struct transfer *transfer)
+{
+	struct store_request *request = transfer->request;
+	const struct store_range *range = &request->range;
+	struct response *response = &transfer->response;
+	bool partial = response->status == 206;
+	curl_off_t body_bytes = -1;
+	curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &body_bytes);
+	response->body_began = true;
+	if (request->began)
+		request->began(request);
+	int64_t known_bytes = request->object_bytes;
+	int64_t total = request->object_bytes = partial ? response->range_total : body_bytes;
+	if (range->offset < 0 && total < 0)
+		return error_system(&request->err, "the server does not say how long it is");
+	if (transfer->kept_bytes && total != known_bytes)
+		return error_system(&request->err, "it changed while it was read");
+	int64_t start = range->offset < 0 ? MAX(total + range->offset, 0) : range->offset;
+	int64_t next = start + transfer->kept_bytes;
+	if (partial && (response->range_start < 0 || response->range_start > next))
+		return error_system(&request->err, "the server sent another range than was asked");
+	response->skip_bytes = next - (partial ? response->range_start : 0);
+	int64_t rest = total < 0 ? 0 : MAX(total - start, 0);
+	return request_reserve(request,
+			       range->length == STORE_TO_END ? rest : MIN(range->length, rest));
+}
+
+static int add_body(struct transfer *transfer, const char *bytes, int64_t length)
+{
+	struct store_request *request = transfer->request;
+	struct response *response = &transfer->response;
+	if (!response->body_began && begin_body(transfer) < 0)
+		return -1;
+	int64_t have = (int64_t)request->data_bytes, skipped = MIN(length, response->skip_bytes);
+	int64_t kept = length - skipped;
+	if (request->range.length != STORE_TO_END)
+		kept = MIN(kept, request->range.length - have);
+	if (request_reserve(request, have + kept) < 0)
+		return -1;
+	memcpy(request->data + have, bytes + skipped, (size_t)kept);
+	request->data_bytes += (size_t)kept;
+	response->skip_bytes -= skipped;
+	response->spare_bytes += length - skipped - kept;
+	response->has_enough = response->spare_bytes > MOST_SPARE_BYTES;
+	return 0;
+}
+
+size_t transfer_on_body(char *bytes, size_t size, size_t count, void *user)
+{
+	struct transfer *transfer = user;
+	struct response *response = &transfer->response;
+	size_t length = size * count;
+	transfer->heard_at_ns = clock_now_ns();
+	if (transfer->request->range.replay_method) {
+		transfer->request->data_bytes += length;
+	} else if (has_content(response)) {
+		response->refused = add_body(transfer, bytes, (int64_t)length) < 0;
+	} else {
+		size_t used = strlen(response->complaint);
+		memcpy(response->complaint + used, bytes,
+		       MIN(length, sizeof response->complaint - 1 - used));
+		response->spare_bytes += (int64_t)length;
+		response->has_enough = response->spare_bytes > MOST_SPARE_BYTES;
+	}
+	return response->refused || response->has_enough ? 0 : length;
+}
+
+static enum verdict judge_failure(struct transfer *transfer, CURLcode code)
+{
+	if (code == CURLE_PEER_FAILED_VERIFICATION && !transfer->has_changed_trust) {
+		transfer->has_changed_trust = true;
+		transfer->trusts_folder = !transfer->trusts_folder;
+		return VERDICT_ASK_ON;
+	}
+	error_format(&transfer->request->err, EXIT_CANNOT, "%s%s",
+		     *transfer->curl_message ? transfer->curl_message : curl_easy_strerror(code),
+		     code == CURLE_PEER_FAILED_VERIFICATION ? "; name its CA in SSL_CERT_FILE"
+							    : "");
+	switch (code) {
+	case CURLE_COULDNT_CONNECT:
+	case CURLE_COULDNT_RESOLVE_HOST:
+	case CURLE_SSL_CONNECT_ERROR:
+		return VERDICT_UNREACHABLE;
+	case CURLE_PARTIAL_FILE:
+	case CURLE_GOT_NOTHING:
+	case CURLE_SEND_ERROR:
+	case CURLE_SEND_FAIL_REWIND:
+	case CURLE_RECV_ERROR:
+	case CURLE_OPERATION_TIMEDOUT:
+	case CURLE_HTTP2:
+	case CURLE_HTTP2_STREAM:
+		return VERDICT_TRY_AGAIN;
+	case CURLE_URL_MALFORMAT:
+		transfer->request->err.status = EXIT_BAD_INPUT;
+		return VERDICT_FAILED;
+	default:
+		return VERDICT_FAILED;
+	}
+}
+
+static bool is_passing_trouble(long status)
+{
+	return status == 408 || status == 429 || (status >= 500 && status != 501);
+}
+
+static enum verdict judge_refusal(struct transfer *transfer)
+{
+	const struct response *response = &transfer->response;
+	bool passing = is_passing_trouble(response->status);
+	const char *code = strstr(response->complaint, "<Code>"); /* As S3, GCS and Azure put it. */
+	code = code ? code + strlen("<Code>") : "";
+	error_format(&transfer->request->err, passing ? EXIT_CANNOT : EXIT_BAD_INPUT,
+		     "HTTP %ld%s%.*s%s", response->status, *code ? " " : "",
+		     (int)strcspn(code, "<"), code,
+		     response->status == 401 || response->status == 403
+			     ? "; check the name, and your credentials or token"
+			     : "");
+	return passing ? VERDICT_TRY_AGAIN : VERDICT_FAILED;
+}
+
+/* Without a Content-Length, libcurl takes a connection that closes early for the body's end. */
+static enum verdict judge_content(struct transfer *transfer)
+{
+	struct store_request *request = transfer->request;
+	const struct store_range *range = &request->range;
+	if (!transfer->response.body_began && begin_body(transfer) < 0)
+		return VERDICT_FAILED;
+	int64_t total = request->object_bytes;
+	int64_t due = range->offset < 0 ? MIN(total, -range->offset) : total - range->offset;
+	if (range->length != STORE_TO_END)
+		due = MIN(due, range->length);
+	if ((int64_t)request->data_bytes >= due)
+		return VERDICT_DONE;
+	/* A server may send only the first part of a range (RFC 9110, 15.3.7). */
+	int64_t start = range->offset < 0 ? MAX(total + range->offset, 0) : range->offset;
+	int64_t got = (int64_t)request->data_bytes;
+	if (got > transfer->kept_bytes && transfer->response.range_end == start + got - 1) {
+		transfer->kept_bytes = got;
+		transfer->rest_start = start + got;
+		transfer->rest_end = start + due - 1;
+		return VERDICT_ASK_ON;
+	}
+	error_format(&request->err, EXIT_CANNOT, "the body ended after %zu of %" PRId64 " bytes",
+		     request->data_bytes, due);
+	return VERDICT_TRY_AGAIN;
+}
+
+/* S3 names the bucket's region when it is asked in another. */
+static bool learn_region(struct transfer *transfer, struct cloud *cloud)
+{
+	const struct response *response = &transfer->response;
+	return (response->status == 301 || response->status == 307 || response->status == 400) &&
+	       !location_is_http(transfer->request->range.location) &&
+	       !transfer->has_changed_region &&
+	       !text_equal(response->bucket_region, transfer->region) &&
+	       (transfer->has_changed_region = cloud_set_region(cloud, response->bucket_region));
+}
+
+/* libcurl would take a session token to whichever host is named, and sign for none but the first.
+ */
+static enum verdict judge_redirect(struct transfer *transfer, const char *target)
+{
+	if (!location_is_http(target) || ++transfer->redirects > MOST_REDIRECTS) {
+		error_format(&transfer->request->err, EXIT_CANNOT, "%s",
+			     location_is_http(target) ? "it is redirected too many times"
+						      : "it is redirected away from HTTP");
+		return VERDICT_FAILED;
+	}
+	buffer_set_length(&transfer->url, 0);
+	buffer_add_text(&transfer->url, target);
+	return VERDICT_ASK_ON;
+}
+
+enum verdict transfer_judge(struct transfer *transfer, CURLcode code, struct cloud *cloud)
+{
+	struct store_request *request = transfer->request;
+	const struct response *response = &transfer->response;
+	if (response->refused)
+		return VERDICT_FAILED;
+	if (code != CURLE_OK && !response->has_enough)
+		return judge_failure(transfer, code);
+	if (learn_region(transfer, cloud)) {
+		transfer->redirects = 0;
+		return VERDICT_ASK_ON;
+	}
+	if (request->range.replay_method)
+		return response->status < 500 ? VERDICT_DONE : judge_refusal(transfer);
+	if (has_content(response))
+		return judge_content(transfer);
+	char *target = NULL;
+	curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &target);
+	if (target)
+		return judge_redirect(transfer, target);
+	if (response->status != 404 && response->status != 416)
+		return judge_refusal(transfer);
+	if (transfer->kept_bytes) {
+		error_format(&request->err, EXIT_CANNOT, "it changed while it was read");
+		return VERDICT_FAILED;
+	}
+	request->missing = response->status == 404;
+	request->object_bytes = response->range_total;
+	if (response->status == 416 && request->range.offset <= 0)
+		request->object_bytes = 0;
+	return request_reserve(request, 0) < 0 ? VERDICT_FAILED : VERDICT_DONE;
+}
