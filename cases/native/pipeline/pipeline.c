@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "cases/native/pipeline/work.h"
 
@@ -14,9 +15,8 @@
 #define FLIGHT_BYTES (128 << 20)
 #define LEAST_REQUESTS 8
 #define MOST_REQUESTS 64
-#define SMALL_CHUNK_BYTES                                                      \
-	(128 << 10) /* Twice as many of these are needed to cover the latency. \
-		     */
+/* Twice as many of these are needed to cover the latency. */
+#define SMALL_CHUNK_BYTES (128 << 10)
 
 struct slot { /* A place in flight; its memory is reused. */
 	struct store_request request;
@@ -25,13 +25,14 @@ struct slot { /* A place in flight; its memory is reused. */
 
 struct pipeline {
 	struct task task;
-	int64_t concurrency, most_requests;
+	int64_t concurrency;
+	bool may_widen; /* See on_first_bytes. */
 
 	pthread_mutex_t lock; /* For all that follows. */
 	pthread_cond_t has_work, has_room;
 	struct fetch_queue waiting, ready;
 	ARRAY(struct store_request *) free_requests;
-	int64_t jobs, requests;
+	int64_t jobs, requests, most_requests;
 	int answering; /* Calls of on_answer, which may outlast the last job. */
 	bool failed, closing;
 	struct error err;
@@ -41,7 +42,9 @@ struct pipeline {
 int64_t pipeline_default_threads(void)
 {
 	cpu_set_t cores;
-	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+	return sched_getaffinity(0, sizeof cores, &cores) == 0
+		       ? CPU_COUNT(&cores)
+		       : MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
 }
 
 static void fail(struct pipeline *pipeline, const struct error *err)
@@ -79,6 +82,21 @@ static void on_answer(struct store_request *request)
 	pthread_mutex_unlock(&pipeline->lock);
 }
 
+/*
+ * Requests that start together and share a link end together, and leave it idle for a round trip.
+ * Where they are too small to make that rare, a second wave follows the first one's first bytes.
+ */
+static void on_first_bytes(struct store_request *request)
+{
+	struct pipeline *pipeline = ((struct slot *)request)->pipeline;
+	pthread_mutex_lock(&pipeline->lock);
+	if (pipeline->most_requests < pipeline->concurrency) {
+		pipeline->most_requests++;
+		start_waiting(pipeline);
+	}
+	pthread_mutex_unlock(&pipeline->lock);
+}
+
 /* Lets go of the lock around each submission, which may answer at once. */
 static void start_waiting(struct pipeline *pipeline)
 {
@@ -93,6 +111,7 @@ static void start_waiting(struct pipeline *pipeline)
 			pipeline->free_requests.items[--pipeline->free_requests.count];
 		request->range = fetch->range;
 		request->done = on_answer;
+		request->began = pipeline->may_widen ? on_first_bytes : NULL;
 		request->user = fetch;
 		pipeline->requests++;
 		pthread_mutex_unlock(&pipeline->lock);
@@ -274,8 +293,10 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		limits.concurrency ? limits.concurrency : default_requests(&source->array, threads);
 	struct pipeline pipeline = {
 		.task = { source, selection, store, result },
-		/* Requests that share a link end together; spare places keep it busy meanwhile. */
+		/* Spare places keep the link busy while chunks wait to be decoded. */
 		.concurrency = limits.concurrency ? requests : requests + requests / 2,
+		.may_widen = shape_bytes(&source->array.chunks, source->array.dtype.bytes) <=
+			     FLIGHT_BYTES / 2 / requests,
 		.most_requests = requests,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
@@ -286,8 +307,7 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		slots[i].pipeline = &pipeline;
 		*array_push(&pipeline.free_requests) = &slots[i].request;
 	}
-	/* More threads than chunks that decode whole would only take turns, each with its own
-	 * memory. */
+	/* More threads than chunks that decode whole would only take turns, and memory. */
 	bool decodes_whole = source->codecs.count && !source->shards;
 	run_threads(&pipeline, decodes_whole ? MIN(threads, pipeline.concurrency) : threads);
 	array_each(request, &pipeline.free_requests)
