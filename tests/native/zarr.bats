@@ -87,6 +87,8 @@ need_zarr3() {
 	done <<-'CASES'
 		.codecs[1].name = "rot13"|unknown codec 'rot13'
 		.data_type = "string"|unknown type 'string'
+		.data_type = "r12"|unknown type 'r12'
+		.scale = {"name": "x"}|the extension 'scale' is not read
 		.shape = [1e14, 1e14, 1]|exceeds the limit
 		.shape = [1e6, 1e6, 1e3]|does not fit in memory
 		.shape = [-1, 1, 1]|'shape' must list
@@ -96,6 +98,16 @@ need_zarr3() {
 		.chunk_grid.configuration.chunk_shape = [0, 1, 1]|are empty
 		.chunk_grid.configuration.chunk_shape = [16, 16, 32]|its declared size is 16384
 	CASES
+}
+
+@test "raw types are read, and an extension that need not be understood is passed over" {
+	cube a
+	rm a/c/0/0/0
+	jq '.fill_value = 513' a/zarr.json >edited && mv edited a/zarr.json
+	expected=$(checksum a)
+	jq '.data_type = "r16" | .fill_value = [1, 2] | .note = {"must_understand": false}' \
+		a/zarr.json >edited && mv edited a/zarr.json
+	assert_equal "$(checksum a)" "$expected"
 }
 
 @test "a chunk that is cut or inflates too far is an error that names it" {

@@ -23,7 +23,7 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-/* Every key of a spec is an option too; `names` owns their names. */
+/* Every key of a spec is an option too. */
 static int parse_command_line(char **argv, struct settings *settings, struct arguments *arguments,
 			      struct error *err)
 {

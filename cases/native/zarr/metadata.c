@@ -2,10 +2,14 @@
 
 #include <inttypes.h>
 
+#include "base/strlist.h"
 #include "base/text.h"
 #include "cases/native/zarr/types.h"
 
 #define EXACT_DIGITS 15
+#define V3_KEYS                                                                                  \
+	"zarr_format node_type shape data_type chunk_grid chunk_key_encoding fill_value codecs " \
+	"attributes storage_transformers dimension_names"
 
 void zarr_array_free(struct zarr_array *zarr)
 {
@@ -226,6 +230,21 @@ static int parse_codecs(struct zarr_array *zarr, const cJSON *codecs, struct err
 	return 0;
 }
 
+/* A key that is not the specification's may change what the chunks mean, unless it says not. */
+static int check_extensions(const cJSON *metadata, struct error *err)
+{
+	scoped_strlist struct strlist known = { 0 };
+	const cJSON *member;
+	strlist_split(&known, V3_KEYS, ' ');
+	cJSON_ArrayForEach(member, metadata)
+		if (!strlist_has(&known, member->string) &&
+		    !cJSON_IsFalse(json_get(member, "must_understand")))
+			return error_input(err, "the extension '%s' is not read", member->string);
+	if (cJSON_GetArraySize(json_get(metadata, "storage_transformers")))
+		return error_input(err, "storage transformers are not read");
+	return 0;
+}
+
 static int parse_v3(struct zarr_array *zarr, const cJSON *metadata, struct error *err)
 {
 	struct array *array = &zarr->source.array;
@@ -234,8 +253,8 @@ static int parse_v3(struct zarr_array *zarr, const cJSON *metadata, struct error
 	if (!text_equal(name_of(grid), "regular"))
 		return error_input(err, "unknown chunk grid '%s'; only a regular one is read",
 				   name_of(grid));
-	if (cJSON_GetArraySize(json_get(metadata, "storage_transformers")))
-		return error_input(err, "storage transformers are not read");
+	if (check_extensions(metadata, err) < 0)
+		return -1;
 	zarr->keys.has_prefix = text_equal(name_of(keys), "default");
 	zarr->keys.separator = zarr->keys.has_prefix ? '/' : '.';
 	if (!zarr->keys.has_prefix && !text_equal(name_of(keys), "v2"))

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 #define EXACT_LIMIT 0x1p53 /* Up to here a double holds every integer. */
 
@@ -83,6 +84,11 @@ int zarr_parse_dtype(const cJSON *json, struct dtype *dtype, struct error *err)
 			*dtype = (struct dtype){ sized[i].kind, (size_t)length->valueint };
 			return 0;
 		}
+	int64_t bits; /* Version 3's raw types: r8, r16 and so on. */
+	if (*name == 'r' && parse_integer(name + 1, &bits) && bits > 0 && bits % 8 == 0) {
+		*dtype = (struct dtype){ 'V', (size_t)bits / 8 };
+		return 0;
+	}
 	bool is_time =
 		text_equal(name, "numpy.datetime64") || text_equal(name, "numpy.timedelta64");
 	return dtype_parse(is_time ? "int64" : name, dtype, err);
@@ -167,6 +173,19 @@ static bool parse_utf32(const char *text, size_t bytes, uint8_t *item)
 	return !*at;
 }
 
+static bool parse_byte_list(const cJSON *list, size_t bytes, uint8_t *item)
+{
+	const cJSON *byte;
+	if ((size_t)cJSON_GetArraySize(list) != bytes)
+		return false;
+	cJSON_ArrayForEach(byte, list) {
+		if (!is_whole(byte) || byte->valueint < 0 || byte->valueint > UINT8_MAX)
+			return false;
+		*item++ = (uint8_t)byte->valueint;
+	}
+	return true;
+}
+
 static bool parse_fill(const cJSON *json, struct dtype dtype, uint8_t *item)
 {
 	size_t half = dtype.bytes / 2;
@@ -178,6 +197,8 @@ static bool parse_fill(const cJSON *json, struct dtype dtype, uint8_t *item)
 		return parse_float(json, dtype.kind == 'c' ? half : dtype.bytes, item);
 	if (strchr("biu", dtype.kind))
 		return parse_whole(json, dtype, item);
+	if (dtype.kind == 'V' && cJSON_IsArray(json))
+		return parse_byte_list(json, dtype.bytes, item);
 	if (!text)
 		return is_whole(json) && json->valuedouble == 0;
 	return (dtype.kind == 'U' ? parse_utf32 : parse_base64)(text, dtype.bytes, item);
