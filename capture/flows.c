@@ -11,9 +11,8 @@
 #include "capture/tcp.h"
 
 #define COPY_WITHIN_S 0.001 /* How soon a packet shows again on a device that looks the same. */
-#define NEW_ROUTE_AFTER_S                                                       \
-	1.0 /* How long its device is silent before datagrams count on another. \
-	     */
+/* How long its device is silent before datagrams count on another. */
+#define NEW_ROUTE_AFTER_S 1.0
 
 struct sighting { /* Of one direction. */
 	bool seen;

@@ -23,6 +23,7 @@ struct message { /* The one that is passing in one direction. */
 	size_t head_bytes;
 	int64_t bytes_left; /* Of the body or chunk; UNKNOWN without a Content-Length. */
 	int64_t status;
+	bool is_coded; /* It has a Transfer-Encoding, which overrides a Content-Length. */
 	bool chunked, to_http2;
 };
 
@@ -215,9 +216,12 @@ static bool read_header(struct http1 *http, enum side side, struct slice line)
 		message->bytes_left = slice_take_number(&value, 10);
 		return message->bytes_left != UNKNOWN;
 	}
-	if (slice_is(name, "transfer-encoding"))
+	if (slice_is(name, "transfer-encoding")) {
+		message->is_coded = true;
 		message->chunked = slice_has(value, "chunked");
-	else if (slice_is(name, "upgrade"))
+		return true;
+	}
+	if (slice_is(name, "upgrade"))
 		message->to_http2 = slice_is(value, "h2c");
 	else if (side == CLIENT && slice_is(name, "host") && !http->host.length)
 		buffer_add(&http->host, value.at, value.length);
@@ -247,6 +251,8 @@ static void switch_protocols(struct http1 *http)
 static void end_head(struct http1 *http, enum side side)
 {
 	struct message *message = &http->messages[side];
+	if (message->is_coded && side == SERVER)
+		message->bytes_left = UNKNOWN;
 	bool has_body = message->chunked || message->bytes_left > 0;
 	if (side == CLIENT) {
 		end_head_of_request(http);
@@ -282,7 +288,7 @@ static bool read_line(struct http1 *http, struct slice line, const struct piece 
 			return false;
 		message->state = HEADERS;
 		message->bytes_left = UNKNOWN;
-		message->chunked = message->to_http2 = false;
+		message->is_coded = message->chunked = message->to_http2 = false;
 	} else if (message->state == HEADERS) {
 		if (line.length)
 			return read_header(http, side, line);

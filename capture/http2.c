@@ -8,8 +8,8 @@
 
 #define FRAME_HEADER_BYTES 9
 #define STREAM_ID_MASK 0x7fffffff
-#define MOST_GOAWAYS \
-	8 /* Servers send a warning and a last word; each costs a look at all streams. */
+/* Servers send a warning and a last word; each costs a look at all streams. */
+#define MOST_GOAWAYS 8
 
 #define REASON_MALFORMED "some of it is not valid HTTP/2"
 

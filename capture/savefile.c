@@ -1,5 +1,7 @@
 #include "capture/savefile.h"
 
+#include <sys/param.h>
+
 #include "base/clock.h"
 #include "capture/bounds.h"
 #include "capture/cursor.h"
@@ -20,6 +22,7 @@ enum {
 	BLOCK_SECTION = 0x0a0d0d0a,
 };
 enum { INTERFACE_RESOLUTION = 9, INTERFACE_OFFSET = 14 };
+enum { PACKET_DROPS = 4 };
 enum { STATISTICS_DEVICE_DROPS = 5, STATISTICS_SYSTEM_DROPS = 7 };
 
 enum outcome { PARSED, NEEDS_MORE, DAMAGED };
@@ -121,7 +124,9 @@ static bool read_interface(struct savefile *file, struct cursor in)
 {
 	struct savefile_interface interface = { read_u16(file, &in), 1000000, 0, UNKNOWN };
 	struct cursor value;
-	if (!cursor_take(&in, 6))
+	cursor_take(&in, 2);
+	interface.snap_bytes = read_u32(file, &in);
+	if (in.failed)
 		return false;
 	for (unsigned code; (code = next_option(file, &in, &value));)
 		if (code == INTERFACE_RESOLUTION)
@@ -139,6 +144,11 @@ static struct savefile_interface *find_interface(const struct savefile *file, ui
 	return index < file->interfaces.count ? &file->interfaces.items[index] : NULL;
 }
 
+static int64_t read_drops(const struct savefile *file, struct cursor *value)
+{
+	return (int64_t)smaller(read_u64(file, value), INT32_MAX);
+}
+
 static bool read_packet(struct savefile *file, uint32_t type, struct cursor in)
 {
 	uint32_t id = type == BLOCK_PACKET ? read_u32(file, &in) : read_u16(file, &in);
@@ -146,22 +156,29 @@ static bool read_packet(struct savefile *file, uint32_t type, struct cursor in)
 	uint64_t high = read_u32(file, &in), low = read_u32(file, &in);
 	size_t captured_bytes = read_u32(file, &in), frame_bytes = read_u32(file, &in);
 	struct cursor frame = cursor_part(&in, captured_bytes);
-	const struct savefile_interface *interface = find_interface(file, id);
+	struct savefile_interface *interface = find_interface(file, id);
 	if (in.failed || !interface)
 		return false;
+	struct cursor value;
+	cursor_take(&in, -captured_bytes % 4);
+	for (unsigned code; (code = next_option(file, &in, &value));)
+		if (code == PACKET_DROPS)
+			interface->dropped_between += read_drops(file, &value);
 	file->latest_ns = date_ns(interface, high << 32 | low);
 	emit(file, interface, frame, frame_bytes);
 	return true;
 }
 
-/* It has no time of its own. */
+/* It has no time of its own, and only the snap length tells its bytes from the padding. */
 static bool read_simple_packet(struct savefile *file, struct cursor in)
 {
 	size_t frame_bytes = read_u32(file, &in);
 	const struct savefile_interface *interface = find_interface(file, 0);
 	if (in.failed || !interface)
 		return false;
-	emit(file, interface, cursor_part(&in, smaller(in.left, frame_bytes)), frame_bytes);
+	size_t most_bytes =
+		interface->snap_bytes ? smaller(in.left, interface->snap_bytes) : in.left;
+	emit(file, interface, cursor_part(&in, smaller(most_bytes, frame_bytes)), frame_bytes);
 	return true;
 }
 
@@ -174,7 +191,7 @@ static void read_statistics(struct savefile *file, struct cursor in)
 	cursor_take(&in, 8);
 	for (unsigned code; interface && (code = next_option(file, &in, &value));)
 		if (code == STATISTICS_DEVICE_DROPS || code == STATISTICS_SYSTEM_DROPS) {
-			dropped += (int64_t)smaller(read_u64(file, &value), INT32_MAX);
+			dropped += read_drops(file, &value);
 			interface->dropped_packets = dropped;
 		}
 }
@@ -247,9 +264,14 @@ ssize_t savefile_parse(struct savefile *file, const uint8_t *bytes, size_t lengt
 int64_t savefile_dropped_packets(const struct savefile *file)
 {
 	int64_t dropped = UNKNOWN;
-	array_each(interface, &file->interfaces)
-		if (interface->dropped_packets != UNKNOWN)
-			dropped = (dropped == UNKNOWN ? 0 : dropped) + interface->dropped_packets;
+	array_each(interface, &file->interfaces) {
+		/* Both count the same losses. */
+		int64_t own = interface->dropped_between
+				      ? MAX(interface->dropped_between, interface->dropped_packets)
+				      : interface->dropped_packets;
+		if (own != UNKNOWN)
+			dropped = (dropped == UNKNOWN ? 0 : dropped) + own;
+	}
 	return dropped;
 }
 

@@ -18,7 +18,10 @@ struct savefile_hooks { /* What they are given is valid only during the call. */
 struct savefile_interface {
 	int link_type;
 	uint64_t ticks_per_s;
-	int64_t offset_s, dropped_packets;
+	int64_t offset_s;
+	int64_t dropped_packets; /* From its statistics; UNKNOWN without. */
+	int64_t dropped_between; /* What its packets say was lost before each. */
+	size_t snap_bytes;	 /* 0: no limit. */
 };
 
 struct savefile { /* Set `hooks`, and leave the rest zero. */

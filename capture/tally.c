@@ -11,8 +11,8 @@ struct account { /* Of a phase, or of the whole run. */
 
 struct accounts {
 	const struct result *result;
-	struct account
-		*items; /* By phase, then the whole run, then a spare for runs without spans. */
+	/* By phase, then the whole run, then a spare for runs without spans. */
+	struct account *items;
 	size_t whole;
 };
 

@@ -26,7 +26,6 @@ static void read_server_name(struct tls_hello *hello, struct cursor in)
 
 static void read_alpn(struct tls_hello *hello, struct cursor in)
 {
-	hello->has_alpn = true;
 	for (struct cursor list = cursor_vector(&in, 2); list.left;) {
 		struct cursor name = cursor_vector(&list, 1);
 		hello->names_http2 |= name.left == 2 && memcmp(name.at, "h2", 2) == 0;

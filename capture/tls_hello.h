@@ -9,7 +9,7 @@ struct tls_hello { /* All zeros is before any. */
 	bool valid; /* The fields below are set. */
 	uint8_t random[TLS_RANDOM_BYTES];
 	uint16_t version, suite; /* The server's choice. */
-	bool has_alpn, names_http2;
+	bool names_http2;
 	bool encrypt_then_mac, early_data;
 	char server_name[256];
 };
