@@ -36,14 +36,20 @@ struct etag object_etag(const struct stat *status)
 	return etag;
 }
 
+/* Recipients must take the two obsolete forms too (RFC 9110, 5.6.7). */
 static bool parse_date(const char *text, time_t *date)
 {
-	struct tm fields = { 0 };
-	const char *end = text ? strptime(text, RESPONSE_DATE_FORMAT, &fields) : NULL;
-	if (!end || *end)
-		return false;
-	*date = timegm(&fields);
-	return true;
+	static const char *const forms[] = { RESPONSE_DATE_FORMAT, "%a, %d-%b-%y %H:%M:%S GMT",
+					     "%a %b %d %H:%M:%S %Y" };
+	for (size_t i = 0; text && i < ARRAY_LENGTH(forms); i++) {
+		struct tm fields = { 0 };
+		const char *end = strptime(text, forms[i], &fields);
+		if (end && !*end) {
+			*date = timegm(&fields);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* S3 takes a tag with or without its quotes, and some of its clients leave them off. */

@@ -20,6 +20,10 @@ load origin
 		'Range: bytes=-1028|' 'Range: bytes=-9000000|' 'Range: bytes=7-9000000|' \
 		'Range: bytes=3000000-|' 'Range: bytes=1-2,4000000-|' 'Range: lines=1-2|' \
 		"If-Modified-Since: $same|" "If-Modified-Since: $before|" 'If-Modified-Since: soon|' \
+		'If-Unmodified-Since: Sunday, 06-Nov-94 08:49:37 GMT|' \
+		'If-Modified-Since: Sun Nov  6 08:49:37 1994|' \
+		"If-Modified-Since: $(LC_ALL=C date -u -d "$same" '+%a %b %e %T %Y')|" \
+		"If-Modified-Since: $(LC_ALL=C date -u -d "$same" '+%A, %d-%b-%y %T GMT')|" \
 		"If-Unmodified-Since: $same|" "If-Unmodified-Since: $before|" 'If-Match: *|' \
 		'If-None-Match: *|' "If-Range: $same|Range: bytes=1-2" "If-Range: $before|Range: bytes=1-2"; do
 		local expected

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Delays, bandwidth and faults. A busy machine can only make things slower, so times are held to
-# their floors here; bench/origin.py measures how close they come.
+# their floors here; bench/origin measures how close they come.
 load ../common
 load origin
 

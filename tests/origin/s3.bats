@@ -35,9 +35,9 @@ load origin
 
 # bats test_tags=unsanitized
 @test "s3fs and tensorstore list it and read from it" {
-	CLIENT_PYTHON=${NETBENCH_READERS_PYTHON:-python3}
+	CLIENT_PYTHON=${NETBENCH_CONDA_PYTHON:-python3}
 	"$CLIENT_PYTHON" -c 'import s3fs, tensorstore' 2>/dev/null ||
-		skip "set NETBENCH_READERS_PYTHON to a Python with s3fs and tensorstore"
+		skip "set NETBENCH_CONDA_PYTHON to a Python with s3fs and tensorstore"
 	start_origin d
 	client s3fs_and_tensorstore
 }
