@@ -17,7 +17,7 @@ teardown() {
 @test "each way of reading gives NumPy's answer for random slices" {
 	PYTHONPATH=$ROOT/cases/python "$PYTHON" "$BATS_TEST_DIRNAME/selection_check.py" >got 2>expected
 	assert_equal "$(wc -l <expected)" 64
-	grep = got | diff expected -
+	grep '=' got | diff expected -
 }
 
 @test "alone, a driver saves its phases, memory, checksum and versions, but no secret" {
@@ -25,7 +25,7 @@ teardown() {
 	drive h5py-fsspec "$ORIGIN/bucket/frames.h5?sig=hunter2" --dataset data --name frames \
 		--storage-option 'headers={"X-Key": "hunter2"}' --json out.json
 	refute_contains "$(<out.json)" hunter2
-	assert_equal "crc32=$(jq -r .checksum out.json)" "$(native_checksum $FRAMES --dataset data)"
+	assert_equal "crc32=$(jq -r .checksum out.json)" "$(native_checksum "$FRAMES" --dataset data)"
 	assert_equal "$(jq -c '[.netbench_driver, .case, .status, .measure, .params.reader,
 		.metrics.useful_bytes, [.phases[] | select(.finished).phase]]' out.json)" \
 		'[1,"frames","ok","read","h5py-fsspec",512,["start","import","open","read","exit"]]'
@@ -57,7 +57,7 @@ teardown() {
 
 @test "bad input gets one line" {
 	while IFS='|' read -r option complaint; do
-		run -2 drive h5py $FRAMES --dataset data "$option"
+		run -2 drive h5py "$FRAMES" --dataset data "$option"
 		assert_contains "${lines[-1]}" "$complaint"
 		refute_contains "$output" Traceback
 	done <<-'CASES'

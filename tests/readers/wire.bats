@@ -28,11 +28,6 @@ teardown() {
 	common_teardown
 }
 
-with_conda() {
-	need_conda
-	PYTHON=$NETBENCH_CONDA_PYTHON
-}
-
 log_has() {
 	(($(wc -l <"$NGINX_LOG") >= $1))
 }
@@ -41,7 +36,7 @@ log_has() {
 witnessed() {
 	local reader=$1 file=$2 requests
 	shift 2
-	track -- "$PYTHON" -m netbench_readers "$reader" "$BUCKET/$file" "$@"
+	track -- "${NETBENCH_CONDA_PYTHON:-$PYTHON}" -m netbench_readers "$reader" "$BUCKET/$file" "$@"
 	[[ $(sql 'SELECT status FROM results') != skipped ]] || skip "$(sql 'SELECT reason FROM results')"
 	assert_equal "$(sql "SELECT status, requests_exact, 'crc32=' || checksum FROM results")" \
 		"ok|1|$(native_checksum "$DATA/bucket/$file" "${@:1:4}")"
@@ -57,93 +52,108 @@ witnessed() {
 }
 
 @test "h5py with ros3, over plain HTTP" {
-	PYTHON=${NETBENCH_CONDA_PYTHON:-$PYTHON} BUCKET=$NGINX_HTTP/bucket
-	witnessed h5py-ros3 session.nwb "${SLICE[@]}"
+	BUCKET=$NGINX_HTTP/bucket witnessed h5py-ros3 session.nwb "${SLICE[@]}"
 }
 
 @test "dask's traffic between its own workers is left out" {
-	PYTHON=${NETBENCH_CONDA_PYTHON:-$PYTHON}
 	witnessed dask v2.mdio "${DEPTH[@]}" --workers 2 --threads 2 --rechunk 2,1,1
 	assert_equal "$(sql 'SELECT count(*) > 1 FROM connections WHERE internal')" 1
 	assert_equal "$(sql 'SELECT phase FROM phases ORDER BY start_s' | xargs)" 'start import cluster open read exit'
 }
 
 @test "zarr" {
-	PYTHON=${NETBENCH_CONDA_PYTHON:-$PYTHON}
 	witnessed zarr v2.mdio "${DEPTH[@]}"
 }
 
 @test "zarr through FSMap fetches one chunk at a time in 2.11, and only there" {
-	with_conda
+	need_conda
 	start_origin "$DATA" --latency-ms 100
-	track --measure read -- "$PYTHON" -m netbench_readers zarr-fsmap "$ORIGIN/bucket/v2.mdio" "${DEPTH[@]}"
+	track --measure read -- "${NETBENCH_CONDA_PYTHON:-$PYTHON}" -m netbench_readers zarr-fsmap "$ORIGIN/bucket/v2.mdio" "${DEPTH[@]}"
 	[[ $(sql 'SELECT status FROM results') != skipped ]] || skip "$(sql 'SELECT reason FROM results')"
 	assert_equal "$(sql 'SELECT max_concurrency = 1 FROM results')" \
 		"$(sql "SELECT value LIKE '2.11.%' FROM info WHERE name = 'zarr'")"
 }
 
+@test "s3:// URLs go to the endpoint, with credentials or without" {
+	need_conda
+	start_origin "$DATA"
+	export AWS_ENDPOINT_URL=$ORIGIN
+	local reader key ran=0
+	for reader in zarr tensorstore h5py-fsspec h5py-ros3; do
+		local what=(v2.mdio "${DEPTH[@]}")
+		[[ $reader != h5py* ]] || what=(session.nwb "${SLICE[@]}")
+		for key in '' key; do
+			AWS_ACCESS_KEY_ID=$key AWS_SECRET_ACCESS_KEY=$key PYTHON=$NETBENCH_CONDA_PYTHON \
+				run -0 drive "$reader" "s3://bucket/${what[0]}" "${what[@]:1}"
+			[[ $output != skipped:* ]] || continue
+			assert_equal "${lines[-1]}" "$(native_checksum "$DATA/bucket/${what[0]}" "${what[@]:1}")"
+			ran=1
+		done
+	done
+	((ran)) || skip "$output"
+}
+
 @test "h5py-s3fs" {
-	with_conda
+	need_conda
 	witnessed h5py-s3fs session.nwb "${SLICE[@]}"
 }
 
 @test "h5py-remfile" {
-	with_conda
+	need_conda
 	witnessed h5py-remfile session.nwb "${SLICE[@]}"
 }
 
 @test "pynwb-fsspec" {
-	with_conda
+	need_conda
 	witnessed pynwb-fsspec session.nwb "${SLICE[@]}"
 }
 
 @test "pynwb-s3fs" {
-	with_conda
+	need_conda
 	witnessed pynwb-s3fs session.nwb "${SLICE[@]}"
 }
 
 @test "pynwb-remfile" {
-	with_conda
+	need_conda
 	witnessed pynwb-remfile session.nwb "${SLICE[@]}"
 }
 
 @test "pynwb-lindi" {
-	with_conda
+	need_conda
 	witnessed pynwb-lindi session.nwb.lindi.json "${SLICE[@]}"
 }
 
 @test "lindi" {
-	with_conda
+	need_conda
 	witnessed lindi session.nwb.lindi.json "${SLICE[@]}"
 }
 
 @test "kerchunk" {
-	with_conda
+	need_conda
 	witnessed kerchunk session.nwb.lindi.json "${SLICE[@]}"
 }
 
 @test "xarray" {
-	with_conda
+	need_conda
 	witnessed xarray v2.mdio "${DEPTH[@]}"
 }
 
 @test "tensorstore" {
-	with_conda
+	need_conda
 	witnessed tensorstore v2.mdio "${DEPTH[@]}"
 }
 
 @test "mdio" {
-	with_conda
+	need_conda
 	witnessed mdio v2.mdio "${DEPTH[@]}"
 }
 
 @test "zarrs" {
-	with_conda
+	need_conda
 	witnessed zarrs v2.mdio "${DEPTH[@]}"
 }
 
 @test "pynwb-ros3, over plain HTTP" {
-	with_conda
-	BUCKET=$NGINX_HTTP/bucket
-	witnessed pynwb-ros3 session.nwb "${SLICE[@]}"
+	need_conda
+	BUCKET=$NGINX_HTTP/bucket witnessed pynwb-ros3 session.nwb "${SLICE[@]}"
 }

@@ -85,10 +85,7 @@ def open_fsspec(run: Run) -> Any:
 def open_s3fs(run: Run) -> Any:
     prepare_h5py(run)
     url, endpoint = urls.as_s3(run.options.url)
-    storage = urls.prepare_fsspec(run, url)
-    if endpoint:
-        storage.setdefault("client_kwargs", {"endpoint_url": endpoint})
-    return h5py_file(run, fsspec_file(run, url, storage))
+    return h5py_file(run, fsspec_file(run, url, urls.prepare_fsspec(run, url, endpoint)))
 
 
 def open_ros3(run: Run) -> Any:

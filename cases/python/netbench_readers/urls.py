@@ -63,7 +63,7 @@ def as_http(url: str) -> str:
 def as_s3(url: str) -> tuple[str, str | None]:
     """The s3:// URL of an object that may be given by its HTTP address, and its endpoint."""
     if protocol(url) == "s3":
-        return url, aws_endpoint()
+        return url, None
     parts = urlsplit(url)
     if protocol(url) not in ("http", "https") or parts.query:
         raise Skip("s3fs takes an s3:// URL, or an object's HTTP(S) address without a query")
@@ -83,15 +83,20 @@ def has_aws_credentials() -> bool:
     )
 
 
-def prepare_fsspec(run: Run, url: str) -> dict[str, Any]:
+def prepare_fsspec(run: Run, url: str, s3_endpoint: str | None = None) -> dict[str, Any]:
     """Imports what fsspec would import while opening `url`, and returns the storage options."""
     libraries.load(run, ["fsspec", *BACKENDS.get(protocol(url), ())])
     import fsspec
 
     fsspec.get_filesystem_class(protocol(url))
     options = dict(run.options.storage_option or ())
+    if protocol(url) != "s3":
+        return options
     chosen = {*options, *fsspec.config.conf.get("s3", ())}
     # As `netbench read` does, so that a public bucket needs no setting.
-    if protocol(url) == "s3" and not chosen & {"anon", "key", "profile"}:
+    if not chosen & {"anon", "key", "profile"}:
         options["anon"] = not has_aws_credentials()
+    s3_endpoint = s3_endpoint or aws_endpoint()  # Older botocore would not look.
+    if s3_endpoint and not chosen & {"endpoint_url", "client_kwargs"}:
+        options["client_kwargs"] = {"endpoint_url": s3_endpoint}
     return options
