@@ -84,7 +84,8 @@ static int remove_at(int dir_fd, const char *name)
 		return 0;
 	if (errno != EISDIR)
 		return -1;
-	fchmodat(dir_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
+	if (fchmodat(dir_fd, name, 0700, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT)
+		return 0;
 	scoped_fd int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
 	if (!folder)

@@ -88,9 +88,9 @@ static const struct option_spec *find_option(const struct usage *usage, const ch
 		suggestion_offer(&near, names.items[i]);
 	}
 	suggestion_offer(&near, "help");
-	scoped_free char *see = xasprintf(
-		"%ssee 'netbench %s --help'",
-		usage->takes_command ? "put a command after '--', or " : "", usage->command);
+	scoped_free char *see =
+		xasprintf("see 'netbench %s --help'%s", usage->command,
+			  usage->takes_command ? "; another program's options go after '--'" : "");
 	error_format(err, EXIT_BAD_INPUT, "%s has no option '%s'; %s", usage->command, word,
 		     suggestion_hint(&near, "--", see).text);
 	return NULL;

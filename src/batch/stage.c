@@ -108,7 +108,9 @@ static int check_program(const char *name, struct error *err)
 	if (!path)
 		return error_input(err, "command not found: %s; check its name and your PATH",
 				   name);
-	if (access(path, X_OK) < 0 || (stat(path, &info) == 0 && S_ISDIR(info.st_mode)))
+	if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+		return error_input(err, "%s is a folder; name the program to run", name);
+	if (access(path, X_OK) < 0)
 		return error_input(
 			err, "%s is not executable; chmod +x it, or name its interpreter first",
 			name);

@@ -74,7 +74,7 @@ static int analyze_and_store(struct analyze *analyze, struct error *err)
 	result_free(&result); /* Printing may load the ledger again. */
 	if (results_print_batch(db, batch.batch_id, analyze->json, &runs, err) < 0)
 		return -1;
-	results_print_stored(db, &runs);
+	results_print_stored(db, &runs, true);
 	return EXIT_OK;
 }
 

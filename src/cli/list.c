@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/listing.h"
+#include "report/table.h"
 #include "suite/target.h"
 
 static int run(const struct usage *usage, char **argv, struct error *err)
@@ -23,6 +24,10 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 			putchar('\n');
 		listing_print_suite(*suite);
 	}
+	putchar('\n');
+	print_paragraph(
+		TONE_DIM, NULL,
+		"--param KEY=VALUE sets a parameter; a value in [brackets] runs only then.");
 	return EXIT_OK;
 }
 

@@ -31,14 +31,13 @@ static void print_param(const struct suite *suite, const cJSON *node, const cJSO
 		values_each(value, declared)
 			add_value(&values, key, value);
 	}
-	for (const cJSON *value = named ? named->child : NULL; value; value = value->next) {
-		bool runs = declared == named && named_value_is_default(value);
-		if (!strlist_has(&values, value->string))
-			strlist_adopt(&values, xasprintf(runs ? "%s" : "[%s]", value->string));
-	}
+	for (const cJSON *value = named && named == declared ? named->child : NULL; value;
+	     value = value->next)
+		strlist_adopt(&values, xasprintf(named_value_is_default(value) ? "%s" : "[%s]",
+						 value->string));
 	scoped_free char *lead = xasprintf("%s%s:", node ? "    " : "  ", key);
 	scoped_free char *listed = strlist_join(&values, ", ");
-	print_paragraph(TONE_DIM, lead, "%s", listed);
+	print_paragraph(TONE_DIM, lead, "%s", *listed ? listed : "\"\"");
 }
 
 static void print_params(const struct suite *suite, const cJSON *node, const cJSON *params)

@@ -81,7 +81,7 @@ static int replay_and_print(const struct replay *replay, const char *word,
 		return -1;
 	if (replayed.status == STATUS_OK && !replay->json)
 		print_headroom(&original, &replayed, counts);
-	results_print_stored(db, &runs);
+	results_print_stored(db, &runs, replayed.status == STATUS_OK);
 	return runner_was_interrupted()	      ? EXIT_INTERRUPTED
 	       : replayed.status == STATUS_OK ? EXIT_OK
 					      : EXIT_TROUBLE;

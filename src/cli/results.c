@@ -24,12 +24,12 @@ int results_print_batch(struct db *db, int64_t batch_id, bool json, struct selec
 	return json ? results_print_json(db, runs, err) : overview_print(db, runs, NULL, err);
 }
 
-void results_print_stored(const struct db *db, const struct selection *runs)
+void results_print_stored(const struct db *db, const struct selection *runs, bool passed)
 {
 	scoped_free char *path = text_printable(db_path(db), KEEP_ONE_LINE);
 	fflush(stdout);
 	fprintf(stderr, "\nStored as b%" PRId64 " in %s.", runs->batch_id, path);
-	if (runs->run_ids.count == 1)
+	if (runs->run_ids.count == 1 && passed)
 		fprintf(stderr, " See: netbench show %" PRId64, runs->run_ids.items[0]);
 	fputc('\n', stderr);
 }

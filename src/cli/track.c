@@ -130,7 +130,7 @@ static int print_outcome(const struct track *track, struct session *session,
 		else
 			print_paragraph(TONE_BAD, "Budget broken:", "%s.", *line);
 	if (!session->has_unstored)
-		results_print_stored(session->db, &runs);
+		results_print_stored(session->db, &runs, status == EXIT_OK);
 	if (status < 0 || !runner_was_interrupted())
 		return status;
 	warn_user("interrupted; to finish, run the same command with --resume");

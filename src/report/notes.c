@@ -125,8 +125,13 @@ static int note_findings(struct notes *notes, const struct group *group, struct 
 	if (db_load_result(notes->db, group_typical(group)->run_id, WITHOUT_LEDGER, &result, err) <
 	    0)
 		return -1;
+	bool serial = false;
+	array_each(finding, &result.findings)
+		serial |= text_equal(finding->rule, "serial");
 	array_each(finding, &result.findings) {
 		bool verdict = rule_is_verdict(finding->rule);
+		if (serial && text_equal(finding->rule, "latency-bound"))
+			continue; /* It would say the same again. */
 		struct note *note = add_note(notes, verdict ? VERDICTS : FINDINGS,
 					     verdict ? TONE_DIM : TONE_WARN, UNKNOWN,
 					     xasprintf("[%s] %s", finding->rule,
