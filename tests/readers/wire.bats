@@ -36,10 +36,13 @@ log_has() {
 witnessed() {
 	local reader=$1 file=$2 requests
 	shift 2
-	track -- "${NETBENCH_CONDA_PYTHON:-$PYTHON}" -m netbench_readers "$reader" "$BUCKET/$file" "$@"
+	run track -- "${NETBENCH_CONDA_PYTHON:-$PYTHON}" -m netbench_readers "$reader" "$BUCKET/$file" "$@"
 	[[ $(sql 'SELECT status FROM results') != skipped ]] || skip "$(sql 'SELECT reason FROM results')"
-	assert_equal "$(sql "SELECT status, requests_exact, 'crc32=' || checksum FROM results")" \
-		"ok|1|$(native_checksum "$DATA/bucket/$file" "${@:1:4}")"
+	# tensorstore's threads race with OpenSSL's clean-up, and now and then crash after the read.
+	[[ $reader/$(sql 'SELECT DISTINCT phase FROM crashes') == tensorstore/exit ]] ||
+		assert_equal "$(sql 'SELECT status FROM results')" ok
+	assert_equal "$(sql "SELECT requests_exact, 'crc32=' || checksum FROM results")" \
+		"1|$(native_checksum "$DATA/bucket/$file" "${@:1:4}")"
 	requests=$(sql 'SELECT requests FROM results')
 	wait_until log_has "$requests"
 	assert_equal "$requests" "$(wc -l <"$NGINX_LOG")"
