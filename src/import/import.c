@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,7 @@ static const struct {
 struct transfer {
 	struct import *import;
 	struct db *source;
+	struct merge *merge; /* Of the batch at hand. */
 };
 
 static struct import_tally *current_tally(struct import *import)
@@ -58,19 +60,26 @@ static int begin_batch(struct import *import, struct merge *merge, const struct 
 	return merge_begin(merge, import->db, &labelled, current_tally(import), err);
 }
 
-static int transfer_run(void *merge, const struct result *result, struct error *err)
+static int transfer_run(void *user, const struct result *result, struct error *err)
 {
-	return merge_run(merge, result, err);
+	struct transfer *transfer = user;
+	scoped_json cJSON *params = cJSON_Parse(result->params);
+	if (!result->case_name || !cJSON_IsObject(params))
+		return error_input(err,
+				   "%s is damaged: run %" PRId64 " lacks its case or parameters",
+				   db_path(transfer->source), result->run_id);
+	return merge_run(transfer->merge, result, err);
 }
 
 static int transfer_batch(void *user, const struct batch *batch, struct error *err)
 {
-	struct transfer *transfer = user;
 	scoped_merge struct merge merge = { 0 };
+	struct transfer transfer = *(const struct transfer *)user;
+	transfer.merge = &merge;
 	scoped_selection struct selection runs = { 0 };
-	if (db_select_batch(transfer->source, batch->batch_id, &runs, err) < 0 ||
-	    begin_batch(transfer->import, &merge, batch, err) < 0 ||
-	    db_each_result(transfer->source, &runs, WITH_LEDGER, transfer_run, &merge, err) < 0)
+	if (db_select_batch(transfer.source, batch->batch_id, &runs, err) < 0 ||
+	    begin_batch(transfer.import, &merge, batch, err) < 0 ||
+	    db_each_result(transfer.source, &runs, WITH_LEDGER, transfer_run, &transfer, err) < 0)
 		return -1;
 	return merge_end(&merge, batch->finished_at, err);
 }
