@@ -126,7 +126,7 @@ static enum kind kind_of(const struct benchmark *benchmark)
 	return TRACK;
 }
 
-static char *current_params(const struct benchmark *benchmark)
+static char *current_params(struct foreign *foreign, const struct benchmark *benchmark)
 {
 	const cJSON *names = json_get(benchmark->description, "param_names");
 	bool named = cJSON_GetArraySize(names) == benchmark->axis_count;
@@ -135,6 +135,7 @@ static char *current_params(const struct benchmark *benchmark)
 		scoped_free char *repr = json_as_text(benchmark->values[i]);
 		scoped_free char *key = named ? json_as_text(cJSON_GetArrayItem(names, i))
 					      : xasprintf("param%d", i + 1);
+		foreign->text_bytes += strlen(repr);
 		cJSON_AddItemToObject(params, key, python_literal(repr));
 	}
 	return foreign_params(params, NULL);
@@ -181,7 +182,7 @@ static void read_spread(struct foreign *foreign, const struct benchmark *benchma
 static void add_combination(const struct reader *reader, const struct benchmark *benchmark)
 {
 	struct foreign *foreign = reader->foreign;
-	scoped_free char *params = current_params(benchmark);
+	scoped_free char *params = current_params(foreign, benchmark);
 	struct result *result = foreign_add_run(foreign, "asv", benchmark->node->string, params);
 	result->started_at = benchmark->started_at;
 	read_value(foreign, benchmark, result);

@@ -101,6 +101,8 @@ static const char *keep_date(struct foreign *foreign, const cJSON *node, double 
 const char *foreign_date_from_ms(struct foreign *foreign, const cJSON *node)
 {
 	double date_ms = foreign_amount(foreign, node);
+	if (date_ms > 0 && date_ms < LATEST_DATE_S)
+		refuse_value(foreign, node, "in milliseconds since 1970");
 	return isnan(date_ms) ? NULL : keep_date(foreign, node, date_ms);
 }
 
@@ -109,7 +111,11 @@ const char *foreign_date(struct foreign *foreign, const cJSON *node, const char 
 	struct tm fields = { 0 };
 	if (!foreign_typed(foreign, node, cJSON_String))
 		return NULL;
-	char *rest = strptime(node->valuestring, layout, &fields);
+	scoped_free char *text = xstrdup(node->valuestring);
+	if (strcspn(text, " ") == strlen("2025-01-02") &&
+	    strchr(text, ' ')) /* RFC 3339 allows it. */
+		*strchr(text, ' ') = 'T';
+	char *rest = strptime(text, layout, &fields);
 	double fraction_s = rest && *rest == '.' ? strtod(rest, &rest) : 0;
 	if (rest && *rest)
 		rest = strptime(rest, "%z", &fields);

@@ -17,7 +17,7 @@ struct foreign { /* All zeros may be freed. */
 	const struct json_file *file;
 	struct batch batch; /* Its kind is NULL for a file that only accompanies results. */
 	struct result_list runs;
-	size_t text_bytes; /* Kept for the runs so far. */
+	size_t text_bytes; /* Parsed or kept for the runs so far, which has a limit. */
 	struct error *err;
 	bool failed;
 };

@@ -65,7 +65,7 @@ validate_har() {
 }
 
 @test "a HAR stays valid with estimates, odd URLs, no response and no requests" {
-	editcap -F pcap --discard-all-secrets "$CAPTURES/tls13.pcapng" opaque.pcap
+	tcpdump -r - -w - <"$CAPTURES/tls13.pcapng" >opaque.pcap # Without its keys.
 	netbench analyze opaque.pcap --label wire
 	analyze http1
 	sql "UPDATE run_request SET url = 'http://[::1]:8/a b/é%zz</script>?q=[1]&flag', http_status = NULL,
@@ -101,6 +101,8 @@ validate_har() {
 	assert_equal "$(statistics)" "$packets $up $down $up $bytes $bytes_down $bytes_up"
 	sql "UPDATE run_connection SET peer = '[2001:db8::1]:80', local = '[2001:db8::2]:5000'"
 	assert_equal "$(statistics)" "$packets $up 0 0 $bytes 0 0"
+	sql 'UPDATE run SET dropped_packets = 5'
+	assert_contains "$(statistics 2>&1)" '1 run dropped packets'
 }
 
 @test "an nwb export imports back equal" {

@@ -139,7 +139,7 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	grep -q 'Darwin 23' page.html
 
 	jq '.status = "failed" | .reason = "no route" | .phases[1].finished = false
-		| .started_at = "2025-01-02T04:04:05.25+01:00"' "$SAMPLES/driver.json" >failed.json
+		| .started_at = "2025-01-02 04:04:05.25+01:00"' "$SAMPLES/driver.json" >failed.json
 	netbench import --label failed failed.json
 	assert_equal "$(sql "SELECT status, reason, measured, started_at FROM results WHERE label = 'failed'")" \
 		'failed|no route|0|2025-01-02T03:04:05.250Z'
@@ -174,6 +174,7 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	sed 's/"version": 2/"version": 3/' "$SAMPLES/asv-2.json" >bad.json && refused bad.json 'format 3'
 	sed 's/0.1, NaN, /0.1, /' "$SAMPLES/asv-2.json" >bad.json && refused bad.json ':5: io.Read.time_slice has 3'
 	sed 's/0.5, 0.7/0.5, "slow"/' "$SAMPLES/nwb.json" >bad.json && refused bad.json 'a number, not "slow"'
+	sed 's/1700000060000/1700000060/' "$SAMPLES/asv-2.json" >bad.json && refused bad.json milliseconds
 	jq '.netbench_driver = 2' "$SAMPLES/driver.json" >bad.json && refused bad.json 'upgrade netbench'
 	jq '.total_s = -1' "$SAMPLES/driver.json" >bad.json && refused bad.json 'total_s should be from 0'
 	jq '.started_at = "May"' "$SAMPLES/driver.json" >bad.json && refused bad.json 'should be a date'

@@ -28,7 +28,7 @@ struct collection {
 	struct map places, strings;
 	int64_t batch_id; /* Of the first run that counts. */
 	const char *machine, *environment;
-	size_t left_out;
+	size_t left_out, lossy;
 };
 
 static void add_python_string(struct buffer *out, const char *text)
@@ -146,6 +146,7 @@ static int collect(void *user, const struct result *result, struct error *err)
 	}
 	if (tracked) {
 		struct buffer *value = value_of(collection, result, "network_tracking", "track");
+		collection->lossy += result->dropped_packets > 0;
 		buffer_set_length(value, 0);
 		buffer_add_text(value, buffer_text(&statistics));
 	}
@@ -201,6 +202,9 @@ static int print_file(struct db *db, const struct collection *collection, struct
 		buffer_add_text(&out, "\n  }");
 	}
 	printf("%s\n }\n}\n", buffer_text(&out));
+	if (collection->lossy)
+		warn_user("%zu run%s dropped packets, which the statistics lack", collection->lossy,
+			  plural((int64_t)collection->lossy));
 	if (collection->left_out)
 		warn_user("left out %zu run%s without a time that counts, as nwb_benchmarks does",
 			  collection->left_out, plural((int64_t)collection->left_out));
