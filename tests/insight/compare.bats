@@ -112,19 +112,27 @@ unwrapped() {
 	assert_contains "$output" "origin's latency_ms 100 → 600"
 }
 
-@test "sampled stacks show where the two sides part" {
-	cat >case.py <<-'PY'
-		import sys, time
-		def together(): time.sleep(0.4)
-		def in_turn(): time.sleep(1.6)
-		def read(): globals()[sys.argv[1]]()
-		read()
-	PY
-	track --stacks --name read -- "$PYTHON" -S case.py together
-	track --stacks --name read -- "$PYTHON" -S case.py in_turn
-	run -0 netbench compare b1 b2
+# sampled RUN_ID SAMPLES PYTHON_FRAME...: how many samples a busy machine takes is up to it.
+sampled() {
+	local IFS=$'\n'
+	sql "INSERT INTO run_stack VALUES ($1, (SELECT count(*) FROM run_stack), 1, 'sample', $2,
+		'poll (libc.so.6)${IFS}Python:$IFS${*:3}')"
+}
+
+@test "sampled stacks show where the two sides part, whatever their lines and folders" {
+	timed old read 1
+	timed new read 5
+	sql 'UPDATE run SET total_s = wall_s'
+	sampled 1 2 'together (/old/case.py:2)' 'read (/old/case.py:7)' 'main (/old/case.py:9)'
+	sampled 2 42 'in_turn (/new/case.py:3)' 'read (/new/case.py:8)' 'main (/new/case.py:12)'
+	run -0 netbench compare old new
+	assert_contains "$output" 'Too few samples'
+	sampled 1 8 'load (/old/case.py:1)' 'main (/old/case.py:9)'
+	sampled 2 8 'load (/new/case.py:1)' 'main (/new/case.py:11)'
+	run -0 netbench compare old new
 	assert_contains "$output" 'They part in read (case.py):'
-	[[ $output =~ A,\ [0-9]+%\ of\ samples:\ together.*B,\ [0-9]+%\ of\ samples:\ in_turn ]]
+	assert_contains "$output" 'A, 20% of samples: together (case.py)'
+	assert_contains "$output" 'B, 84% of samples: in_turn (case.py)'
 }
 
 @test "Markdown is a table in which names stay text" {

@@ -8,6 +8,7 @@
 #include "insight/comparison/steps.h"
 
 #define MOST_FORKS 2
+#define LEAST_SAMPLES 10 /* A side; with fewer, that it never makes some call is chance. */
 #define SHOWN_FRAMES 4
 #define LEAST_GAIN_SHARE 0.25 /* Of the largest, for another thread's fork to be shown. */
 
@@ -172,8 +173,11 @@ int find_divergence(struct db *db, struct pair *pair, int slower_side, struct er
 	int outcome = 0;
 	for (int side = 0; outcome == 0 && side < SIDE_COUNT; side++)
 		outcome = add_side(db, &tree, side, pair->groups[side], err);
-	if (outcome == 0 && tree.root.samples[SIDE_A] && tree.root.samples[SIDE_B])
+	const int64_t *samples = tree.root.samples;
+	if (samples[SIDE_A] >= LEAST_SAMPLES && samples[SIDE_B] >= LEAST_SAMPLES)
 		describe_tree(&tree, &pair->stacks);
+	else if (samples[SIDE_A] && samples[SIDE_B])
+		strlist_add(&pair->stacks, "Too few samples to tell; --repeat gathers more.");
 	for (struct map_entry *entry = NULL; (entry = map_next(&tree.nodes, entry));)
 		free(entry->value);
 	map_free(&tree.nodes);
