@@ -54,6 +54,7 @@ teardown() {
 			WHERE run_id IN (9, 10, 11);
 		UPDATE run SET user_s = NULL, peak_rss_bytes = NULL, total_s = NULL, command = NULL,
 			exit_code = NULL, started_at = NULL WHERE run_id = 12;
+		UPDATE run SET user_s = 4e-7, system_s = 0 WHERE run_id = 11;
 		DELETE FROM run_phase WHERE run_id = 12; DELETE FROM run_span WHERE run_id = 12"
 	netbench report -o report.html
 	browse trends

@@ -9,7 +9,7 @@ const decimalsFor = (value) => (value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 function secondsParts(seconds, spread_s) {
 	const size = Math.abs(seconds);
 	const [scale, unit] = size < 999.5e-6 ? [1e6, "µs"] : size < 0.9995 ? [1e3, "ms"] : [1, "s"];
-	const decimals = unit === "µs" ? 0 : decimalsFor(size * scale);
+	const decimals = unit === "µs" && size >= 9.995e-6 ? 0 : decimalsFor(size * scale);
 	return {
 		time: size === 0 ? "0 s" : `${(seconds * scale).toFixed(decimals)} ${unit}`,
 		spread: isKnown(spread_s) ? `± ${(spread_s * scale).toFixed(decimals)}` : "",

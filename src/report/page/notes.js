@@ -64,8 +64,10 @@ function troubleEvidence(runs) {
 			runs.length > 1 ? "Runs " : "Run ",
 			some,
 			runs.length > some.length && " and more",
-			" · under a debugger: ",
-			html("code", null, `netbench debug ${run.run_id}`),
+			details?.command && [
+				" · under a debugger: ",
+				html("code", null, `netbench debug ${run.run_id}`),
+			],
 		),
 	);
 }

@@ -102,7 +102,9 @@ function processSection(run, details) {
 		outputBlock("stderr", details.stderr_tail),
 		outputBlock("stdout", details.stdout_tail),
 	];
-	return parts.some(Boolean) && section("Command", undefined, parts);
+	return (
+		parts.some(Boolean) && section(details.command ? "Command" : "Details", undefined, parts)
+	);
 }
 
 function networkSections(run, details) {

@@ -38,6 +38,8 @@ async function bareRuns(page) {
 	await visit(page, "#run=12");
 	assert.doesNotMatch(await page.locator("main").textContent(), /NaN|undefined|null/);
 	assert.deepEqual(await page.locator(".figures dd").allTextContents(), ["30.5 s"]);
+	await visit(page, "#run=11");
+	assert.match(await page.locator(".figures").textContent(), /CPU0\.40 µs/);
 	await visit(page, "#run=12,11");
 	assert.equal((await tableRows(page, "Runs")).length, 2);
 	await visit(page, "#run=99");
