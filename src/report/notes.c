@@ -8,6 +8,8 @@
 #include "report/overview.h"
 #include "report/story.h"
 
+#define LABEL_MOST_COLUMNS 80
+
 enum section { TROUBLE, SKIPS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
 
 static const struct {
@@ -136,7 +138,10 @@ static int note_findings(struct notes *notes, const struct group *group, struct 
 					     verdict ? TONE_DIM : TONE_WARN, UNKNOWN,
 					     xasprintf("[%s] %s", finding->rule,
 						       finding->message ? finding->message : ""));
-		note->seconds_lost = fmax(finding->seconds_lost, 0);
+		/* A result that may be wrong matters more than any time lost. */
+		note->seconds_lost = text_equal(finding->rule, "ignored-errors")
+					     ? INFINITY
+					     : fmax(finding->seconds_lost, 0);
 		note->bytes_wasted = (double)finding->bytes_wasted;
 	}
 	return 0;
@@ -192,7 +197,10 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
 		const struct group *group = &labels->summary->groups.items[i];
-		notes.label = labels_group(labels, group);
+		scoped_free char *label = labels->summary->groups.count > 1
+						  ? labels_group(labels, group)
+						  : labels_case(labels, group);
+		notes.label = text_shorten(label, LABEL_MOST_COLUMNS);
 		outcome = note_group(&notes, group, err);
 		free(notes.label);
 	}
