@@ -208,3 +208,11 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	run -2 netbench import huge.json
 	assert_contains "$output" 'more than 100,000 runs'
 }
+
+@test "what a real driver writes is imported" {
+	PYTHONPATH=$ROOT/cases/python run "$PYTHON" -m netbench_readers h5py absent.h5 --json real.json
+	netbench import real.json
+	assert_equal "$(sql 'SELECT case_name, status, reason, machine, measured FROM results')" \
+		"$(jq -r '[.case, .status, .reason, .machine.name, 0] | join("|")' real.json)"
+	assert_equal "$(sql 'SELECT phase FROM phases')" "$(jq -r '.phases[].phase' real.json)"
+}
