@@ -162,12 +162,14 @@ void json_file_free(struct json_file *file)
 	*file = (struct json_file){ 0 };
 }
 
-/* cJSON keeps no positions, so walk the text in step with the tree. Stops at `wanted`. */
-static bool advance_to(const cJSON *node, const cJSON *wanted, const char **at)
+/* Is given each value and where its member starts and its text ends. Returns true to stop. */
+typedef bool value_visitor(void *user, cJSON *node, int depth, const char *start, const char *end);
+
+/* cJSON keeps no positions, so walk the text in step with the tree. */
+static bool walk(cJSON *node, int depth, const char **at, value_visitor *visit, void *user)
 {
 	*at += strspn(*at, SPACE ",]}");
-	if (node == wanted)
-		return true;
+	const char *start = *at;
 	if (node->string) {
 		*at = skip_string(*at);
 		*at += strspn(*at, SPACE ":");
@@ -176,18 +178,71 @@ static bool advance_to(const cJSON *node, const cJSON *wanted, const char **at)
 		*at = skip_string(*at);
 	else
 		*at += **at == '[' || **at == '{' ? 1 : strcspn(*at, SPACE ",]}");
-	for (const cJSON *child = node->child; child; child = child->next)
-		if (advance_to(child, wanted, at))
+	if (visit(user, node, depth, start, *at))
+		return true;
+	for (cJSON *child = node->child; child; child = child->next)
+		if (walk(child, depth + 1, at, visit, user))
 			return true;
 	return false;
+}
+
+struct search {
+	const cJSON *wanted;
+	const char *found;
+};
+
+static bool find_node(void *user, cJSON *node, int depth, const char *start, const char *end)
+{
+	(void)depth, (void)end;
+	struct search *search = user;
+	search->found = start;
+	return node == search->wanted;
+}
+
+struct speller {
+	const char *name;
+	int depth; /* Of the member of that name that we are under; 0 outside one. */
+};
+
+/* 20.0 and 1e3 are other ways to write a number; 3.10 and 20 digits are not. */
+static bool loses_digits(const char *written, const char *printed)
+{
+	return !text_equal(written, printed) && !strpbrk(written, "eE") &&
+	       !text_ends_with(written, ".0");
+}
+
+static bool keep_spelling(void *user, cJSON *node, int depth, const char *start, const char *end)
+{
+	struct speller *speller = user;
+	if (!speller->depth || depth <= speller->depth)
+		speller->depth = text_equal(node->string, speller->name) ? depth : 0;
+	if (!speller->depth || !cJSON_IsNumber(node))
+		return false;
+	const char *first = end;
+	while (first > start && !strchr(SPACE ":", first[-1]))
+		first--;
+	scoped_free char *written = xstrndup(first, (size_t)(end - first));
+	scoped_free char *printed = json_print(node);
+	if (loses_digits(written, printed)) {
+		node->type = cJSON_String;
+		node->valuestring = take(written);
+	}
+	return false;
+}
+
+void json_file_keep_spelling(struct json_file *file, const char *name)
+{
+	const char *at = file->plain;
+	walk(file->root, 0, &at, keep_spelling, &(struct speller){ name });
 }
 
 int json_file_locate(const struct json_file *file, const cJSON *node, struct error *err)
 {
 	const char *at = file->plain;
-	if (!advance_to(file->root, node, &at))
+	struct search search = { node };
+	if (!walk(file->root, 0, &at, find_node, &search))
 		return error_prefix(err, "%s", file->path);
-	return error_prefix(err, "%s:%d", file->path, line_at(file->plain, at));
+	return error_prefix(err, "%s:%d", file->path, line_at(file->plain, search.found));
 }
 
 char *json_print(const cJSON *value)

@@ -29,6 +29,12 @@ void json_file_free(struct json_file *file);
 /* Puts "FILE:LINE: " before the error's message, for a node of this file. Returns -1. */
 int json_file_locate(const struct json_file *file, const cJSON *node, struct error *err);
 
+/*
+ * Turns into strings the numbers under members of this name that would not print as they were
+ * written, such as the version 3.10 or a 64-bit seed.
+ */
+void json_file_keep_spelling(struct json_file *file, const char *name);
+
 static inline void json_delete(cJSON **json)
 {
 	cJSON_Delete(*json);

@@ -158,6 +158,23 @@ void redact_remember_within(const char *text)
 	}
 }
 
+void redact_remember_arguments(char *const *words)
+{
+	static const char *const logins[] = { "-u", "--user", "--proxy-user", NULL };
+	for (; words && *words; words++) {
+		const char *value = words[1];
+		redact_remember_within(*words);
+		if (**words != '-' || !value || *value == '-' || strchr(*words, '=') ||
+		    strchr(value, '{'))
+			continue;
+		const char *colon = strchr(value, ':');
+		if (redact_name_is_secret(*words))
+			redact_remember(value);
+		else if (is_one_of(*words, logins) && colon && colon[1] != '/')
+			redact_remember(colon + 1);
+	}
+}
+
 void redact_remember_environment(char *const *variables)
 {
 	for (; variables && *variables; variables++) {

@@ -16,7 +16,9 @@ bool redact_name_is_secret(const char *name);
  */
 void redact_remember(const char *secret);
 void redact_remember_environment(char *const *variables); /* Those named like secrets. */
-void redact_remember_within(const char *text);		  /* Those that redact_text would hide. */
+/* Those after an option named like one, and the password of curl's "-u USER:PASSWORD". */
+void redact_remember_arguments(char *const *words);
+void redact_remember_within(const char *text); /* Those that redact_text would hide. */
 
 /*
  * A copy, which the caller frees, with REDACTED in place of: signatures and tokens in query

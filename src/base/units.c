@@ -29,7 +29,7 @@ struct amount format_seconds_spread(double seconds, double spread_s)
 		return (struct amount){ "0 s" };
 	double scale = size < 999.5e-6 ? 1e6 : size < 0.9995 ? 1e3 : 1;
 	const char *unit = scale == 1e6 ? "µs" : scale == 1e3 ? "ms" : "s";
-	int decimals = scale == 1e6 ? 0 : decimals_for(seconds * scale);
+	int decimals = scale == 1e6 && size >= 9.995e-6 ? 0 : decimals_for(seconds * scale);
 	if (isnan(spread_s))
 		snprintf(out.text, sizeof out.text, "%.*f %s", decimals, seconds * scale, unit);
 	else

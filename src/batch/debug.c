@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/install.h"
 #include "base/text.h"
 #include "batch/child.h"
@@ -71,6 +72,11 @@ int debug_run(struct stage *stage, const struct plan *plan, const struct variant
 	if (code != 0)
 		return code < 0 ? -1
 				: error_system(err, "the case's setup exited with code %d", code);
+	const char *path = strlist_get(&variables, "PATH");
+	scoped_free char *program =
+		find_program(settings.run.command.items[0], path ? path : getenv("PATH"));
+	if (!program)
+		return error_input(err, "command not found: %s", settings.run.command.items[0]);
 	code = child_run(&command, options, NULL, err);
 	if (code >= 0 && settings.run.teardown.count &&
 	    child_run(&settings.run.teardown, options, NULL, err) < 0)

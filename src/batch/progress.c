@@ -5,11 +5,46 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "record/params.h"
+
+void progress_study_plan(struct progress *progress, const struct plan *plan)
+{
+	for (size_t i = 1; i < plan->variants.count; i++) {
+		const struct variant *variant = &plan->variants.items[i], *previous = variant - 1;
+		for (const cJSON *value = variant->values->child; value; value = value->next) {
+			if (variant->node != previous->node ||
+			    cJSON_Compare(value, json_get(previous->values, value->string), true))
+				continue;
+			scoped_free char *key =
+				xasprintf("%s\n%s", suite_case_name(variant->node), value->string);
+			map_put(&progress->varying, key, strlen(key))->value = progress;
+		}
+	}
+}
+
+void progress_free(struct progress *progress)
+{
+	free(take(progress->label));
+	map_free(&progress->varying);
+}
+
+static char *label_of(const struct progress *progress, const struct result *result)
+{
+	scoped_json cJSON *params = cJSON_Parse(result->params);
+	struct buffer label = { 0 };
+	const cJSON *value;
+	buffer_add_text(&label, result->case_name);
+	cJSON_ArrayForEach(value, params) {
+		scoped_free char *key = xasprintf("%s\n%s", result->case_name, value->string);
+		scoped_free char *text = json_as_text(value);
+		if (map_get(&progress->varying, key, strlen(key)))
+			buffer_printf(&label, " %s=%s", value->string, text);
+	}
+	return buffer_take(&label);
+}
 
 void progress_begin_run(struct progress *progress, const struct result *result)
 {
-	scoped_free char *label = params_case_label(result->case_name, result->params);
+	scoped_free char *label = label_of(progress, result);
 	progress->label = xasprintf("%s%s", label, result->repeat ? "" : " (warm-up)");
 	progress->run_started_ns = clock_now_ns();
 	if (!progress->started_ns)

@@ -10,6 +10,7 @@
 void session_free(struct session *session)
 {
 	batch_free(&session->batch);
+	progress_free(&session->progress);
 	result_free(&session->unstored);
 }
 
@@ -65,10 +66,8 @@ int session_run(struct session *session, const struct settings *settings, struct
 {
 	struct error run_err;
 	stamp(session, settings, result);
-	if (db_store_result(session->db, result, err) < 0) {
-		free(take(session->progress.label));
+	if (db_store_result(session->db, result, err) < 0)
 		return -1;
-	}
 	int outcome = runner_run(&session->stage->runner, &settings->run, result, &run_err);
 	stage_stop_origin(session->stage);
 	diagnose_result(result);
@@ -125,6 +124,7 @@ static int run_steps(struct session *session, const struct plan *plan, const int
 	for (size_t i = 0; i < plan->steps.count; i++)
 		session->progress.done += earlier[i] == STEP_FINISHED;
 	session->progress.done_before = session->progress.done;
+	progress_study_plan(&session->progress, plan);
 	for (size_t i = 0; i < plan->steps.count; i++) {
 		struct step step = plan->steps.items[i];
 		if (earlier[i] == STEP_FINISHED)

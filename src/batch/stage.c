@@ -126,6 +126,11 @@ int stage_check(struct stage *stage, const struct plan *plan, struct error *err)
 			return -1;
 		if (settings.skip)
 			continue;
+		if (settings.origin && stage->blind_to_loopback)
+			return error_input(
+				err,
+				"case '%s' uses the embedded origin, which is on loopback; leave out --interface",
+				suite_case_name(variant->node));
 		/* A suite's setup may build its program, and one case must not hide the others. */
 		if (!variant->suite->name && check_program(settings.run.command.items[0], err) < 0)
 			return -1;

@@ -6,10 +6,11 @@
 #include "run/runner.h"
 #include "suite/plan.h"
 
-struct stage { /* Start from all zeros; close it even after an error. */
+struct stage { /* Start from zeros; close it even after an error. */
 	struct workspace workspace;
 	struct runner_options runner;
-	struct map answers; /* What each helper command printed, so that each runs once. */
+	struct map answers;	/* What each helper command printed, so that each runs once. */
+	bool blind_to_loopback; /* The capture is on another interface. */
 	pid_t origin_pid;
 	char *origin_url;
 };

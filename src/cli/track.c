@@ -141,7 +141,9 @@ static int measure(struct track *track, struct error *err)
 {
 	scoped_plan struct plan plan = { 0 };
 	scoped_db struct db *db = NULL;
-	scoped_stage struct stage stage = { 0 };
+	scoped_stage struct stage stage = { .blind_to_loopback =
+						    !text_equal(track->interface, "any") &&
+						    !text_equal(track->interface, "lo") };
 	int64_t resumed_id = UNKNOWN;
 	if (has_subject(track) && plan_make(&plan, &track->arguments.words,
 					    &track->arguments.command, &track->plan, err) < 0)
@@ -156,6 +158,9 @@ static int measure(struct track *track, struct error *err)
 		return -1;
 	if (track->dry_run)
 		return listing_print_plan(&plan, track->json, err);
+	if (!plan.steps.count)
+		warn_user("shard %s has no runs: the plan has fewer runs than there are shards",
+			  plan.options.shard);
 	if (!db && !(db = db_open(track->db, DB_WRITE, err)))
 		return -1;
 

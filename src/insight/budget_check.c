@@ -37,11 +37,16 @@ void budget_check_add(struct budget_check *check, const struct result *result)
 	numbers_add(&check->values, value);
 }
 
-/* Unrounded, or a value just over its limit would look equal to it. */
-static struct amount spell(double value)
+/* Barely rounded, or a value just over its limit would look equal to it. */
+static struct amount spell(const char *column, double value)
 {
 	struct amount out;
-	snprintf(out.text, sizeof out.text, value == floor(value) ? "%.0f" : "%.6g", value);
+	if (strstr(column, "bytes") && value >= 1000)
+		snprintf(out.text, sizeof out.text, "%.0f (%s)", value, format_bytes(value).text);
+	else if (text_ends_with(column, "_s"))
+		snprintf(out.text, sizeof out.text, "%.6g s", value);
+	else
+		snprintf(out.text, sizeof out.text, "%.15g", value);
 	return out;
 }
 
@@ -50,15 +55,15 @@ char *budget_check_finish(struct budget_check *check)
 	scoped_numbers struct numbers values = check->values;
 	check->values = (struct numbers){ 0 };
 	const char *column = check->budget.column->name;
-	struct amount limit = spell(check->budget.limit);
+	struct amount limit = spell(column, check->budget.limit);
 	bool by_median = text_ends_with(column, "_s") || text_equal(column, "peak_rss_bytes");
 	double median = numbers_median(&values);
 	if (by_median && median > check->budget.limit)
 		return xasprintf("the median %s is %s, over the limit of %s", column,
-				 spell(median).text, limit.text);
+				 spell(column, median).text, limit.text);
 	if (!by_median && values.count && check->worst > check->budget.limit)
 		return xasprintf("%s is %s in run %" PRId64 ", over the limit of %s", column,
-				 spell(check->worst).text, check->worst_run_id, limit.text);
+				 spell(column, check->worst).text, check->worst_run_id, limit.text);
 	if (check->doubt)
 		return xasprintf("%s is %s in run %" PRId64 ", so it cannot pass the limit of %s",
 				 column, check->doubt, check->doubtful_run_id, limit.text);

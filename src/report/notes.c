@@ -97,7 +97,7 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
-				"slow first run, %s against a median of %s; --warmup 1 fills caches first.",
+				"slow first run, %s against a median of %s; a warm-up run (--warmup) fills caches.",
 				format_seconds(doubts.slow_first->values[QUANTITY_TIME]).text,
 				median.text));
 	if (doubts.farthest)
@@ -128,6 +128,10 @@ static int note_findings(struct notes *notes, const struct group *group, struct 
 	    0)
 		return -1;
 	bool serial = false;
+	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
+		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN,
+			 xasprintf("ok, although the suite expects '%s'; is that fault gone?",
+				   result.expected));
 	array_each(finding, &result.findings)
 		serial |= text_equal(finding->rule, "serial");
 	array_each(finding, &result.findings) {

@@ -19,7 +19,7 @@ struct row {
 struct rows {
 	struct row *items;
 	size_t count;
-	bool amplified;
+	bool amplified, has_traffic;
 };
 
 static bool same_case(const struct group *a, const struct group *b)
@@ -45,9 +45,16 @@ static void gather_rows(const struct summary *summary, struct rows *rows)
 	array_each(row, rows) {
 		for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
 			row->medians[quantity] = group_median(row->group, quantity);
+		rows->has_traffic |= row->medians[QUANTITY_BYTES_DOWN] > 0 ||
+				     row->medians[QUANTITY_REQUESTS] > 0;
 		rows->amplified |= row->medians[QUANTITY_BODY_BYTES_DOWN] >
 				   NOTABLE_AMPLIFICATION * row->medians[QUANTITY_USEFUL_BYTES];
 	}
+	/* Four columns of zeros say nothing in a table of local reads; a lone zero does. */
+	array_each(row, rows)
+		for (int quantity = QUANTITY_REQUESTS; quantity <= QUANTITY_CONCURRENCY; quantity++)
+			if (!rows->has_traffic && rows->count > 1)
+				row->medians[quantity] = NAN;
 }
 
 static size_t case_end(const struct rows *rows, size_t first)
@@ -158,13 +165,15 @@ static void add_figure_cells(struct table *table, const struct row *row, bool am
 	table_cell(table, tone, "%s", statuses);
 }
 
-static void print_with_labels(const struct labels *labels, const struct rows *rows)
+static void print_with_labels(const struct labels *labels, const struct rows *rows,
+			      bool with_params)
 {
 	scoped_table struct table table = { 0 };
 	table_column(&table, "case", ALIGN_LEFT)->least_width = LABEL_COLUMNS;
 	add_figure_columns(&table, rows->amplified);
 	array_each(row, rows) {
-		scoped_free char *label = labels_group(labels, row->group);
+		scoped_free char *label = with_params ? labels_group(labels, row->group)
+						      : labels_case(labels, row->group);
 		table_cell(&table, TONE_PLAIN, "%s", label);
 		add_figure_cells(&table, row, rows->amplified);
 	}
@@ -228,13 +237,20 @@ void overview_print_table(const struct labels *labels)
 		labels_fit &= text_width(label) <= LABEL_COLUMNS;
 	}
 	if (labels_fit)
-		print_with_labels(labels, &rows);
+		print_with_labels(labels, &rows, true);
 	for (size_t first = 0, end; !labels_fit && first < rows.count; first = end) {
 		end = case_end(&rows, first);
+		bool lone = end == first + 1;
+		/* Neighbouring cases of one row each share a table: their names tell them apart. */
+		while (lone && end < rows.count && case_end(&rows, end) == end + 1)
+			end++;
+		struct rows part = { rows.items + first, end - first, rows.amplified };
 		if (first)
 			putchar('\n');
-		print_one_case(labels,
-			       &(struct rows){ rows.items + first, end - first, rows.amplified });
+		if (lone && part.count > 1)
+			print_with_labels(labels, &part, false);
+		else
+			print_one_case(labels, &part);
 	}
 	free(rows.items);
 }

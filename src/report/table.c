@@ -186,7 +186,9 @@ static void print_omitted(size_t count)
 
 void print_lines(const char *text, int most)
 {
-	scoped_free char *safe = text_printable(text, KEEP_LINES);
+	scoped_free char *unix_lines = text_replace(text, "\r\n", "\n");
+	scoped_free char *redrawn = text_replace(unix_lines, "\r", "\n"); /* A progress bar. */
+	scoped_free char *safe = text_printable(redrawn, KEEP_LINES);
 	scoped_strlist struct strlist lines = { 0 };
 	strlist_split(&lines, safe, '\n');
 	size_t count = lines.count - !*lines.items[lines.count - 1];

@@ -158,10 +158,10 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 	plan->options.params = plan->options.budgets = (struct strlist){ 0 };
 	strlist_add_all(&plan->options.params, &options->params);
 	strlist_add_all(&plan->options.budgets, &options->budgets);
-	if (make_variants(plan, err) < 0)
+	if (make_variants(plan, err) < 0 || make_steps(plan, err) < 0)
 		return -1;
-	plan->source = source_describe(plan, command);
-	return make_steps(plan, err);
+	plan->source = source_describe(plan, command); /* Last, when every secret has been seen. */
+	return 0;
 }
 
 char *plan_to_json(const struct plan *plan)

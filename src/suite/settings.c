@@ -1,5 +1,6 @@
 #include "suite/settings.h"
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/budget.h"
@@ -65,7 +66,10 @@ static int read_command(struct reader *reader, const cJSON *value, void *field)
 		return expected(reader,
 				"a list with a word for each argument, as no shell splits it",
 				value);
-	return read_words(reader, value, field);
+	if (read_words(reader, value, field) < 0)
+		return -1;
+	redact_remember_arguments(((struct strlist *)field)->items);
+	return 0;
 }
 
 static int read_env(struct reader *reader, const cJSON *value, void *field)

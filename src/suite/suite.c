@@ -130,6 +130,8 @@ static struct suite *add_suite(struct suite_list *suites, const char *path, cons
 	if (json_file_parse(&suite->file, path, bytes, length, err) < 0 ||
 	    check_cases(suite, err) < 0)
 		return NULL;
+	json_file_keep_spelling(&suite->file, "params");
+	json_file_keep_spelling(&suite->file, "command");
 	const char *file_name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	size_t suffix = text_ends_with(file_name, ".json") ? strlen(".json") : 0;
 	suite->name = xstrndup(file_name, strlen(file_name) - suffix);
@@ -179,8 +181,8 @@ struct suite *suite_of_command(struct suite_list *suites, const char *case_name,
 		scoped_free char *opened = text_replace(*word, "{", "{{");
 		scoped_free char *literal = text_replace(opened, "}", "}}");
 		cJSON_AddItemToArray(words, cJSON_CreateString(literal));
-		redact_remember_within(*word);
 	}
+	redact_remember_arguments(command->items);
 	cJSON_ReplaceItemInObject(json_get(suite->file.root, "cases"), "command", words);
 	return suite;
 }

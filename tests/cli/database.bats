@@ -159,6 +159,7 @@ hold_a_query() {
 	run -1 netbench time s.json
 	refute_contains "$output" s3cr
 	netbench time --param token=cli-s3cret -- echo "$MY_API_TOKEN" 'https://example.org/x?sig=a%2Fs3cret&sp=r'
+	netbench time -- echo -u ann:login-s3cret --api-key flag-s3cret
 	run -1 grep -a s3cr netbench.db
 	assert_contains "$(sql 'SELECT command FROM results')" "x?sig=REDACTED&sp=r"
 }

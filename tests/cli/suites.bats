@@ -33,6 +33,12 @@ m {"a":2,"b":"x"} 2 echo 2x'
 m {"a":"3.10","b":"x"} 1 echo 3.10x'
 }
 
+@test "a number keeps the digits that it was written with" {
+	echo '{"cases": {"name": "c", "command": ["echo", "{n}"], "params": {"n": [3.10, 9007199254740993, 2.0, 0.5]}}}' >s.json
+	assert_equal "$(plan s.json | cut -d ' ' -f 2,5 | xargs -d '\n')" \
+		'{"n":"3.10"} 3.10 {"n":"9007199254740993"} 9007199254740993 {"n":2} 2 {"n":0.5} 0.5'
+}
+
 @test "named values are stored by name, splice their fields, and may wait to be asked for" {
 	echo '{"params": {"r": {"a": {"argv": ["{python}", "-V"]}, "big": {"argv": ["b"], "default": false}}},
 		"cases": {"name": "c", "command": ["{r.argv}", "{r}", "{{r}}", "{ awk }"]}}' >s.json
