@@ -206,6 +206,29 @@ struct db *db_open(const char *path, enum db_access access, struct error *err)
 	return NULL;
 }
 
+/* A case's `git clean` can remove the file under us, and SQLite then writes on into nothing. */
+static bool was_removed(const struct db *db)
+{
+	struct stat info;
+	return fstat(db->lock_fd, &info) == 0 && info.st_nlink == 0 &&
+	       sqlite3_total_changes(db->sqlite);
+}
+
+static void rescue(struct db *db)
+{
+	struct error err;
+	scoped_free char *path =
+		xasprintf("%s.rescued-%d", sqlite3_db_filename(db->sqlite, "main"), getpid());
+	scoped_statement sqlite3_stmt *statement = statement_get(db, "copy_into", &err);
+	if (statement)
+		sqlite3_bind_text(statement, 1, path, -1, SQLITE_TRANSIENT);
+	if (statement_step(db, statement, &err) < 0)
+		warn_user("%s was removed while in use, and its results are lost: %s", db->path,
+			  err.message);
+	else
+		warn_user("%s was removed while in use; its results are in %s", db->path, path);
+}
+
 void db_close(struct db *db)
 {
 	struct error ignored;
@@ -214,8 +237,10 @@ void db_close(struct db *db)
 	sqlite3_busy_handler(db->sqlite, NULL, NULL);
 	if (!sqlite3_get_autocommit(db->sqlite))
 		statement_run(db, "roll_back", &ignored);
-	/* Fails while another program has the file open; the next to close it tries again. */
-	statement_run(db, "use_journal", &ignored);
+	if (was_removed(db))
+		rescue(db);
+	else /* Fails while another program has the file open; the next to close it tries again. */
+		statement_run(db, "use_journal", &ignored);
 	release(db);
 }
 

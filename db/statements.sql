@@ -17,6 +17,9 @@ PRAGMA synchronous = NORMAL;
 -- name: use_journal
 PRAGMA journal_mode = DELETE;
 
+-- name: copy_into
+VACUUM INTO ?;
+
 -- name: begin
 BEGIN IMMEDIATE;
 

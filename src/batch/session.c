@@ -90,7 +90,8 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 	variant_identify(variant, &result);
 	result.repeat = step.repeat;
 	result.run_id = run_id;
-	if (stage_prepare(session->stage, plan, variant, &settings, &obstacle) < 0 ||
+	bool staged = stage_prepare(session->stage, plan, variant, &settings, &obstacle) == 0;
+	if (!staged ||
 	    (!settings.skip && stage_expect_checksum(session->stage, &settings, &obstacle) < 0))
 		result_set_status(&result,
 				  runner_was_interrupted() ? STATUS_INTERRUPTED : STATUS_FAILED,
@@ -101,6 +102,8 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 		return session_run(session, &settings, &result, err);
 	stamp(session, &settings, &result);
 	stage_stop_origin(session->stage);
+	if (!staged && !runner_was_interrupted() && obstacle.status == EXIT_CANNOT)
+		session->obstacle = obstacle;
 	return store_outcome(session, &result, err);
 }
 
@@ -152,5 +155,9 @@ int session_run_plan(struct session *session, const struct plan *plan, struct er
 	if (db_select_batch(session->db, batch_id, &runs, err) < 0 ||
 	    diagnose_batch(session->db, &runs, err) < 0)
 		return -1;
-	return db_finish_batch(session->db, batch_id, err);
+	if (db_finish_batch(session->db, batch_id, err) < 0)
+		return -1;
+	if (session->obstacle.status)
+		return error_system(err, "a run could not be made: %s", session->obstacle.message);
+	return 0;
 }

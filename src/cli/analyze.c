@@ -72,7 +72,8 @@ static int analyze_and_store(struct analyze *analyze, struct error *err)
 		return -1;
 	}
 	result_free(&result); /* Printing may load the ledger again. */
-	if (results_print_batch(db, batch.batch_id, analyze->json, &runs, err) < 0)
+	if (db_select_batch(db, batch.batch_id, &runs, err) < 0 ||
+	    results_print(db, &runs, analyze->json, err) < 0)
 		return -1;
 	results_print_stored(db, &runs, true);
 	return EXIT_OK;

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -106,7 +105,9 @@ int main(int argc, char **argv)
 	struct error err = { 0 };
 	int status = dispatch(argv + (argc > 0), &err);
 	progress_clear();
-	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+	if (status >= 0 && fflush(stdout) != 0)
 		status = error_system(&err, "cannot write the output: %m");
+	else if (status >= 0 && ferror(stdout))
+		status = error_system(&err, "cannot write all of the output; is its disk full?");
 	return status < 0 ? error_print(&err) : status;
 }

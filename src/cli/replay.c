@@ -77,7 +77,8 @@ static int replay_and_print(const struct replay *replay, const char *word,
 		results_print_unstored(&session);
 		return -1;
 	}
-	if (results_print_batch(db, session.batch.batch_id, replay->json, &runs, err) < 0)
+	if (db_select_batch(db, session.batch.batch_id, &runs, err) < 0 ||
+	    results_print(db, &runs, replay->json, err) < 0)
 		return -1;
 	if (replayed.status == STATUS_OK && !replay->json)
 		print_headroom(&original, &replayed, counts);

@@ -16,11 +16,8 @@ int results_print_json(struct db *db, const struct selection *runs, struct error
 	return outcome;
 }
 
-int results_print_batch(struct db *db, int64_t batch_id, bool json, struct selection *runs,
-			struct error *err)
+int results_print(struct db *db, const struct selection *runs, bool json, struct error *err)
 {
-	if (db_select_batch(db, batch_id, runs, err) < 0)
-		return -1;
 	return json ? results_print_json(db, runs, err) : overview_print(db, runs, NULL, err);
 }
 

@@ -5,9 +5,7 @@
 #include "db/select.h"
 
 int results_print_json(struct db *db, const struct selection *runs, struct error *err);
-/* The table or the JSON, for a batch that was just stored. Overwrites `runs`. */
-int results_print_batch(struct db *db, int64_t batch_id, bool json, struct selection *runs,
-			struct error *err);
+int results_print(struct db *db, const struct selection *runs, bool json, struct error *err);
 /* Points to a lone run that passed; the notes point to any other. */
 void results_print_stored(const struct db *db, const struct selection *runs, bool passed);
 /* The run that the database refused, if there is one. */

@@ -119,7 +119,13 @@ static int print_outcome(const struct track *track, struct session *session,
 {
 	scoped_selection struct selection runs = { 0 };
 	scoped_strlist struct strlist broken = { 0 };
-	if (results_print_batch(session->db, session->batch.batch_id, track->json, &runs, err) < 0)
+	if (db_select_batch(session->db, session->batch.batch_id, &runs, err) < 0)
+		return -1;
+	/* Its row still says "running". */
+	if (session->has_unstored && runs.run_ids.count &&
+	    runs.run_ids.items[runs.run_ids.count - 1] == session->unstored.run_id)
+		runs.run_ids.count--;
+	if (results_print(session->db, &runs, track->json, err) < 0)
 		return -1;
 	int status = judge_batch(session->db, &runs, plan, &broken, err);
 	if (broken.count && !track->json)

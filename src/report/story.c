@@ -300,7 +300,9 @@ void story_print(const struct result *result, bool whole)
 	if (!result->command)
 		return;
 	print_heading("Command");
-	print_lines(result->command, INT_MAX);
+	/* Neither cut nor indented within, so that it can be pasted. */
+	scoped_free char *command = text_printable(result->command, KEEP_LINES);
+	printf("  %s\n", command);
 	if (result->status != STATUS_OK && result->status != STATUS_SKIPPED)
 		print_paragraph(TONE_DIM, NULL,
 				"To run it again under a debugger: netbench debug %" PRId64,

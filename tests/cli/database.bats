@@ -125,6 +125,12 @@ hold_a_query() {
 	assert_equal "$(xargs <after.txt)" "status ok interrupted"
 }
 
+@test "a file that is removed during a batch is rescued" {
+	run -0 netbench time --repeat 2 -- sh -c 'rm -f netbench.db*'
+	assert_contains "$output" "was removed while in use"
+	assert_equal "$(netbench show --json --db netbench.db.rescued-* | jq -r '.[].status' | xargs)" "ok ok"
+}
+
 # bats test_tags=unsanitized
 @test "killed at 50 seeded moments, the file stays sound and keeps every finished run" {
 	"$PYTHON" - <<-'EOF'
