@@ -1,6 +1,7 @@
 /* The format is that of draft-ietf-opsawg-pcapng, in this machine's byte order. */
 #include "capture/live/saver.h"
 
+#include <byteswap.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -27,6 +28,8 @@ enum {
 };
 
 #define BYTE_ORDER_MAGIC 0x1a2b3c4d
+#define PCAP_MAGIC_US 0xa1b2c3d4
+#define PCAP_MAGIC_NS 0xa1b23c4d
 #define SECRETS_TLS_KEY_LOG 0x544c534b
 #define FLUSH_BYTES (256 << 10)
 
@@ -122,6 +125,23 @@ static void write_header(struct saver *saver, int link_type, int snap_bytes)
 	flush(saver, &out, saver->fd);
 }
 
+/* A slip of the hand must not cost the database or a data file. */
+static bool holds_something_else(const char *path)
+{
+	static const uint32_t magics[] = { BLOCK_SECTION, PCAP_MAGIC_US, PCAP_MAGIC_NS };
+	struct stat info;
+	uint32_t magic = 0;
+	if (stat(path, &info) < 0 || !S_ISREG(info.st_mode))
+		return false;
+	scoped_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || read(fd, &magic, sizeof magic) <= 0)
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(magics); i++)
+		if (magic == magics[i] || magic == bswap_32(magics[i]))
+			return false;
+	return true;
+}
+
 /* An old file is emptied only once it is known that it can be made private. */
 static int open_private(const char *path)
 {
@@ -148,8 +168,11 @@ struct saver *saver_open(const char *path, int link_type, int snap_bytes, bool w
 			 struct error *err)
 {
 	struct saver *saver = xcalloc(1, sizeof *saver);
-	*saver = (struct saver){ .path = xstrdup(path), .spool_fd = -1 };
-	if ((saver->fd = open_private(path)) < 0) {
+	*saver = (struct saver){ .path = xstrdup(path), .fd = -1, .spool_fd = -1 };
+	if (holds_something_else(path)) {
+		error_format(err, EXIT_BAD_INPUT,
+			     "%s exists and is not a capture; give --save-pcap another name", path);
+	} else if ((saver->fd = open_private(path)) < 0) {
 		error_format(err, EXIT_BAD_INPUT, "cannot write %s: %m", path);
 	} else if (with_keys && (saver->spool_fd = open_spool()) < 0) {
 		error_format(err, EXIT_CANNOT, "cannot make a temporary file: %m; set TMPDIR");

@@ -5,7 +5,7 @@
 #include "capture/dissector.h"
 
 struct saver;
-/* The file gets mode 0600. NULL: failed. */
+/* The file gets mode 0600, and replaces only a capture. NULL: failed. */
 struct saver *saver_open(const char *path, int link_type, int snap_bytes, bool with_keys,
 			 struct error *err);
 void saver_close(struct saver *saver); /* Accepts NULL. */

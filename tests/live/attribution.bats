@@ -82,6 +82,9 @@ hammer() {
 	refused '--filter is empty' --filter ' '
 	refused 'not a regular file' --keylog .
 	refused 'cannot write no/such.pcapng' --save-pcap no/such.pcapng
+	echo precious >notes
+	refused 'notes exists and is not a capture' --save-pcap notes
+	assert_equal "$(cat notes)" precious
 }
 
 @test "without BPF, --filter picks the packets, each of them once" {

@@ -113,7 +113,7 @@ teardown() {
 }
 
 @test "--save-pcap is private, opens in tshark, and analyzes to the same ledger" {
-	echo old >saved.pcapng
+	track --db other.db --save-pcap saved.pcapng -- curl -s "$NGINX_HTTP/big"
 	chmod 644 saved.pcapng
 	track --save-pcap saved.pcapng --save-keys -- curl -s -r 5-99 "$NGINX_HTTPS/big?[1-3]" "$NGINX_HTTP/small"
 	assert_equal "$(stat -c '%a %u' saved.pcapng)" "600 $EUID"
