@@ -53,6 +53,12 @@ index_of() {
 	check_listed list ""
 	assert_equal "$(peer check_fsspec ours.json assorted.h5 bitshuffle skipped)" 17
 	refused 2 "would replace" assorted.h5 --write-index ./assorted.h5
+	cp assorted.h5 other.h5
+	refused 2 "other.h5 exists and is not JSON" assorted.h5 --write-index other.h5
+	cmp assorted.h5 other.h5
+	refused 2 "end its name in .lindi.json" assorted.h5 --write-index ours.lindi.tar
+	refused 2 "end its name in .lindi.json" assorted.h5 --write-index -
+	hread assorted.h5 --write-index ours.json # An index is replaced.
 	refused 2 "cannot write" assorted.h5 --write-index no/folder.json
 }
 

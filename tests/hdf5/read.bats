@@ -110,6 +110,15 @@ setup() {
 	[[ ! -e other ]]
 }
 
+@test "a download or an index that is cut short leaves no file" {
+	start_origin "$SERVED" --latency-ms 50 --bandwidth-mbit 0.2
+	mkdir out
+	for option in --download --write-index; do
+		run -124 timeout 1 "$BUILD/netbench-read" "$ORIGIN/assorted.h5" --block 1 "$option" out/made
+	done
+	assert_equal "$(ls -A out)" ""
+}
+
 @test "external links are followed, but never from a server to a local file" {
 	crc=$(sum_of "$SERVED/assorted.h5" --dataset gzip)
 	assert_equal "$(sum_of "$SERVED/awkward.h5" --dataset beside)" "$crc"
@@ -133,7 +142,7 @@ setup() {
 	refused 2 "is truncated" "$SERVED/cut.h5" --dataset gzip
 	refused 2 "is truncated" "$NGINX_HTTP/cut.h5"
 	refused 2 "did you mean 'gzip'?" "$SERVED/assorted.h5" --dataset gzp
-	refused 2 "near it are group/contiguous, group/scalar, group/small" "$SERVED/assorted.h5" \
+	refused 2 "near it: group/contiguous, group/scalar, group/small" "$SERVED/assorted.h5" \
 		--dataset group/nothing/like/it
 	refused 2 "only types of a fixed size" "$SERVED/assorted.h5" --dataset strings
 	refused 2 "matches 3 datasets" "$SERVED/assorted.h5" --dataset 'group/*'

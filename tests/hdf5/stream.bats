@@ -48,6 +48,13 @@ start_consumer() {
 	hread "${ALL[@]}" --stream - --frames 13 | cmp - <(head -c $((13 * FRAME_BYTES)) "$HERE/all")
 }
 
+@test "numbered datasets come in the order of their numbers" {
+	"$PYTHON" -c 'import h5py
+with h5py.File("scan.h5", "w") as file:
+    for number in 1, 2, 10: file.create_dataset(f"frame_{number}", data=[[number]], dtype="u1")'
+	assert_equal "$(hread scan.h5 --dataset 'frame_*' --stream - | od -An -tu1 | xargs)" "1 2 10"
+}
+
 @test "raw frames come the same whether they are mapped from the page cache or read" {
 	generate whole --format hdf5 --shape 11,40,50
 	generate deep --format hdf5 --shape 11,40,50 --chunks 3,40,50
@@ -87,8 +94,8 @@ start_consumer() {
 }
 
 @test "--rate holds frames back, and a slow source runs the queue dry" {
-	marked_read "${ALL[@]}" --stream null --rate 100 --frames 21
-	assert_between "$(metric frames_per_s)" 1 105
+	marked_read "${ALL[@]}" --stream null --rate 10 --frames 3
+	assert_between "$(metric frames_per_s)" 0.1 10
 	assert_between "$(metric longest_gap_s)" 0.005 20
 	start_origin "$HERE/files" --latency-ms 30
 	marked_read "$ORIGIN/0.h5" --dataset data-0 --stream null --readahead 0 --batch 3

@@ -113,6 +113,12 @@ static int is_dataset(const struct hdf5_file *file, const char *path, struct err
 	return error_prefix(err, "cannot open '%s' in %s", path, file->location);
 }
 
+/* frame_2 comes before frame_10. */
+static int compare_numbered(const void *one, const void *other)
+{
+	return strverscmp(*(char *const *)one, *(char *const *)other);
+}
+
 int hdf5_file_find(struct hdf5_file *file, const char *pattern, struct strlist *paths,
 		   struct error *err)
 {
@@ -130,8 +136,11 @@ int hdf5_file_find(struct hdf5_file *file, const char *pattern, struct strlist *
 		if (member->kind == MEMBER_DATASET)
 			strlist_add(fnmatch(pattern, member->path, FNM_PATHNAME) ? &others : paths,
 				    member->path);
-	return paths->count > count_before ? 0
-					   : contents_lack(file->location, pattern, &others, err);
+	if (paths->count == count_before)
+		return contents_lack(file->location, pattern, &others, err);
+	qsort(paths->items + count_before, paths->count - count_before, sizeof *paths->items,
+	      compare_numbered);
+	return 0;
 }
 
 hid_t hdf5_member_open(const struct hdf5_file *file, const struct hdf5_member *member,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -157,18 +158,40 @@ static int fill_copy(struct reading *reading, int fd, const char *path, struct e
 	return result;
 }
 
+static int open_nameless_beside(const char *path)
+{
+	scoped_free char *copy = xstrdup(path);
+	if (access(path, F_OK) == 0)
+		return -1;
+	return open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+}
+
+static int give_name(int fd, const char *path, struct error *err)
+{
+	scoped_free char *own = xasprintf("/proc/self/fd/%d", fd);
+	if (linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) < 0)
+		return error_input(err, "cannot create %s: %m", path);
+	return 0;
+}
+
+/*
+ * Half a copy has the right size and opens, with zeros for data. So it gets its name only when it
+ * is whole, on the file systems that allow that.
+ */
 static int download(struct reading *reading, const char *path, struct error *err)
 {
-	scoped_fd int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
+	scoped_fd int fd = open_nameless_beside(path);
+	bool is_named = fd < 0;
+	if (is_named && (fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
 		return error_input(err, "cannot create %s: %m", path);
 	mark("phase download");
 	if (fill_copy(reading, fd, path, err) < 0) {
-		unlink(path);
+		if (is_named)
+			unlink(path);
 		return -1;
 	}
 	mark("phase open");
-	return 0;
+	return is_named ? 0 : give_name(fd, path, err);
 }
 
 struct streamed {

@@ -1,7 +1,9 @@
 #include "cases/native/references/writer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,20 +15,47 @@ static const char *final_path(const struct index_writer *writer)
 	return writer->real_path ? writer->real_path : writer->path;
 }
 
+/* With its arguments the wrong way round, the command must not cost a data file. */
+static bool holds_something_else(const char *path)
+{
+	scoped_stream FILE *file = fopen(path, "re");
+	char first;
+	return file && fscanf(file, " %c", &first) == 1 && first != '{';
+}
+
+/* The file is made only at the end, so that an interrupt leaves nothing behind. */
+static bool can_write(const struct index_writer *writer)
+{
+	struct stat info;
+	scoped_free char *copy = xstrdup(final_path(writer));
+	if (stat(copy, &info) == 0 && S_ISDIR(info.st_mode)) {
+		errno = EISDIR;
+		return false;
+	}
+	return access(writer->partial_path ? dirname(copy) : copy, W_OK) == 0;
+}
+
 int index_writer_open(struct index_writer *writer, const char *path, const char *url,
 		      struct error *err)
 {
 	struct stat info;
-	*writer = (struct index_writer){ path, url };
+	*writer = (struct index_writer){ path, url, .fd = -1 };
+	if (text_equal(path, "-") || text_ends_with(path, ".tar") ||
+	    text_ends_with(path, ".lindi.d"))
+		return error_input(err,
+				   "the index is a JSON file, so '%s' will not do; "
+				   "end its name in .lindi.json",
+				   path);
 	if (stat(path, &info) < 0 || S_ISREG(info.st_mode)) {
+		if (holds_something_else(path))
+			return error_input(err,
+					   "%s exists and is not JSON; give the index another name",
+					   path);
 		writer->real_path = realpath(path, NULL); /* A symbolic link is not replaced. */
 		writer->partial_path =
 			xasprintf("%s.partial-%d", final_path(writer), (int)getpid());
 	}
-	writer->fd = writer->partial_path ? open(writer->partial_path,
-						 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
-					  : open(path, O_WRONLY | O_CLOEXEC);
-	if (writer->fd < 0)
+	if (!can_write(writer))
 		return error_input(err, "cannot write %s: %m", path);
 	buffer_add_text(&writer->text, "{\"version\":1,\"templates\":{\"u1\":");
 	json_add_string(&writer->text, url);
@@ -81,7 +110,10 @@ void index_writer_range(struct index_writer *writer, const char *folder, const c
 int index_writer_finish(struct index_writer *writer, struct error *err)
 {
 	buffer_add_text(&writer->text, "\n}}\n");
-	if (write_all(writer->fd, writer->text.data, writer->text.length) < 0 ||
+	writer->fd = writer->partial_path ? open(writer->partial_path,
+						 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+					  : open(writer->path, O_WRONLY | O_CLOEXEC);
+	if (writer->fd < 0 || write_all(writer->fd, writer->text.data, writer->text.length) < 0 ||
 	    (writer->partial_path && rename(writer->partial_path, final_path(writer)) < 0))
 		return error_system(err, "cannot write %s: %m", writer->path);
 	free(take(writer->partial_path));

@@ -152,7 +152,9 @@ static void wait_until_due(const struct stream *stream)
 static int sink_failed(const struct stream *stream, struct error *err)
 {
 	if (errno != EPIPE && errno != ECONNRESET)
-		return error_system(err, "cannot send to %s: %m", stream->sink->name);
+		return error_system(err, "cannot send to %s: %m",
+				    stream->sink->is_socket ? stream->sink->name
+							    : "standard output");
 	return error_system(err, "the consumer disconnected when %s of %s frames had been sent",
 			    format_count(stream->sent).text,
 			    format_count(stream->frames_to_send).text);
@@ -281,6 +283,7 @@ static int run_conveyor(struct stream *stream, const struct conveyor_plan *plan,
 		return -1;
 	if (sink_drain(stream->sink) < 0)
 		return sink_failed(stream, err);
+	wait_until_due(stream); /* The last frame has its period too, or the rate reads too high. */
 	report(stream);
 	return 0;
 }
