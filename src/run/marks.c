@@ -196,8 +196,7 @@ static void keep_info(struct marks *marks)
 		return;
 	scoped_free char *note = xasprintf("%s; the first: %s", format_count(marks->ignored).text,
 					   marks->first_ignored);
-	*array_push(&result->info) =
-		(struct info){ OWN_PREFIX "ignored_marks", result_keep(result, note) };
+	*array_push(&result->info) = (struct info){ MARKS_IGNORED_INFO, result_keep(result, note) };
 }
 
 const char *marks_finish(struct marks *marks, int64_t now_ns)

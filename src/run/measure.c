@@ -14,10 +14,12 @@
 #include "crash/signals.h"
 #include "run/cpu.h"
 #include "run/environment.h"
+#include "run/explain.h"
 #include "run/marks.h"
 #include "run/rss.h"
 #include "run/run_cgroup.h"
 #include "run/verdict.h"
+#include "run/wakeup.h"
 
 #define FIFO_BYTES 65536
 #define FIRST_RSS_NS (2 * NS_PER_MS)
@@ -39,6 +41,7 @@ struct measurement {
 	struct cpu_meter cpu;
 	struct rss_meter rss;
 	size_t spans_told;
+	unsigned suspensions; /* Before the run. */
 	int64_t zero_ns, next_rss_ns, last_stacks_ns, kernel_kills;
 };
 
@@ -122,6 +125,8 @@ static enum ending supervise(struct measurement *m)
 	while (!job_has_exited(&m->job)) {
 		if (runner_was_interrupted())
 			return ENDING_INTERRUPT;
+		if (wakeup_suspensions() != m->suspensions)
+			break;
 		if (clock_now_ns() >= deadline_ns)
 			return ENDING_TIMEOUT;
 		if (clock_now_ns() >= m->next_rss_ns)
@@ -135,6 +140,8 @@ static enum ending supervise(struct measurement *m)
 		if (!job_has_exited(&m->job))
 			read_marks(m, INT64_MAX);
 	}
+	if (wakeup_suspensions() != m->suspensions)
+		return ENDING_SUSPENDED;
 	return m->job.guard.lost ? ENDING_GUARD_LOST : ENDING_EXIT;
 }
 
@@ -232,6 +239,9 @@ static void conclude(struct measurement *m, enum ending ending)
 	else if (ending == ENDING_EXIT && was_killed_by_kernel(m))
 		ending = ENDING_KERNEL_OOM;
 	verdict_give(result, m->run, ending, &m->job.guard.report, skip_reason);
+	if (result->status == STATUS_FAILED && !m->options->no_backtrace &&
+	    explain_blames_tracing(result->stderr_tail))
+		warn_user("sudo, gdb and strace cannot work in a traced case; pass --no-backtrace");
 }
 
 static void start_watching(struct measurement *m)
@@ -260,6 +270,7 @@ static int run_in_cgroup(struct measurement *m, struct surroundings *around, int
 	m->kernel_kills = rss_kernel_kills();
 	cpu_meter_open(&m->cpu, cgroup_fd);
 
+	m->suspensions = wakeup_suspensions();
 	m->zero_ns = clock_now_ns();
 	guard_release(&m->job.guard);
 	while (!m->job.guard.report.exec_ns && !m->job.guard.lost && !runner_was_interrupted())

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "run/cold.h"
 #include "run/environment.h"
+#include "run/explain.h"
 #include "run/measure.h"
-#include "run/verdict.h"
 
 #define TEARDOWN_AFTER_INTERRUPT_NS (5 * NS_PER_S)
 
@@ -59,8 +59,8 @@ static int run_aside(struct aside *aside, struct surroundings *around,
 	aside->stdout_tail = take_tail(around, ASIDE_STDOUT);
 	aside->stderr_tail = take_tail(around, ASIDE_STDERR);
 	if (exited)
-		aside->failure = verdict_explain_exit(&job->guard.report, command->items[0],
-						      aside->stderr_tail);
+		aside->failure =
+			explain_exit(&job->guard.report, command->items[0], aside->stderr_tail);
 	else if (runner_was_interrupted() || job->guard.lost)
 		aside->failure = xstrdup("it was interrupted");
 	else

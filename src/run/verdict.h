@@ -8,15 +8,12 @@
 enum ending {
 	ENDING_EXIT, /* By itself, even if of a signal. */
 	ENDING_INTERRUPT,
+	ENDING_SUSPENDED, /* The case cannot run freely while its tracer and reader is stopped. */
 	ENDING_TIMEOUT,
 	ENDING_MEMORY_LIMIT,
 	ENDING_KERNEL_OOM,
 	ENDING_GUARD_LOST,
 };
-
-/* "exit code 1: ValueError: no such chunk"; NULL after exit code 0. The caller frees it. */
-char *verdict_explain_exit(const struct guard_report *report, const char *program,
-			   const char *stderr_tail);
 
 /*
  * Given the result's phases, crashes, tails and marks, sets which phases finished, each crash's

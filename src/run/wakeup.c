@@ -9,6 +9,7 @@
 
 static atomic_int event_fd = -1;
 static atomic_bool interrupted;
+static atomic_uint suspensions;
 
 static void on_signal(int number)
 {
@@ -29,6 +30,36 @@ static void catch_signal(int number)
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
+static void on_suspend(int number);
+
+static void catch_suspend(void)
+{
+	struct sigaction once = { .sa_handler = on_suspend,
+				  .sa_flags = (int)(SA_RESTART | SA_RESETHAND | SA_NODEFER) };
+	sigaction(SIGTSTP, &once, NULL);
+}
+
+/* Counts it, and stops as if there were no handler. */
+static void on_suspend(int number)
+{
+	int saved = errno;
+	suspensions++;
+	raise(number);
+	catch_suspend();
+	errno = saved;
+}
+
+unsigned wakeup_suspensions(void)
+{
+	return suspensions;
+}
+
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 int wakeup_fd(void)
 {
 	if (event_fd < 0) {
@@ -46,11 +77,12 @@ void wakeup_clear(void)
 
 void runner_catch_interrupts(void)
 {
-	struct sigaction hangup;
 	catch_signal(SIGINT);
 	catch_signal(SIGTERM);
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+	if (!is_ignored(SIGHUP)) /* nohup */
 		catch_signal(SIGHUP);
+	if (!is_ignored(SIGTSTP))
+		catch_suspend();
 }
 
 bool runner_was_interrupted(void)

@@ -95,6 +95,22 @@ has_two_pids() {
 	test -e torn-down
 }
 
+@test "a run during which netbench was suspended is interrupted, and the batch goes on" {
+	set -m # A process group of its own, as at a terminal: an orphaned one ignores SIGTSTP.
+	"$BUILD/netbench" time --repeat 2 -- sh -c '[ -e once ] || { echo $$ >once; exec sleep 30; }' 3>&- &
+	set +m
+	wait_until test -s once
+	is_stopped() { ! pgrep -g "$1" -r R,S,D >/dev/null; }
+	kill -TSTP -- "-$!"
+	wait_until is_stopped $!
+	kill -CONT -- "-$!"
+	wait $! || assert_equal $? 1
+	assert_equal "$(sql 'SELECT status, measured FROM results' | xargs)" "interrupted|0 ok|1"
+	is_gone once
+	netbench time --resume
+	assert_equal "$(sql 'SELECT status FROM results' | xargs)" "ok ok"
+}
+
 @test "--stacks counts where the measured phase spends its time" {
 	need_root
 	cat >job.py <<-'PY'

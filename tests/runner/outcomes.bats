@@ -68,10 +68,38 @@ for ms, name in (0, "read"), (10, "decode"), (30, "read"), (70, "exit"):
 	explains "killed by SIGTERM" sh -c 'kill $$'
 	explains "the interpreter that it names" ./orphaned
 	explains "no #! line" ./bare
+	printf '#!/bin/sh\r\ntrue\r\n' >orphaned
+	explains "the #! line of ./orphaned ends in CR LF" ./orphaned
+	explains "exit code 1: error: red" sh -c 'printf "\033[1;31merror:\033[0m red\n" >&2; exit 1'
+	explains "exit code 1: KeyError: 'fatal'" "$PYTHON" -c 'class File:
+    def __del__(self): raise OSError("ignored")
+file = File(); {}["fatal"]'
+	explains "exit code 1: KeyError: 'first'" "$PYTHON" -c 'import asyncio
+async def fetch(key): {}[key]
+async def main():
+    async with asyncio.TaskGroup() as tasks:
+        for key in "first", "second": tasks.create_task(fetch(key))
+asyncio.run(main())'
 	explains "exit code 2: no such bucket" sh -c 'printf "one\n  no such bucket\n\n" >&2; exit 2'
 	explains "exit code 1: KeyError: 'chunk'" "$PYTHON" -c 'import atexit, sys
 atexit.register(print, "Unclosed client session", file=sys.stderr); {}["chunk"]'
 	assert_contains "$(last stderr_tail)" "Traceback (most recent call last):"
+}
+
+@test "a mark that is missing because it was malformed is quoted" {
+	run -1 netbench time --measure read -- sh -c 'echo Phase read >"$NETBENCH_MARKS"'
+	assert_contains "$(last reason)" "only: start (marks ignored: 1; the first: Phase read)"
+}
+
+@test "a checksum needs no leading zeros" {
+	one_case '"checksum": "00AB", "command": ["{netbench}", "mark", "checksum", "ab"]'
+	netbench time suite.json
+	assert_equal "$(last status)" ok
+}
+
+@test "a case that wants to trace is told of --no-backtrace" {
+	run -1 netbench time -- gdb -nx -batch -ex run true
+	assert_contains "$output" "pass --no-backtrace"
 }
 
 @test "setup and teardown surround each run, and a server from setup lasts until teardown" {
