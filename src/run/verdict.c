@@ -51,7 +51,7 @@ static void judge_ending(struct result *result, const struct planned_run *run, e
 	case ENDING_SUSPENDED:
 		result_set_status(result, STATUS_INTERRUPTED,
 				  "netbench was suspended, which spoils the figures; "
-				  "--resume makes this run again");
+				  "the same command with --resume makes this run again");
 		break;
 	case ENDING_GUARD_LOST:
 		result_set_status(result, STATUS_INTERRUPTED,

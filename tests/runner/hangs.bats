@@ -96,8 +96,9 @@ has_two_pids() {
 }
 
 @test "a run during which netbench was suspended is interrupted, and the batch goes on" {
+	one_case '"repeat": 2, "command": ["sh", "-c", "[ -e once ] && exit; echo $$ >once; exec sleep 30"]'
 	set -m # A process group of its own, as at a terminal: an orphaned one ignores SIGTSTP.
-	"$BUILD/netbench" time --repeat 2 -- sh -c '[ -e once ] || { echo $$ >once; exec sleep 30; }' 3>&- &
+	"$BUILD/netbench" time suite.json 3>&- &
 	set +m
 	wait_until test -s once
 	is_stopped() { ! pgrep -g "$1" -r R,S,D >/dev/null; }
@@ -107,7 +108,7 @@ has_two_pids() {
 	wait $! || assert_equal $? 1
 	assert_equal "$(sql 'SELECT status, measured FROM results' | xargs)" "interrupted|0 ok|1"
 	is_gone once
-	netbench time --resume
+	netbench time suite.json --resume
 	assert_equal "$(sql 'SELECT status FROM results' | xargs)" "ok ok"
 }
 
