@@ -103,6 +103,13 @@ int remove_tree(const char *path)
 	return remove_at(AT_FDCWD, path);
 }
 
+bool is_same_file(const char *path, const char *other_path)
+{
+	struct stat one, other;
+	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
+	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 int read_user_file(const char *path, size_t most_bytes, struct buffer *out, struct error *err)
 {
 	if (read_file_at(AT_FDCWD, path, most_bytes, out) == 0)

@@ -1,13 +1,14 @@
 #include "batch/resume.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "db/load.h"
 
 struct search {
-	const char *kind, *label, *plan;
+	const char *kind, *label, *plan, *machine;
 	int64_t found;
 };
 
@@ -17,7 +18,8 @@ static int consider_batch(void *user, const struct batch *batch, struct error *e
 	struct search *search = user;
 	if (batch->plan && text_equal(batch->kind, search->kind) &&
 	    (!search->label || text_equal(batch->label, search->label)) &&
-	    (search->plan ? text_equal(batch->plan, search->plan) : !batch->finished_at))
+	    (search->plan ? text_equal(batch->plan, search->plan)
+			  : !batch->finished_at && text_equal(batch->machine, search->machine)))
 		search->found = batch->batch_id;
 	return 0;
 }
@@ -26,7 +28,9 @@ int resume_find_batch(struct db *db, const char *kind, const char *label, const 
 		      int64_t *batch_id, struct error *err)
 {
 	scoped_free char *json = plan ? plan_to_json(plan) : NULL;
-	struct search search = { kind, label, json, UNKNOWN };
+	struct utsname system = { 0 };
+	uname(&system);
+	struct search search = { kind, label, json, system.nodename, UNKNOWN };
 	int outcome = db_each_batch(db, consider_batch, &search, err);
 	*batch_id = search.found;
 	return outcome;

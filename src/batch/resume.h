@@ -6,7 +6,8 @@
 
 /*
  * The latest batch of this kind, and of this label if one is given, that has this plan; without a
- * plan, the latest that is unfinished. Sets *batch_id to UNKNOWN if there is none.
+ * plan, this machine's latest unfinished one, never an imported stranger's. Sets *batch_id to
+ * UNKNOWN if there is none.
  */
 int resume_find_batch(struct db *db, const char *kind, const char *label, const struct plan *plan,
 		      int64_t *batch_id, struct error *err);

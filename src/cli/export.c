@@ -1,7 +1,6 @@
 #include "report/export/export.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -40,9 +39,7 @@ static int copy_draft(FILE *draft, const char *path, struct error *err)
 /* By way of a draft, so that an export that is refused leaves the file as it was. */
 static int export_to_file(const struct export *export, const char *path, struct error *err)
 {
-	struct stat target, results;
-	if (stat(path, &target) == 0 && stat(db_path(export->db), &results) == 0 &&
-	    target.st_ino == results.st_ino && target.st_dev == results.st_dev)
+	if (is_same_file(path, db_path(export->db)))
 		return error_input(err, "%s holds the results; give -o another file", path);
 	scoped_stream FILE *draft = tmpfile();
 	scoped_fd int original = dup(STDOUT_FILENO);

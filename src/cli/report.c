@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -19,13 +18,6 @@ static const struct option_spec options[] = {
 	DB_OPTION(struct settings),
 	{ 0 },
 };
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-	struct stat one, other;
-	return stat(path, &one) == 0 && stat(other_path, &other) == 0 &&
-	       one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
 
 static int write_page(const char *path, const struct page *page, struct error *err)
 {

@@ -123,13 +123,6 @@ static void read_magic(const char *path, const struct stat *info, char magic[MAG
 	magic[got > 0 ? got : 0] = '\0';
 }
 
-static bool is_destination(const struct import *import, const struct stat *info)
-{
-	struct stat own;
-	return import->db && stat(db_path(import->db), &own) == 0 && own.st_dev == info->st_dev &&
-	       own.st_ino == info->st_ino;
-}
-
 static int import_file(struct import *import, const char *path, struct error *err)
 {
 	struct stat info;
@@ -138,7 +131,10 @@ static int import_file(struct import *import, const char *path, struct error *er
 		return error_input(err, "cannot read %s: %m", path);
 	if (S_ISDIR(info.st_mode))
 		return error_input(err, "%s is a folder; name the .db or .json files in it", path);
-	if (is_destination(import, &info)) { /* Even opening it again would drop SQLite's locks. */
+	if (import->db &&
+	    is_same_file(
+		    path,
+		    db_path(import->db))) { /* Even opening it again would drop SQLite's locks. */
 		current_tally(import)->format = "netbench";
 		return 0;
 	}

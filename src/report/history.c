@@ -31,7 +31,8 @@ static int add_batch(void *user, const struct batch *batch, struct error *err)
 	table_cell(table, TONE_BOLD, "b%" PRId64, batch->batch_id);
 	table_cell(table, TONE_PLAIN, "%.16s", date);
 	table_cell(table, TONE_PLAIN, "%s", or_empty(batch->label));
-	table_cell(table, TONE_PLAIN, "%s %s", batch->kind, what);
+	table_cell(table, TONE_PLAIN, "%s %s", batch->kind,
+		   text_equal(what, batch->kind) ? "" : what);
 	table_cell(table, TONE_PLAIN, "%s", or_empty(batch->machine));
 	table_cell(table, TONE_DIM, "%.8s", or_empty(batch->git_commit));
 	table_cell(table, tone, "%s%s", statuses,

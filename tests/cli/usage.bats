@@ -30,7 +30,8 @@ commands() {
 		[[ -f $page ]] || fail "no $page"
 		cat "$page" "$ROOT"/man/netbench-{track,hdf5}.1 | tr -d "\\\\" >page.txt
 		grep -o '^  \(-., \)\?--[a-z0-9-]*' help.txt | grep -o -- '--.*' | while read -r option; do
-			grep -q -e "$option" page.txt || fail "$page lacks $option"
+			key=${option#--} # generate documents each option as the key of a suite's data.
+			grep -q -e "$option" -e "^\.B.* ${key//-/_}\b" page.txt || fail "$page lacks $option"
 		done
 	done
 }

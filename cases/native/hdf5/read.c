@@ -5,7 +5,6 @@
 #include <libgen.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -114,13 +113,6 @@ static int walk_file(const struct reading *reading, struct hdf5_file *file, stru
 	}
 	contents_report(reading, contents, "opened");
 	return 0;
-}
-
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat first, second;
-	return stat(one, &first) == 0 && stat(other, &second) == 0 &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static int index_file(const struct reading *reading, struct hdf5_file *file, struct error *err)
