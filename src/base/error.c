@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/redact.h"
+#include "base/terminal.h"
 #include "base/text.h"
 
 void error_format(struct error *err, enum exit_status status, const char *format, ...)
@@ -33,6 +34,7 @@ static void print_line(const char *message)
 {
 	scoped_free char *redacted = redact_text(message);
 	scoped_free char *line = text_printable(redacted, KEEP_ONE_LINE);
+	progress_clear();
 	fflush(stdout);
 	fprintf(stderr, "netbench: %s\n", line);
 }

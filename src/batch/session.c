@@ -1,5 +1,7 @@
 #include "batch/session.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/terminal.h"
 #include "batch/machine.h"
@@ -49,6 +51,7 @@ static void stamp(struct session *session, const struct settings *settings, stru
 
 static int store_outcome(struct session *session, struct result *result, struct error *err)
 {
+	session->has_gap |= result->status == STATUS_INTERRUPTED && result->repeat != 0;
 	bool good_warm_up = result->repeat == 0 && result_is_acceptable(result);
 	int outcome = good_warm_up ? db_discard_run(session->db, result->run_id, err)
 				   : db_store_result(session->db, result, err);
@@ -70,6 +73,10 @@ int session_run(struct session *session, const struct settings *settings, struct
 		return -1;
 	int outcome = runner_run(&session->stage->runner, &settings->run, result, &run_err);
 	stage_stop_origin(session->stage);
+	if (session->stage->is_narrowed && result->figures.packets_up == 0 &&
+	    result->figures.packets_down == 0)
+		warn_user("no packet of run %" PRId64 " passed --filter and --interface",
+			  result->run_id);
 	diagnose_result(result);
 	if (store_outcome(session, result, err) < 0)
 		return -1;
@@ -155,7 +162,7 @@ int session_run_plan(struct session *session, const struct plan *plan, struct er
 	if (db_select_batch(session->db, batch_id, &runs, err) < 0 ||
 	    diagnose_batch(session->db, &runs, err) < 0)
 		return -1;
-	if (db_finish_batch(session->db, batch_id, err) < 0)
+	if (!session->has_gap && db_finish_batch(session->db, batch_id, err) < 0)
 		return -1;
 	if (session->obstacle.status)
 		return error_system(err, "a run could not be made: %s", session->obstacle.message);

@@ -14,6 +14,7 @@ struct session { /* Fill the first three, and leave the rest zero. */
 	struct progress progress;
 	struct result unstored; /* A finished run that the database refused, if has_unstored. */
 	bool has_unstored;
+	bool has_gap;	       /* A run was interrupted, as by Ctrl-Z, and the batch went on. */
 	struct error obstacle; /* The last reason why a run's data or origin could not be had. */
 };
 

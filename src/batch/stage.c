@@ -24,6 +24,7 @@ int stage_open(struct stage *stage, const struct runner_options *runner,
 	stage->runner.workspace = &stage->workspace;
 	if (!capture)
 		return 0;
+	stage->is_narrowed = capture->filter || stage->blind_to_loopback;
 	scoped_strlist struct strlist keylogs = { 0 };
 	strlist_add(&keylogs, stage->workspace.case_keylog);
 	strlist_add(&keylogs, stage->workspace.origin_keylog);

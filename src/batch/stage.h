@@ -11,6 +11,7 @@ struct stage { /* Start from zeros; close it even after an error. */
 	struct runner_options runner;
 	struct map answers;	/* What each helper command printed, so that each runs once. */
 	bool blind_to_loopback; /* The capture is on another interface. */
+	bool is_narrowed;	/* By that, or by the user's filter. */
 	pid_t origin_pid;
 	char *origin_url;
 };

@@ -276,6 +276,8 @@ static int run_in_cgroup(struct measurement *m, struct surroundings *around, int
 	while (!m->job.guard.report.exec_ns && !m->job.guard.lost && !runner_was_interrupted())
 		job_turn(&m->job, INT64_MAX, -1);
 	m->zero_ns = MAX(m->zero_ns, m->job.guard.report.exec_ns);
+	int64_t exec_date_ns = clock_date_ns() - (clock_now_ns() - m->zero_ns);
+	m->result->started_at = result_keep(m->result, clock_format_date(exec_date_ns).text);
 	marks_begin(&m->marks, m->result, m->zero_ns);
 	conclude(m, supervise(m));
 	cpu_meter_close(&m->cpu);

@@ -28,7 +28,12 @@ commands() {
 		assert_between "$(LC_ALL=C.UTF-8 wc -L <help.txt)" 20 100
 		page=$ROOT/man/netbench-$command.1
 		[[ -f $page ]] || fail "no $page"
-		cat "$page" "$ROOT"/man/netbench-{track,hdf5}.1 | tr -d "\\\\" >page.txt
+		case $command in
+		time) shared=$ROOT/man/netbench-track.1 ;;
+		read | generate) shared=$ROOT/man/netbench-hdf5.1 ;;
+		*) shared=/dev/null ;;
+		esac
+		cat "$page" "$shared" | tr -d "\\\\" >page.txt
 		grep -o '^  \(-., \)\?--[a-z0-9-]*' help.txt | grep -o -- '--.*' | while read -r option; do
 			key=${option#--} # generate documents each option as the key of a suite's data.
 			grep -q -e "$option" -e "^\.B.* ${key//-/_}\b" page.txt || fail "$page lacks $option"
