@@ -140,6 +140,14 @@ static int migrate(struct db *db, struct error *err)
 	return db_begin(db, err) < 0 ? -1 : db_end(db, apply_migrations(db, err), err);
 }
 
+/* Where WAL cannot be had, asking for it is no error. */
+static bool is_in_wal(struct db *db)
+{
+	struct error ignored;
+	scoped_statement sqlite3_stmt *mode = statement_get(db, "journal_mode", &ignored);
+	return statement_step(db, mode, &ignored) > 0 && text_equal(statement_text(mode, 0), "wal");
+}
+
 static int start_wal(struct db *db, struct error *err)
 {
 	if (file_system_of(db->path).networked)
@@ -150,7 +158,7 @@ static int start_wal(struct db *db, struct error *err)
 		if (sqlite3_errcode(db->sqlite) != SQLITE_BUSY || !wait_for_lock(db, tries))
 			return -1;
 	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
-	return statement_run(db, "sync_for_wal", err);
+	return is_in_wal(db) ? statement_run(db, "sync_for_wal", err) : 0;
 }
 
 /* Where it cannot be written, db_load_result still reports such a run as interrupted. */
@@ -172,6 +180,8 @@ static int connect_sqlite(struct db *db, enum db_access access, struct error *er
 	if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
 	    SQLITE_OK)
 		return db_fail(db, err);
+	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1,
+			  NULL); /* It may be a stranger's. */
 	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
 	if (statement_run(db, "prepare_connection", err) < 0 || migrate(db, err) < 0 ||
 	    (access == DB_WRITE && start_wal(db, err) < 0))

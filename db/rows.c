@@ -106,8 +106,8 @@ static int allow_only_reading(void *user, int action, const char *name, const ch
 			      const char *database, const char *view)
 {
 	(void)user, (void)database, (void)view;
-	bool describes = name && (text_ends_with(name, "info") || text_ends_with(name, "_list") ||
-				  text_ends_with(name, "_check"));
+	bool describes = name && (strcasestr(name, "info") || strcasestr(name, "_list") ||
+				  strcasestr(name, "_check"));
 	bool sets = action == SQLITE_PRAGMA && value && !describes;
 	return action == SQLITE_ATTACH || sets ? SQLITE_DENY : SQLITE_OK;
 }

@@ -8,6 +8,9 @@ PRAGMA journal_size_limit = 16777216;
 -- name: format_version
 PRAGMA user_version;
 
+-- name: journal_mode
+PRAGMA journal_mode;
+
 -- name: use_wal
 PRAGMA journal_mode = WAL;
 

@@ -1,4 +1,5 @@
 #include "base/redact.h"
+#include "base/url.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -48,17 +49,17 @@ bool redact_name_is_secret(const char *name)
 					      "authorization", "cookie",    NULL };
 	static const char *const kinds_of_key[] = { "access",  "api",	  "account", "private",
 						    "storage", "license", "auth",    NULL };
-	/* These say where a secret is kept, or page through a listing. */
-	static const char *const harmless[] = {
-		"file", "path", "dir", "continuation", "page", NULL
-	};
+	static const char *const where_kept[] = { "file", "path", "dir", NULL };
+	static const char *const paging[] = { "continuation", "page", NULL };
 	scoped_strlist struct strlist words = { 0 };
 	bool found = false;
 	split_name(name, &words);
 	for (size_t i = 0; i < words.count; i++) {
 		const char *word = words.items[i];
-		if (is_one_of(word, harmless))
+		if (i + 1 == words.count && is_one_of(word, where_kept))
 			return false;
+		if (i && is_one_of(words.items[i - 1], paging))
+			continue;
 		found |= is_one_of(word, secret) || (i && strcasecmp(word, "key") == 0 &&
 						     is_one_of(words.items[i - 1], kinds_of_key));
 	}
@@ -124,37 +125,28 @@ static struct stretch next_secret(const char *text, const char *from)
 	return (struct stretch){ 0 };
 }
 
-void redact_remember(const char *secret)
+static int longest_first(const void *a, const void *b)
 {
-	if (strlen(secret) >= SHORTEST_SECRET_BYTES && !strstr(secret, REDACTED) &&
-	    !strlist_has(&remembered, secret))
-		strlist_add(&remembered, secret);
+	size_t left = strlen(*(char *const *)a), right = strlen(*(char *const *)b);
+	return (left < right) - (left > right);
 }
 
-static char *percent_decode(const char *text)
+void redact_remember(const char *secret)
 {
-	struct buffer out = { 0 };
-	for (; *text; text++) {
-		bool escaped =
-			*text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]);
-		if (escaped) {
-			buffer_add_char(&out,
-					(char)strtol((char[]){ text[1], text[2], 0 }, NULL, 16));
-			text += 2;
-		} else {
-			buffer_add_char(&out, *text);
-		}
-	}
-	return buffer_take(&out);
+	if (strlen(secret) < SHORTEST_SECRET_BYTES || strstr(secret, REDACTED) ||
+	    strlist_has(&remembered, secret))
+		return;
+	strlist_add(&remembered, secret);
+	array_sort(&remembered, longest_first); /* One may be the start of another. */
 }
 
 void redact_remember_within(const char *text)
 {
 	for (struct stretch s = { .end = text }; (s = next_secret(text, s.end)).start;) {
 		scoped_free char *secret = xstrndup(s.start, (size_t)(s.end - s.start));
-		scoped_free char *decoded = percent_decode(secret);
 		redact_remember(secret);
-		redact_remember(decoded);
+		if (url_unescape(secret))
+			redact_remember(secret);
 	}
 }
 

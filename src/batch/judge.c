@@ -17,12 +17,6 @@ struct judge {
 	bool all_acceptable;
 };
 
-static char *identity_of(const struct result *result)
-{
-	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name,
-			 result->params);
-}
-
 static int watch_variant(struct judge *judge, const struct plan *plan,
 			 const struct variant *variant, struct error *err)
 {
@@ -35,7 +29,7 @@ static int watch_variant(struct judge *judge, const struct plan *plan,
 	variant_identify(variant, &planned);
 	struct watched *watched = array_push(&judge->watched);
 	watched->label = params_case_label(planned.case_name, planned.params);
-	scoped_free char *identity = identity_of(&planned);
+	scoped_free char *identity = result_identity(&planned);
 	map_put(&judge->places, identity, strlen(identity))->value = (void *)judge->watched.count;
 	array_each(word, &settings.budgets)
 		if (budget_parse(*word, &array_push(&watched->checks)->budget, err) < 0)
@@ -47,7 +41,7 @@ static int judge_run(void *user, const struct result *result, struct error *err)
 {
 	(void)err;
 	struct judge *judge = user;
-	scoped_free char *identity = identity_of(result);
+	scoped_free char *identity = result_identity(result);
 	size_t place = (size_t)map_get(&judge->places, identity, strlen(identity));
 	/* An interrupted warm-up is left over from before a resume. */
 	judge->all_acceptable &= result_is_acceptable(result) ||

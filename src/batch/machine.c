@@ -1,11 +1,11 @@
 #include "batch/machine.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cores.h"
 #include "base/file_system.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -22,21 +22,6 @@ static const char *cpu_name(struct batch *batch, const char *architecture)
 	scoped_free char *text =
 		name ? xstrndup(name + 2, strcspn(name + 2, "\n")) : xstrdup(architecture);
 	return batch_keep(batch, text);
-}
-
-/* The affinity mask, cut down by a container's CPU quota. */
-static int64_t usable_cores(void)
-{
-	cpu_set_t allowed;
-	int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-				? CPU_COUNT(&allowed)
-				: sysconf(_SC_NPROCESSORS_ONLN);
-	scoped_buffer struct buffer limit = { 0 };
-	if (read_file_at(AT_FDCWD, "/sys/fs/cgroup/cpu.max", 64, &limit) < 0)
-		return cores;
-	char *rest;
-	double quota = strtod(buffer_text(&limit), &rest), period = strtod(rest, NULL);
-	return quota > 0 && period > 0 ? (int64_t)fmin((double)cores, ceil(quota / period)) : cores;
 }
 
 static const char *git_commit(struct batch *batch)
@@ -65,7 +50,7 @@ void machine_start_batch(struct batch *batch, const char *kind, const char *labe
 	batch->started_at = batch_keep(batch, clock_format_date(clock_date_ns()).text);
 	batch->machine = batch_keep(batch, system.nodename);
 	batch->cpu = cpu_name(batch, system.machine);
-	batch->cores = usable_cores();
+	batch->cores = cores_usable();
 	batch->memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 	batch->kernel = batch_keep(batch, kernel);
 	batch->file_system = batch_keep(batch, *file_system.name ? file_system.name : NULL);

@@ -58,8 +58,8 @@ struct matcher {
 
 static char *identity_of(const struct result *result, int64_t repeat)
 {
-	return xasprintf("%s\n%s\n%s\n%" PRId64, result->suite ? result->suite : "",
-			 result->case_name, result->params, repeat);
+	scoped_free char *identity = result_identity(result);
+	return xasprintf("%s\n%" PRId64, identity, repeat);
 }
 
 static int match_run(void *user, const struct result *result, struct error *err)

@@ -186,7 +186,7 @@ static int start_origin(struct stage *stage, const struct settings *settings, co
 	if (pid < 0)
 		return -1;
 	stage->origin_pid = pid;
-	scoped_stream FILE *output = fdopen(fd, "r");
+	FILE *output = stage->origin_output = fdopen(fd, "r");
 	scoped_buffer struct buffer line = { 0 };
 	for (int c; output && (c = fgetc(output)) != EOF && c != '\n';)
 		buffer_add_char(&line, (char)c);
@@ -202,6 +202,10 @@ void stage_stop_origin(struct stage *stage)
 		kill(stage->origin_pid, SIGKILL);
 		child_wait(stage->origin_pid);
 	}
+	char line[256];
+	while (stage->origin_output && fgets(line, sizeof line, stage->origin_output))
+		warn_user("the origin said: %.*s", (int)strcspn(line, "\n"), line);
+	close_stream(&stage->origin_output);
 	stage->origin_pid = 0;
 	free(take(stage->origin_url));
 }

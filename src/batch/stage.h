@@ -1,6 +1,7 @@
 /* What a run needs around it: a private folder, the capture, its data and its origin. */
 #pragma once
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "run/runner.h"
@@ -13,6 +14,7 @@ struct stage { /* Start from zeros; close it even after an error. */
 	bool blind_to_loopback; /* The capture is on another interface. */
 	bool is_narrowed;	/* By that, or by the user's filter. */
 	pid_t origin_pid;
+	FILE *origin_output;
 	char *origin_url;
 };
 

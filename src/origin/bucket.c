@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/url.h"
 #include "origin/escape.h"
 #include "origin/keys.h"
 #include "origin/object.h"
@@ -107,7 +108,7 @@ static void add_paging(struct buffer *out, const struct request *request,
 	add_element(out, "StartAfter", request_parameter(request, "start-after"), escape);
 	add_element(out, "ContinuationToken", request_parameter(request, "continuation-token"),
 		    escape_markup);
-	add_element(out, "NextContinuationToken", last, escape_url);
+	add_element(out, "NextContinuationToken", last, url_escape);
 }
 
 /* Where the page starts; NULL for a token that is not one of ours. The caller frees it. */
@@ -118,7 +119,7 @@ static char *read_start(const struct request *request)
 	scoped_free char *token = xstrdup(parameter_or(request, "continuation-token", ""));
 	if (!*token)
 		return xstrdup(parameter_or(request, "start-after", ""));
-	return unescape_url(token) ? take(token) : NULL;
+	return url_unescape(token) ? take(token) : NULL;
 }
 
 static void list_objects(struct folder *folder, const struct request *request,
@@ -142,7 +143,7 @@ static void list_objects(struct folder *folder, const struct request *request,
 	keys_list(folder, &query, &page);
 
 	struct buffer *out = &response->text;
-	escape_fn *escape = encoding ? escape_url : escape_markup;
+	escape_fn *escape = encoding ? url_escape : escape_markup;
 	response_start_xml(response, 200);
 	buffer_add_text(out, "<ListBucketResult" NAMESPACE ">");
 	add_element(out, "Name", name, escape_markup);

@@ -1,17 +1,7 @@
 #include "origin/escape.h"
 
-#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
-
-void escape_url(struct buffer *out, const char *text)
-{
-	for (; *text; text++)
-		if (isalnum((uint8_t)*text) || strchr("-._~/", *text))
-			buffer_add_char(out, *text);
-		else
-			buffer_printf(out, "%%%02X", (uint8_t)*text);
-}
 
 void escape_markup(struct buffer *out, const char *text)
 {
@@ -20,22 +10,4 @@ void escape_markup(struct buffer *out, const char *text)
 			buffer_printf(out, "&#%d;", *text);
 		else
 			buffer_add_char(out, *text);
-}
-
-bool unescape_url(char *text)
-{
-	char *out = text;
-	for (; *text; text++, out++) {
-		*out = *text;
-		if (*text != '%')
-			continue;
-		if (!isxdigit((uint8_t)text[1]) || !isxdigit((uint8_t)text[2]))
-			return false;
-		*out = (char)strtol((char[]){ text[1], text[2], '\0' }, NULL, 16);
-		if (!*out)
-			return false;
-		text += 2;
-	}
-	*out = '\0';
-	return true;
 }

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "origin/escape.h"
+#include "base/url.h"
 
 static bool is_token_char(char c)
 {
@@ -77,7 +77,7 @@ static bool parse_query(struct request *request, char *query)
 		*plus = ' ';
 	for (char *value; (value = strsep(&query, "&"));) {
 		char *name = strsep(&value, "=");
-		if (!unescape_url(name) || (value && !unescape_url(value)))
+		if (!url_unescape(name) || (value && !url_unescape(value)))
 			return false;
 		if (*name)
 			*array_push(&request->parameters) =
@@ -107,7 +107,7 @@ static bool parse_target(struct request *request)
 	buffer_set_length(&request->url, 0);
 	buffer_add(&request->url, target, strlen(target) + 1);
 	char *query = request->url.data, *path = strsep(&query, "?");
-	if (!unescape_url(path))
+	if (!url_unescape(path))
 		return false;
 	merge_slashes(path);
 	request->path = path;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "origin/bucket.h"
 #include "origin/escape.h"
 #include "origin/object.h"
@@ -74,7 +75,7 @@ static void redirect(const struct request *request, int status, const char *path
 	const char *query = strchrnul(request->target, '?');
 	response_start(response, status);
 	buffer_add_text(&response->head, "Location: /");
-	escape_url(&response->head, request->path);
+	url_escape(&response->head, request->path);
 	buffer_printf(&response->head, "%s%s", path_suffix, query);
 	if (parameter)
 		buffer_printf(&response->head, "%c%s", *query ? '&' : '?', parameter);
@@ -95,7 +96,7 @@ static void answer_index(struct folder *folder, const struct request *request,
 	buffer_add_text(out, "<!doctype html>\n<title>Index</title>\n<pre>\n");
 	array_each(name, &listing.names) {
 		buffer_add_text(out, "<a href=\"");
-		escape_url(out, *name);
+		url_escape(out, *name);
 		buffer_add_text(out, "\">");
 		escape_markup(out, *name);
 		buffer_add_text(out, "</a>\n");

@@ -73,6 +73,12 @@ bool result_is_acceptable(const struct result *result)
 	       text_equal(result->expected, status_name(result->status));
 }
 
+char *result_identity(const struct result *result)
+{
+	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name,
+			 result->params);
+}
+
 int64_t result_find_phase(const struct result *result, const char *name)
 {
 	array_each(phase, &result->phases)

@@ -126,6 +126,9 @@ void result_set_status(struct result *result, enum status status, const char *fo
 /* Ok, skipped, or what the case said to expect. */
 bool result_is_acceptable(const struct result *result);
 
+/* Its suite, case and parameters as one key. The caller frees it. */
+char *result_identity(const struct result *result);
+
 int64_t result_find_phase(const struct result *result, const char *name); /* Or UNKNOWN. */
 /* Starts a span, and the phase if it is new; returns the phase's index. */
 int64_t result_enter_phase(struct result *result, const char *name, double start_s);

@@ -181,6 +181,8 @@ static int read_origin_number(struct reader *reader, const cJSON *value, void *f
 	double number;
 	if (!parse_number(text, &number) || number < 0)
 		return expected(reader, "a number, 0 or more", value);
+	if (text_equal(option, "seed") && number != floor(number))
+		return expected(reader, "a whole number", value);
 	if (text_equal(option, "bandwidth-mbit") && number > 0)
 		reader->settings->link_mbit = number;
 	strlist_adopt(field, xasprintf("--%s=%s", option, text));
@@ -241,17 +243,21 @@ static const struct key origin_keys[] = {
 	KEY("faults", read_faults, origin_options),
 };
 
+static int read_expanded(struct reader *reader, const struct key *key, const cJSON *source,
+			 const cJSON *value)
+{
+	reader->source = source;
+	if (!value || cJSON_IsNull(value))
+		return 0;
+	return key->read(reader, value, (char *)reader->settings + key->offset);
+}
+
 static int read_key(struct reader *reader, const struct key *key, const cJSON *source)
 {
 	if (!source)
 		return 0;
 	scoped_json cJSON *value = expand(reader->variant, source, &reader->places, reader->err);
-	if (!value)
-		return -1;
-	reader->source = source;
-	return cJSON_IsNull(value)
-		       ? 0
-		       : key->read(reader, value, (char *)reader->settings + key->offset);
+	return value ? read_expanded(reader, key, source, value) : -1;
 }
 
 static int read_origin(struct reader *reader, const cJSON *source)
@@ -273,7 +279,8 @@ static int read_origin(struct reader *reader, const cJSON *source)
 	if (suite_check_keys(variant->suite, source, "'origin'", names, reader->err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LENGTH(origin_keys); i++)
-		if (read_key(reader, &origin_keys[i], json_get(source, names[i])) < 0)
+		if (read_expanded(reader, &origin_keys[i], json_get(source, names[i]),
+				  json_get(expanded, names[i])) < 0)
 			return -1;
 	return 0;
 }

@@ -73,6 +73,8 @@ TEST(secrets_are_hidden_and_the_rest_is_kept)
 		{ "http://ann:p@ss@host/x", "http://ann:REDACTED@host/x" },
 		{ "AWS_SECRET_ACCESS_KEY=abc cmd", "AWS_SECRET_ACCESS_KEY=REDACTED cmd" },
 		{ "-H 'Authorization: Bearer abc' x", "-H 'Authorization: REDACTED' x" },
+		{ "AZURE_FILE_SAS_TOKEN=abc", "AZURE_FILE_SAS_TOKEN=REDACTED" },
+		{ "AWS_WEB_IDENTITY_TOKEN_FILE=/x", NULL },
 		{ "abfs://container@account/x", NULL },
 		{ "http://[::1]:80/?list-type=2&continuation-token=abc", NULL },
 		{ "{url}?sig={env:SIG} signal=11 TOKENIZERS_PARALLELISM=false", NULL },

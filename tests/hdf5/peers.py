@@ -167,7 +167,8 @@ def check_fsspec(index, path, *unreadable):
     import fsspec
     import zarr
     # Key by key, as older fsspec fails when asked for several and one is absent.
-    store = zarr.storage.KVStore(fsspec.get_mapper("reference://", fo=index, remote_protocol="http"))
+    mapper = fsspec.get_mapper("reference://", fo=index, remote_protocol="http")
+    store = zarr.storage.KVStore(mapper)
     count = 0
     for name in (key[:-8] for key in json.load(open(index))["refs"] if key.endswith("/.zarray")):
         array, theirs = zarr.open_array(store, path=name, mode="r"), h5py.File(path)[name]

@@ -123,3 +123,9 @@ need_zarr3() {
 	truncate -s -1 sharded/c/0/0/0
 	refuses 2 "c/0/0/0: its index: crc32c: the checksum is wrong" read sharded
 }
+
+@test "an option for HDF5 is refused on Zarr, not ignored" {
+	netbench generate a.zarr --format zarr3 --shape 8,8 >/dev/null
+	run -2 netbench read a.zarr --method direct
+	assert_contains "$output" "--method is for HDF5 files"
+}

@@ -9,6 +9,9 @@ static int read_as(const struct format *format, struct reading *reading, struct 
 	if (!format->read)
 		return error_system(err, "this build cannot read %s; install %s and build again",
 				    format->name, format->package);
+	if (!text_equal(format->name, "hdf5") &&
+	    read_settings_refuse_hdf5(reading->settings, reading->location, err) < 0)
+		return -1;
 	if (reading->locations->count > 1 && !format->takes_many)
 		return error_input(err, "read did not expect '%s'; see 'netbench read --help'",
 				   reading->locations->items[1]);
@@ -44,6 +47,8 @@ static const struct format *find_by_suffix(const char *location)
 static int read_folder(struct reading *reading, struct error *err)
 {
 	int tried = 0;
+	if (read_settings_refuse_hdf5(reading->settings, reading->location, err) < 0)
+		return FORMAT_ABSENT; /* Those options say that it is an HDF5 file. */
 	for (const struct format *const *format = formats; *format; format++) {
 		struct error complaint;
 		if (!(*format)->is_folder)

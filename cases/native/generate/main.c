@@ -19,7 +19,8 @@ struct settings {
 static const struct option_spec options[] = {
 	{ "data", "JSON", OPTION_TEXT, AT(data), "a suite's data: cache it, and print its folder" },
 	{ "check", NULL, OPTION_FLAG, AT(check), "only check what was asked for" },
-	{ "format", "NAME", OPTION_TEXT, AT(format), "bytes, zarr2, zarr3, mdio or hdf5" },
+	{ "format", "NAME", OPTION_TEXT, AT(format),
+	  "bytes, zarr2, zarr3, mdio, hdf5, nwb or lindi" },
 	{ 0 },
 };
 

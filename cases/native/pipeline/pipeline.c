@@ -5,10 +5,10 @@
  */
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "cases/native/pipeline/work.h"
 
 /* By default, requests for about this much are in flight, within these bounds. */
@@ -41,10 +41,7 @@ struct pipeline {
 
 int64_t pipeline_default_threads(void)
 {
-	cpu_set_t cores;
-	return sched_getaffinity(0, sizeof cores, &cores) == 0
-		       ? CPU_COUNT(&cores)
-		       : MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
+	return MIN(cores_usable(), MAX_THREADS);
 }
 
 static void fail(struct pipeline *pipeline, const struct error *err)

@@ -68,8 +68,7 @@ static int read_index_at(struct reading *reading, const char *location, struct e
 	scoped_index struct index index = { location };
 	scoped_indexed_array struct indexed_array array = { &index, reading->store };
 	struct contents contents = { 0 };
-	if (read_settings_refuse_hdf5(settings, reading->location, err) < 0 ||
-	    read_settings_check_hdf5(settings, reading->locations, err) < 0 ||
+	if (read_settings_check_hdf5(settings, reading->locations, err) < 0 ||
 	    load_index(&index, reading, &text, err) < 0)
 		return -1;
 	if (!settings->dataset) {

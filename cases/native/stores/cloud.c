@@ -5,6 +5,7 @@
 
 #include "base/strlist.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "cases/native/stores/location.h"
 
 #define LABEL_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
@@ -47,7 +48,7 @@ static void add_s3_url(const struct cloud *cloud, const char *path, struct buffe
 	buffer_printf(url, "https://%.*s%ss3.%s%samazonaws.com%s/", in_host ? (int)label : 0, path,
 		      in_host ? "." : "", cloud->region, *cloud->region ? "." : "",
 		      text_starts_with(cloud->region, "cn-") ? ".cn" : "");
-	location_add_escaped(url, in_host ? path + label + 1 : path);
+	url_escape(url, in_host ? path + label + 1 : path);
 }
 
 static void add_gs_url(const struct cloud *cloud, const char *path, struct buffer *url)

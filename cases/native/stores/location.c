@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/url.h"
 
 static bool has_scheme(const char *location, const char *scheme)
 {
@@ -42,22 +43,13 @@ static size_t name_length(const char *location)
 	return (size_t)(end - location);
 }
 
-void location_add_escaped(struct buffer *out, const char *key)
-{
-	for (; *key; key++)
-		if (isalnum((uint8_t)*key) || strchr("/-._~", *key))
-			buffer_add_char(out, *key);
-		else
-			buffer_printf(out, "%%%02X", (uint8_t)*key);
-}
-
 void location_join(struct buffer *out, const char *folder, const char *key)
 {
 	out->length = 0;
 	buffer_add(out, folder, name_length(folder));
 	buffer_add_char(out, '/');
 	if (location_is_http(folder))
-		location_add_escaped(out, key);
+		url_escape(out, key);
 	else
 		buffer_add_text(out, key);
 	buffer_add_text(out, query_of(folder));

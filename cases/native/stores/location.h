@@ -15,6 +15,3 @@ void location_join(struct buffer *out, const char *folder, const char *key);
 
 /* Whether the name ends so, in any case, leaving aside a query and trailing slashes. */
 bool location_has_suffix(const char *location, const char *suffix);
-
-/* Appends a key as the path of a URL, escaped as SigV4 wants it. */
-void location_add_escaped(struct buffer *out, const char *key);

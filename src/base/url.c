@@ -1,0 +1,32 @@
+#include "base/url.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+
+void url_escape(struct buffer *out, const char *text)
+{
+	for (; *text; text++)
+		if (isalnum((uint8_t)*text) || strchr("-._~/", *text))
+			buffer_add_char(out, *text);
+		else
+			buffer_printf(out, "%%%02X", (uint8_t)*text);
+}
+
+bool url_unescape(char *text)
+{
+	char *out = text;
+	for (; *text; text++, out++) {
+		*out = *text;
+		if (*text != '%')
+			continue;
+		if (!isxdigit((uint8_t)text[1]) || !isxdigit((uint8_t)text[2]))
+			return false;
+		*out = (char)strtol((char[]){ text[1], text[2], '\0' }, NULL, 16);
+		if (!*out)
+			return false;
+		text += 2;
+	}
+	*out = '\0';
+	return true;
+}
