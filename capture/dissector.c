@@ -125,9 +125,9 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 		row.start_s += shift_s;
 		row.response_start_s += shift_s;
 		row.end_s += shift_s;
-		if (isnan(row.end_s)) /* Still unanswered when the run ended. */
-			row.end_s = fmax(fmax(total_s, connection->end_s),
-					 fmax(row.start_s, row.response_start_s));
+		/* Still unanswered when the run ended; ending its processes is not its time. */
+		if (isnan(row.end_s) || (!row.complete && row.end_s > total_s))
+			row.end_s = fmax(total_s, fmax(row.start_s, row.response_start_s));
 		row.protocol = map_intern(&ledger->strings, row.protocol);
 		row.cache = map_intern(&ledger->strings, row.cache);
 		in_order &= !kept || rows[kept - 1].start_s <= row.start_s;

@@ -101,8 +101,9 @@ teardown() {
 }
 
 @test "the process that starts a case does not share the ring" {
+	# Only a case that stays root may read its parent's maps.
 	# shellcheck disable=SC2016 # The case's shell expands it.
-	track -- sh -c 'grep -c stack /proc/$PPID/maps; grep -c socket: /proc/$PPID/maps; true'
+	as_root env -u SUDO_UID "$BUILD/netbench" track -- sh -c 'grep -c stack /proc/$PPID/maps; grep -c socket: /proc/$PPID/maps; true'
 	assert_equal "$(last stdout_tail)" $'1\n0'
 }
 

@@ -2,6 +2,7 @@
 #include "insight/rules/rule.h"
 
 #define SATURATED 0.8 /* Of the link, or of all cores. */
+#define BRIEF_S 0.01  /* Starting any program takes about this long. */
 #define DOMINANT 0.7  /* Of the measured time. */
 #define MINOR 0.4
 
@@ -157,8 +158,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	struct shares shares = find_shares(evidence);
 	enum bound bound = choose(&shares, evidence->result->cores);
 	/* Without requests the time may be a disk's or a sleep's, of which nothing is known. */
-	if (!evidence->calls.count &&
-	    (shares.of[bound] < DOMINANT || (bound == CPU && isnan(evidence->cpu_s))))
+	if (!evidence->calls.count && (evidence->wall_s < BRIEF_S || shares.of[bound] < DOMINANT ||
+				       (bound == CPU && isnan(evidence->cpu_s))))
 		return;
 	claim->rule = bounds[bound].name;
 	bounds[bound].describe(evidence, &shares, &claim->message);
