@@ -140,12 +140,19 @@ static void watch_over(struct guard_report *report)
 	}
 }
 
+/* Not signal(), which refuses glibc's own two, though its posix_spawn leaves them ignored. */
+static void reset_signals(void)
+{
+	static const unsigned long default_action[8]; /* All zeros on any architecture. */
+	for (int number = 1; number < NSIG; number++)
+		syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
+}
+
 static int be_guard(const struct guard_order *order, int socket_fd)
 {
 	_Alignas(16) char stack[LAUNCH_STACK_BYTES];
 	struct launch launch = { .order = order };
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
+	reset_signals();
 	setpgid(0, 0); /* Out of reach of a kill that is meant for netbench's whole group. */
 	leave_terminal();
 	prctl(PR_SET_NAME, "netbench-guard");
