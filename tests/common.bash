@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What every command test shares: `load ../common`, then call common_setup and common_teardown.
-# Test files run side by side, so each uses ports that the kernel picks and its own folders.
+# Test files run side by side, so each uses its own ports and folders.
 bats_require_minimum_version 1.8.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -87,8 +87,18 @@ need_corpus() {
 	[[ -d $CORPUS ]] || skip "no corpus at $CORPUS; set NETBENCH_CORPUS"
 }
 
+# Below the kernel's own range, where a client could take it before the server does.
 free_port() {
-	"$PYTHON" -I -S -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+	"$PYTHON" -I -S -c 'if True:
+		import os, socket
+		while True:
+			port = 10000 + int.from_bytes(os.urandom(4), "big") % 22000
+			try:
+				socket.socket().bind(("127.0.0.1", port))
+				break
+			except OSError:
+				pass
+		print(port)'
 }
 
 # start_origin FOLDER [OPTION]...: sets ORIGIN to its URL.

@@ -7,6 +7,7 @@ start_nginx() {
 	local home http https
 	home=$(mktemp -d -p "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}" nginx.XXXXXX)
 	http=$(free_port) https=$(free_port)
+	while ((https == http)); do https=$(free_port); done
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 \
 		-subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1 \
 		-keyout "$home/key.pem" -out "$home/cert.pem" 2>/dev/null
