@@ -183,8 +183,10 @@ static int connect_sqlite(struct db *db, enum db_access access, struct error *er
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1,
 			  NULL); /* It may be a stranger's. */
 	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
-	if (statement_run(db, "prepare_connection", err) < 0 || migrate(db, err) < 0 ||
-	    (access == DB_WRITE && start_wal(db, err) < 0))
+	if (statement_run(db, "prepare_connection", err) < 0 || migrate(db, err) < 0)
+		return -1;
+	if (access == DB_WRITE &&
+	    (statement_run(db, "shrink_cache", err) < 0 || start_wal(db, err) < 0))
 		return -1;
 	interrupt_orphans(db);
 	return 0;

@@ -5,6 +5,10 @@
 PRAGMA foreign_keys = ON;
 PRAGMA journal_size_limit = 16777216;
 
+-- name: shrink_cache
+-- A writer appends, so a bigger cache would only fill with runs that it has done with.
+PRAGMA cache_size = -256;
+
 -- name: format_version
 PRAGMA user_version;
 

@@ -158,12 +158,14 @@ static int measure(struct track *track, struct error *err)
 	    (!(db = db_open(track->db, DB_WRITE, err)) ||
 	     find_resumed(track, db, &plan, &resumed_id, err) < 0))
 		return -1;
-	if (stage_open(&stage, &track->runner, track->capture.pcap ? &track->capture : NULL, err) <
-		    0 ||
+	if (track->dry_run)
+		return stage_check(&stage, &plan, err) < 0
+			       ? -1
+			       : listing_print_plan(&plan, track->json, err);
+	const struct live_options *capture = track->capture.pcap ? &track->capture : NULL;
+	if (stage_open(&stage, &track->runner, capture, err) < 0 ||
 	    stage_check(&stage, &plan, err) < 0)
 		return -1;
-	if (track->dry_run)
-		return listing_print_plan(&plan, track->json, err);
 	if (!plan.steps.count)
 		warn_user("shard %s has no runs: the plan has fewer runs than there are shards",
 			  plan.options.shard);

@@ -163,3 +163,8 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 		assert set(re.findall(r'"(\w+)"', keys)) == set(schema["definitions"]["case"]["properties"])
 	EOF
 }
+
+@test "a dry run writes nothing, and needs nowhere to write" {
+	TMPDIR=$PWD/missing run -0 netbench time --dry-run -- true
+	assert_equal "$(ls)" ""
+}
