@@ -50,6 +50,13 @@ teardown() {
 		"$(jq -r '.metrics | "\(.groups) groups, \(.datasets) datasets and \(.attributes) attributes"' out.json)"
 }
 
+@test "direct chunks give zeros where there is no fill value, and leave odd numbers to libhdf5" {
+	crc=$("$PYTHON" "$ROOT/tests/hdf5/peers.py" write_unusual | awk '$2 == "unfilled" { print $3 }')
+	assert_contains "$(drive h5py unusual.h5 --dataset unfilled --method direct)" "crc32=$crc"
+	run -0 drive h5py unusual.h5 --dataset nbit --method direct
+	assert_contains "$output" "skipped: only libhdf5 converts"
+}
+
 @test "an option that a reader lacks skips it rather than being ignored" {
 	run -0 drive zarr x --block 1MiB
 	assert_equal "$output" 'skipped: zarr has nothing like --block'

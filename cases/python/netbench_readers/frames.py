@@ -23,6 +23,24 @@ def filters_of(dataset: Any) -> list[tuple[int, Sequence[int]]]:
     return [(number, values) for number, _, values, _ in filters]
 
 
+def is_converted(dataset: Any) -> bool:
+    """Whether NumPy would misread the stored bytes, as those of a 12-bit integer."""
+    from h5py import h5t
+
+    stored = dataset.id.get_type()
+    if stored.get_class() == h5t.STRING:
+        return bool(stored.get_strpad() == h5t.STR_SPACEPAD)
+    is_number = stored.get_class() in (h5t.INTEGER, h5t.FLOAT)
+    return is_number and not stored.equal(h5t.py_create(dataset.dtype))
+
+
+def is_filled(dataset: Any) -> bool:
+    """If not, libhdf5 skips unwritten chunks, and h5py's own indexing gives zeros for them."""
+    from h5py import h5d
+
+    return bool(dataset.id.get_create_plist().get_fill_time() != h5d.FILL_TIME_NEVER)
+
+
 def inflate(raw: Any, _: Any) -> Any:
     return zlib.decompress(raw)
 
@@ -53,12 +71,16 @@ def chunk_reader(run: Run, dataset: Any) -> Callable[[Selection], Any]:
     dtype, chunks, filters = dataset.dtype, dataset.chunks, filters_of(dataset)
     if not chunks:
         raise Skip("read_direct_chunk needs a chunked dataset")
+    if is_converted(dataset):
+        raise Skip("only libhdf5 converts this dataset's items; use --method library")
     for number, values in filters:
         if number not in DECODERS or number == BITSHUFFLE and values[4:5] != (BITSHUFFLE_LZ4,):
             raise Skip(f"this driver decodes deflate, shuffle and bitshuffle-LZ4, not {number}")
         if number == BITSHUFFLE:
             run.phase("import")
             libraries.load(run, ["bitshuffle"])
+
+    fill = dataset.fillvalue if is_filled(dataset) else numpy.zeros((), dtype)
 
     def read(part: Any) -> Any:
         corner = tuple(axis.start // size * size for axis, size in zip(part, chunks))
@@ -67,7 +89,7 @@ def chunk_reader(run: Run, dataset: Any) -> Callable[[Selection], Any]:
         except (OSError, RuntimeError):
             if dataset.id.get_chunk_info_by_coord(corner).byte_offset is not None:
                 raise
-            return dataset.fillvalue
+            return fill
         for place, (number, _) in reversed(list(enumerate(filters))):
             if not left_out >> place & 1:
                 raw = DECODERS[number](raw, dtype)
@@ -90,6 +112,8 @@ class Result:
         size_bytes = math.prod(shape) * dataset.dtype.itemsize
         pages = mmap.mmap(-1, size_bytes) if is_shared and size_bytes else None
         self.array = numpy.ndarray(shape, dataset.dtype, pages)
+        if not is_filled(dataset):
+            self.array[...] = numpy.zeros((), dataset.dtype)
 
     def place_of(self, part: Any) -> Selection:
         return tuple(
