@@ -132,6 +132,8 @@ index_of() {
 	refused 2 "its URL is empty" nameless.json --dataset x
 	index_of '"abc"' >short.json
 	refused 2 "comes to 3 bytes" short.json --dataset x
+	index_of '"ab"' | jq '.refs["x/.zarray"].shape = [3]' >last.json
+	refused 2 "comes to 2 bytes" last.json --dataset x
 	jq -n '{"a/.zattrs": {_SOFT_LINK: {path: "/a"}}}' >circle.json
 	refused 2 "go in a circle" circle.json --dataset a
 	echo '{"a": 1}' >other.json

@@ -88,18 +88,85 @@ def write_assorted():
 
 
 def write_awkward():
+    import bitshuffle.h5
     with h5py.File("awkward.h5", "w") as file:
         file.create_dataset("scaled", data=numbers((50, 70)), scaleoffset=0)
         file.create_dataset("unknown", (2000,), "<i4", chunks=(2000,), compression=32999,
                             allow_unknown_filter=True).id.write_direct_chunk((0,), b"?")
         file.create_dataset("corrupt", (2000,), "<i4", chunks=(2000,), compression=32015,
                             allow_unknown_filter=True).id.write_direct_chunk((0,), b"?" * 40)
+        file.create_dataset("only_shuffled", data=numbers(2000), compression=bitshuffle.h5.H5FILTER)
         file["beside"] = h5py.ExternalLink("assorted.h5", "gzip")
         file["absolute"] = h5py.ExternalLink(os.path.abspath("private/own.h5"), "gzip")
         file.create_dataset("outside", (4,), "u1", external=os.path.abspath("private/own.h5"))
         print(crc(file["scaled"][()]))
     os.mkdir("private")
     write_common("private/own.h5")
+
+
+def create(file, name, kind, shape, creation=None):
+    space = h5py.h5s.create_simple(shape)
+    return h5py.Dataset(h5py.h5d.create(file.id, name.encode(), kind, space, dcpl=creation))
+
+
+def in_chunks(*shape):
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_chunk(shape)
+    return creation
+
+
+def write_unusual():
+    """Items whose stored bytes are not NumPy's, and what stands for unwritten ones."""
+    h5t = h5py.h5t
+    twelve, brain, spaced = h5t.STD_I16BE.copy(), h5t.IEEE_F32LE.copy(), h5t.C_S1.copy()
+    twelve.set_precision(12)
+    twelve.set_offset(2)
+    brain.set_fields(15, 7, 8, 0, 7)
+    brain.set_precision(16)
+    brain.set_size(2)
+    spaced.set_size(6)
+    spaced.set_strpad(h5t.STR_SPACEPAD)
+    packed, unfilled = in_chunks(300), in_chunks(10, 100)
+    packed.set_filter(h5py.h5z.FILTER_NBIT)
+    unfilled.set_fill_value(np.array(7, "<i4"))
+    unfilled.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+    with h5py.File("unusual.h5", "w", libver="latest") as file:
+        create(file, "twelve_bits", twelve, (2000,))[:] = numbers(2000) - 50
+        create(file, "nbit", twelve, (2000,), packed)[:] = numbers(2000) - 50
+        create(file, "bfloat16", brain, (2000,))[:] = numbers(2000, "f4")
+        create(file, "spaced", spaced, (2000,))[:] = np.array([b"ab"] * 2000, "S6")
+        create(file, "unfilled", h5t.STD_I32LE, (40, 100), unfilled)[:10] = numbers((10, 100))
+        file.create_dataset("text_fill", (2000,), "S4", chunks=(100,), fillvalue=b"none")
+        file["text_fill"][:100] = b"ab"
+        file["long_double"] = numbers(4, np.longdouble)
+        scalar = h5py.h5s.create(h5py.h5s.SCALAR)
+        bits = h5py.h5a.create(file.id, b"bits", h5t.STD_B16BE, scalar)
+        bits.write(np.array(258, "<u2"), h5t.STD_B16LE)
+        h5py.h5a.create(file.id, b"spaced", spaced, scalar).write(np.array(b"ab", "S6"))
+        file["unfilled"][()].tofile("unfilled.bin")
+    tell("unusual.h5")
+
+
+def write_linked():
+    """A file that leans on two others, parts/0.h5 and parts/1.h5."""
+    os.mkdir("parts")
+    layout = h5py.VirtualLayout((4, 5), "<i4")
+    with h5py.File("linked.h5", "w") as file:
+        for i in 0, 1:
+            with h5py.File(f"parts/{i}.h5", "w") as part:
+                part["d"] = numbers((2, 5))
+                part["d"].attrs["home"] = part.ref
+            layout[2 * i:2 * i + 2] = h5py.VirtualSource(f"parts/{i}.h5", "d", (2, 5))
+            file[f"frames/{i}"] = h5py.ExternalLink(f"parts/{i}.h5", "d")
+        file.create_virtual_dataset("virtual", layout, fillvalue=5)
+        file["elsewhere"] = h5py.ExternalLink("parts/0.h5", "/")
+        file["x"], file["g/x"] = numbers((2, 5)), numbers((2, 5))
+        file["g/y"] = h5py.SoftLink("./x")
+        file["g/top"] = file["/"]
+        file["alias"] = h5py.SoftLink("/g/")
+        file.create_dataset("outside", (1,), [("a", "S5")], external=os.path.abspath("own.txt"))
+        for name in "virtual", "g/y", "alias/y", "g/top/x":
+            print("linked.h5", name, crc(file[name][()]))
 
 
 def write_plugins():

@@ -135,6 +135,12 @@ setup() {
 	refused 2 "use --method library" "$SERVED/awkward.h5" --dataset scaled --method direct
 }
 
+@test "a dataset whose filter cannot be read does not stop an index" {
+	refused 2 "only together with LZ4" "$SERVED/awkward.h5" --dataset only_shuffled
+	run -0 hread "$SERVED/awkward.h5" --write-index index.json
+	assert_contains "$output" "'only_shuffled', so it is only linked"
+}
+
 @test "bad input gets one clear line" {
 	seq 2000 >text.h5
 	head -c 30000 "$SERVED/assorted.h5" >"$SERVED/cut.h5"

@@ -24,6 +24,18 @@ void contents_report(const struct reading *reading, struct contents contents, co
 	       format_seconds(seconds).text);
 }
 
+char *contents_follow(const char *path, const char *target)
+{
+	const char *slash = *target == '/' ? NULL : strrchr(path, '/');
+	scoped_free char *whole =
+		xasprintf("%.*s/%s", slash ? (int)(slash - path) : 0, path, target);
+	struct buffer tidy = { 0 };
+	for (char *rest = whole, *part; (part = strsep(&rest, "/"));)
+		if (*part && !text_equal(part, "."))
+			buffer_printf(&tidy, "%s%s", tidy.length ? "/" : "", part);
+	return buffer_take(&tidy);
+}
+
 /* Those whose path holds `part`; returns how many there are. */
 static size_t list_holding(const struct strlist *datasets, const char *part, struct buffer *out)
 {

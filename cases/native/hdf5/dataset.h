@@ -12,9 +12,9 @@ struct dataset_settings {
 	struct pipeline_limits limits;
 };
 
-struct hdf5_dataset { /* All zeros is closed. It points into itself, so it must not move. */
-	hid_t id, type;
-	char *name;			  /* For messages: 'path' in location. */
+struct hdf5_dataset {	/* All zeros is closed. It points into itself, so it must not move. */
+	hid_t id, type; /* See hdf5_memory_type. */
+	char *name;	/* For messages: 'path' in location. */
 	struct dataset_settings settings; /* Its method is no longer METHOD_BEST. */
 	/*
 	 * A dataset that is not chunked has runs of its bytes as chunks. `locate` is NULL if only
@@ -22,15 +22,16 @@ struct hdf5_dataset { /* All zeros is closed. It points into itself, so it must 
 	 */
 	struct chunked_array source;
 	uint8_t *fill;
-	bool is_chunked, has_plain_edges;
+	bool is_chunked;
+	bool has_plain_edges; /* Chunks that reach past the shape are stored unfiltered. */
+	bool may_leave_gaps;  /* H5Dread may not write every item. */
+	bool told_of_absent_source;
 	char *holder;	/* If it is contiguous: the file with its bytes, */
 	int64_t offset; /* and where; -1 if they were never written. */
 };
 
-/* False for a type whose items are not all in the dataset, such as a string of any length. */
-bool hdf5_describe_type(hid_t type, struct dtype *dtype);
-/* Rank 0 for a scalar, and one empty axis for a null dataspace. */
-struct shape hdf5_describe_space(hid_t space);
+/* libhdf5 opens such files itself, past the driver, so ask before any H5Dread. */
+int hdf5_check_external_storage(hid_t dataset, struct error *err);
 
 /* Close it even after an error. */
 int hdf5_dataset_open(struct hdf5_dataset *dataset, const struct hdf5_file *file, const char *path,
@@ -44,12 +45,3 @@ void hdf5_dataset_close(struct hdf5_dataset *dataset);
  */
 int hdf5_dataset_read(struct hdf5_dataset *dataset, const struct selection *selection,
 		      struct store *store, uint8_t *result, uint64_t *sum, struct error *err);
-
-/* The `find` of a frame_source, whose `user` is the dataset. Only the direct method finds any. */
-bool hdf5_dataset_find(void *user, const struct selection *selection, struct store *store,
-		       struct buffer *path, int64_t *offset);
-
-/* methods.c: the `locate` of a chunked and of a contiguous dataset, which is their `user`. */
-int hdf5_locate_chunk(void *user, const int64_t *index, struct chunk_place *place,
-		      struct error *err);
-int hdf5_locate_run(void *user, const int64_t *index, struct chunk_place *place, struct error *err);

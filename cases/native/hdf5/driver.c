@@ -1,6 +1,6 @@
 #include "cases/native/hdf5/driver.h"
 
-#include <inttypes.h>
+#include <pthread.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -27,12 +27,16 @@ struct driven_file {
 	int64_t cached_bytes;
 };
 
+/* Many builds of libhdf5 are not thread-safe, and the others hold one lock just like this. */
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static struct {
-	struct store *store;
+	struct store *store, *opener_store;
 	struct driver_settings settings;
 	const char *named_by_user;
 	bool saw_foreign;
 	struct chunk_place *note;
+	char *absent_name; /* See driver_take_absent. */
 } driver;
 
 static int64_t block_bytes(void)
@@ -183,6 +187,16 @@ static int begin_file(struct driven_file *file, struct error *err)
 	return 0;
 }
 
+/* libhdf5 looks for one name in several folders, so a failure counts until that name is found. */
+static void note_attempt(const char *location, bool opened)
+{
+	const char *slash = strrchr(location, '/'), *name = slash ? slash + 1 : location;
+	if (!opened && !driver.absent_name)
+		driver.absent_name = xstrdup(name);
+	else if (opened && text_equal(name, driver.absent_name))
+		free(take(driver.absent_name));
+}
+
 /* libhdf5 also comes here for external links and virtual datasets, trying several names each. */
 static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t most_address)
 {
@@ -192,6 +206,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
 	file->location = xstrdup(name);
 	bool opened = begin_file(file, &err) == 0;
 	hdf5_blame(opened ? NULL : &err);
+	note_attempt(name, opened);
 	if (opened)
 		return &file->public;
 	close_file(&file->public);
@@ -279,11 +294,23 @@ bool driver_saw_foreign(void)
 	return driver.saw_foreign;
 }
 
-struct store *driver_swap_store(struct store *store)
+char *driver_take_absent(void)
 {
-	struct store *before = driver.store;
+	return take(driver.absent_name);
+}
+
+void driver_enter(struct store *store)
+{
+	pthread_mutex_lock(&library_lock);
+	H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* It may be a setting of each thread. */
+	driver.opener_store = driver.store;
 	driver.store = store;
-	return before;
+}
+
+void driver_leave(void)
+{
+	driver.store = driver.opener_store;
+	pthread_mutex_unlock(&library_lock);
 }
 
 void driver_note_reads(struct chunk_place *place)

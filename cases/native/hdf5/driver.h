@@ -23,8 +23,12 @@ hid_t driver_open(const char *location, struct store *store, struct driver_setti
 /* Whether a file from a server was opened. From then on, no link may lead to a local file. */
 bool driver_saw_foreign(void);
 
-/* Reads through another store from now on, as a worker must. Returns the one before. */
-struct store *driver_swap_store(struct store *store);
+/* The name of a file that was sought in vain since the last call, or NULL. The caller frees it. */
+char *driver_take_absent(void);
+
+/* Between these a thread has libhdf5 to itself, and it reads through that thread's store. */
+void driver_enter(struct store *store);
+void driver_leave(void);
 
 /*
  * Until it is called again with NULL, a read of raw data reads nothing and is noted in `place`.

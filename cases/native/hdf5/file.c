@@ -32,6 +32,7 @@ void hdf5_file_close(struct hdf5_file *file)
 	}
 	array_free(&file->members);
 	map_free(&file->paths);
+	strlist_free(&file->left_out);
 	hdf5_release(&file->id);
 }
 
@@ -52,8 +53,10 @@ static herr_t list_soft_link(struct listing *listing, hid_t root, const char *pa
 	scoped_free char *target = xcalloc(bytes + 1, 1);
 	if (H5Lget_val(root, path, target, bytes, H5P_DEFAULT) < 0)
 		return fail_at(listing, path);
+	/* LINDI would follow a relative target from the root. */
+	scoped_free char *followed = contents_follow(path, target);
 	*array_push(&listing->file->members) =
-		(struct hdf5_member){ xstrdup(path), MEMBER_LINK, take(target) };
+		(struct hdf5_member){ xstrdup(path), MEMBER_LINK, xasprintf("/%s", followed) };
 	return 0;
 }
 
@@ -67,10 +70,17 @@ static herr_t list_link(hid_t root, const char *path, const H5L_info_t *link, vo
 	scoped_hid hid_t object = H5Oopen(root, path, H5P_DEFAULT);
 	if (object < 0 && is_hard)
 		return fail_at(listing, path);
-	hdf5_blame(NULL);
+	if (hdf5_check_ignored(listing->err) < 0) {
+		listing->failed = true;
+		return error_prefix(listing->err, "cannot open '%s' in %s", path, file->location);
+	}
 	H5I_type_t type = object < 0 ? H5I_BADID : H5Iget_type(object);
-	if (type != H5I_DATASET && !(type == H5I_GROUP && is_hard))
+	if (type == H5I_DATATYPE)
 		return 0;
+	if (type != H5I_DATASET && !is_hard) {
+		strlist_add(&file->left_out, path);
+		return 0;
+	}
 	struct hdf5_member *member = array_push(&file->members);
 	*member = (struct hdf5_member){ xstrdup(path),
 					type == H5I_GROUP ? MEMBER_GROUP : MEMBER_DATASET };
@@ -119,6 +129,29 @@ static int compare_numbered(const void *one, const void *other)
 	return strverscmp(*(char *const *)one, *(char *const *)other);
 }
 
+static int add_matches(const struct hdf5_file *file, const char *pattern, struct strlist *paths,
+		       struct strlist *others, struct error *err)
+{
+	array_each(member, &file->members) {
+		bool matches = fnmatch(pattern, member->path, FNM_PATHNAME) == 0;
+		if (member->kind == MEMBER_DATASET)
+			strlist_add(matches ? paths : others, member->path);
+		if (member->kind != MEMBER_LINK || !matches)
+			continue;
+		scoped_hid hid_t object = H5Oopen(file->id, member->path, H5P_DEFAULT);
+		if (hdf5_check_ignored(err) < 0)
+			return error_prefix(err, "cannot open '%s' in %s", member->path,
+					    file->location);
+		if (object >= 0 && H5Iget_type(object) == H5I_DATASET)
+			strlist_add(paths, member->path);
+	}
+	array_each(path, &file->left_out)
+		if (fnmatch(pattern, *path, FNM_PATHNAME) == 0)
+			warn_user("'%s' in %s is left out: its external link leads to no dataset",
+				  *path, file->location);
+	return 0;
+}
+
 int hdf5_file_find(struct hdf5_file *file, const char *pattern, struct strlist *paths,
 		   struct error *err)
 {
@@ -130,12 +163,8 @@ int hdf5_file_find(struct hdf5_file *file, const char *pattern, struct strlist *
 		strlist_add(paths, pattern);
 	if (exact)
 		return exact < 0 ? -1 : 0;
-	if (hdf5_file_list(file, err) < 0)
+	if (hdf5_file_list(file, err) < 0 || add_matches(file, pattern, paths, &others, err) < 0)
 		return -1;
-	array_each(member, &file->members)
-		if (member->kind == MEMBER_DATASET)
-			strlist_add(fnmatch(pattern, member->path, FNM_PATHNAME) ? &others : paths,
-				    member->path);
 	if (paths->count == count_before)
 		return contents_lack(file->location, pattern, &others, err);
 	qsort(paths->items + count_before, paths->count - count_before, sizeof *paths->items,

@@ -8,7 +8,7 @@
 struct hdf5_member {
 	char *path; /* With no leading slash; "" is the root. */
 	enum { MEMBER_GROUP, MEMBER_DATASET, MEMBER_LINK } kind;
-	char *target; /* Of a soft link, or of a second hard link to a group. */
+	char *target; /* Of a soft link, or of a second hard link to a group; from the root. */
 };
 
 struct hdf5_file { /* All zeros is closed. */
@@ -17,6 +17,7 @@ struct hdf5_file { /* All zeros is closed. */
 	/* After hdf5_file_list. */
 	ARRAY(struct hdf5_member) members; /* Parents come first, and siblings by name. */
 	struct map paths;		   /* From an object's address. */
+	struct strlist left_out; /* External links to groups, or to what cannot be opened. */
 };
 
 int hdf5_file_open(struct hdf5_file *file, const char *location, struct store *store,
@@ -24,7 +25,7 @@ int hdf5_file_open(struct hdf5_file *file, const char *location, struct store *s
 void hdf5_file_close(struct hdf5_file *file);
 #define scoped_hdf5_file __attribute__((cleanup(hdf5_file_close)))
 
-/* Visits every link, unless that was done already. Broken external links are left out. */
+/* Visits every link, unless that was done already. */
 int hdf5_file_list(struct hdf5_file *file, struct error *err);
 
 /* Adds the paths of the datasets that a name or a glob stands for; an error lists those near. */

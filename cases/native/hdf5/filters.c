@@ -74,6 +74,12 @@ FILTER(run_blosc, BLOSC_ID)
 FILTER(run_bitshuffle, BITSHUFFLE_ID)
 FILTER(run_zstd, ZSTD_ID)
 
+bool hdf5_filter_is_ours(H5Z_filter_t id)
+{
+	struct error not_built;
+	return id >= H5Z_FILTER_RESERVED && codec_by_hdf5_id((unsigned)id, &not_built);
+}
+
 void hdf5_register_filters(void)
 {
 	static const H5Z_class2_t filters[] = {
@@ -81,8 +87,7 @@ void hdf5_register_filters(void)
 		{ H5Z_CLASS_T_VERS, BITSHUFFLE_ID, 1, 1, "bitshuffle", .filter = run_bitshuffle },
 		{ H5Z_CLASS_T_VERS, ZSTD_ID, 1, 1, "zstd", .filter = run_zstd },
 	};
-	struct error not_built;
 	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
-		if (codec_by_hdf5_id((unsigned)filters[i].id, &not_built))
+		if (hdf5_filter_is_ours(filters[i].id))
 			H5Zregister(&filters[i]);
 }

@@ -3,7 +3,7 @@
  *   - spelt out as JSON, if its items are strings of any length, references or records;
  *   - inline, if it is small, so that opening the file needs nothing but the index;
  *   - as a reference for each chunk;
- *   - as a link to the HDF5 file, if Zarr cannot decode its chunks.
+ *   - as a link to the HDF5 file, if Zarr cannot decode its chunks or has no such type.
  */
 #include "cases/native/hdf5/index.h"
 
@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "cases/native/hdf5/dataset.h"
 #include "cases/native/hdf5/json.h"
+#include "cases/native/hdf5/types.h"
 #include "cases/native/references/writer.h"
 #include "cases/native/zarr/metadata.h"
 
@@ -27,7 +28,7 @@
 	"{\"id\":\"json2\",\"encoding\":\"utf-8\",\"ensure_ascii\":true,\"allow_nan\":true,"       \
 	"\"check_circular\":true,\"indent\":null,\"separators\":[\",\",\":\"],\"skipkeys\":false," \
 	"\"sort_keys\":true,\"strict\":true}"
-#define UNSUITED 1
+#define UNSUITED 1 /* Beside 0 and -1: this way of storing does not suit the dataset. */
 
 struct indexer {
 	struct hdf5_file *file;
@@ -52,6 +53,21 @@ static struct shape one_chunk(struct shape shape)
 	return shape;
 }
 
+/* With null, Zarr leaves a missing chunk's items undefined; objects and links miss none. */
+static void add_fill(struct buffer *out, const struct indexer *indexer, hid_t dataset,
+		     const struct array *array)
+{
+	if (strchr("biufc", array->dtype.kind)) {
+		hdf5_add_fill(out, indexer->file, dataset);
+	} else if (array->fill) {
+		buffer_add_char(out, '"');
+		add_base64(out, (struct bytes){ array->fill, array->dtype.bytes });
+		buffer_add_char(out, '"');
+	} else {
+		buffer_add_text(out, "null");
+	}
+}
+
 /* A dtype of kind O stands for objects, as in NumPy. */
 static void describe(struct indexer *indexer, hid_t dataset, const struct array *array,
 		     const char *filters)
@@ -64,10 +80,7 @@ static void describe(struct indexer *indexer, hid_t dataset, const struct array 
 	buffer_printf(&json, ",\"dtype\":\"%s\",\"filters\":",
 		      array->dtype.kind == 'O' ? "|O" : dtype_code(array->dtype).text);
 	buffer_printf(&json, *filters ? "[%s],\"fill_value\":" : "null%s,\"fill_value\":", filters);
-	if (strchr("biufc", array->dtype.kind))
-		hdf5_add_fill(&json, indexer->file, dataset);
-	else
-		buffer_add_text(&json, "null");
+	add_fill(&json, indexer, dataset, array);
 	buffer_add_char(&json, '}');
 	index_writer_text(&indexer->writer, indexer->path, ".zarray", json.data);
 }
@@ -107,7 +120,9 @@ static int spell_out(struct indexer *indexer, hid_t dataset, hid_t type, const s
 	scoped_buffer struct buffer json = { 0 };
 	struct array array = { { 'O' }, *shape, one_chunk(*shape) };
 	buffer_add_text(&json, shape->rank ? "" : "[");
-	if (hdf5_add_values(&json, indexer->file, dataset, err) < 0)
+	if (hdf5_check_external_storage(dataset, err) < 0)
+		return UNSUITED;
+	if (hdf5_add_values(&json, indexer->file, dataset, err) < 0 || hdf5_check_ignored(err) < 0)
 		return -1;
 	buffer_set_length(&json, json.length - (shape->rank > 0));
 	buffer_add_text(&json, ",\"|O\",");
@@ -257,7 +272,7 @@ static int add_plain_dataset(struct indexer *indexer, const struct array *array,
 
 static int add_dataset(struct indexer *indexer, hid_t dataset, struct error *err)
 {
-	scoped_hid hid_t type = H5Dget_type(dataset);
+	scoped_hid hid_t type = hdf5_memory_type(dataset);
 	scoped_hid hid_t space = H5Dget_space(dataset);
 	struct array array = { .shape = hdf5_describe_space(space) };
 	int64_t items = shape_bytes(&array.shape, 1);
@@ -267,10 +282,12 @@ static int add_dataset(struct indexer *indexer, hid_t dataset, struct error *err
 		array.dtype.kind = 'O';
 	if (!array.shape.rank)
 		buffer_add_text(&indexer->attributes, "\"_SCALAR\":true,");
-	if (array.dtype.kind != 'O')
-		result = add_plain_dataset(indexer, &array, err);
-	else if (items >= 0 && items <= MOST_SPELT_ITEMS)
+	/* To Zarr, an item such as a long double or a small array would be meaningless bytes. */
+	bool has_zarr_type = array.dtype.kind != 'V' || H5Tget_class(type) == H5T_OPAQUE;
+	if (array.dtype.kind == 'O' && items >= 0 && items <= MOST_SPELT_ITEMS)
 		result = spell_out(indexer, dataset, type, &array.shape, err);
+	else if (array.dtype.kind != 'O' && has_zarr_type)
+		result = add_plain_dataset(indexer, &array, err);
 	if (result == UNSUITED)
 		add_link(indexer, dataset, array);
 	return result < 0 ? -1 : 0;
@@ -316,6 +333,9 @@ int hdf5_write_index(struct hdf5_file *file, const char *url, struct store *stor
 		result = add_member(&indexer, &file->members.items[i], contents, err);
 	if (result == 0)
 		result = index_writer_finish(&indexer.writer, err);
+	for (size_t i = 0; result == 0 && i < file->left_out.count; i++)
+		warn_user("the index leaves out '%s': its external link leads to no dataset",
+			  file->left_out.items[i]);
 	index_writer_free(&indexer.writer);
 	buffer_free(&indexer.attributes);
 	return result;

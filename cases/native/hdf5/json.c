@@ -5,13 +5,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cases/native/hdf5/dataset.h"
+#include "cases/native/hdf5/types.h"
 
 #define MOST_VALUE_BYTES (256 << 20)
 
 struct speller {
 	struct buffer *out;
 	const struct hdf5_file *file;
+	hid_t holder; /* The dataset or the attribute. */
 };
 
 static void add_item(const struct speller *speller, hid_t type, const uint8_t *item);
@@ -62,9 +63,10 @@ static void add_number(struct buffer *out, hid_t type, const uint8_t *item)
 	struct dtype dtype;
 	hdf5_describe_type(type, &dtype);
 	bool is_real = H5Tget_class(type) == H5T_FLOAT;
-	hid_t wide = is_real		 ? H5T_NATIVE_DOUBLE
-		     : dtype.kind == 'u' ? H5T_NATIVE_UINT64
-					 : H5T_NATIVE_INT64;
+	hid_t wide = is_real				  ? H5T_NATIVE_DOUBLE
+		     : H5Tget_class(type) == H5T_BITFIELD ? H5T_NATIVE_B64
+		     : dtype.kind == 'u'		  ? H5T_NATIVE_UINT64
+							  : H5T_NATIVE_INT64;
 	if (dtype.bytes <= sizeof value)
 		memcpy(value.bytes, item, dtype.bytes);
 	if (dtype.kind == 'b')
@@ -86,7 +88,11 @@ static void add_string(struct buffer *out, hid_t type, const uint8_t *item)
 	bool is_variable = H5Tis_variable_str(type) > 0;
 	if (is_variable)
 		memcpy(&text, item, sizeof text);
-	add_text(out, text ? text : "", is_variable ? INT32_MAX : H5Tget_size(type));
+	size_t bytes = is_variable ? INT32_MAX : H5Tget_size(type);
+	if (!is_variable && H5Tget_strpad(type) == H5T_STR_SPACEPAD)
+		while (bytes && text[bytes - 1] == ' ')
+			bytes--;
+	add_text(out, text ? text : "", bytes);
 }
 
 /* NWB gives every typed object an id, which a reference repeats. */
@@ -103,9 +109,12 @@ static void add_object_id(const struct speller *speller, const char *path)
 
 static void add_reference(const struct speller *speller, hid_t type, const uint8_t *item)
 {
-	const char *known = H5Tequal(type, H5T_STD_REF_OBJ) > 0
-				    ? map_get(&speller->file->paths, item, sizeof(hobj_ref_t))
-				    : NULL;
+	/* It is an address, which means nothing here if an external link led to its holder. */
+	scoped_free char *location = hdf5_location_of(speller->holder);
+	const char *known =
+		H5Tequal(type, H5T_STD_REF_OBJ) > 0 && text_equal(location, speller->file->location)
+			? map_get(&speller->file->paths, item, sizeof(hobj_ref_t))
+			: NULL;
 	if (!known) {
 		buffer_add_text(speller->out, "null");
 		return;
@@ -141,8 +150,10 @@ static void add_list(const struct speller *speller, hid_t type, const uint8_t *i
 		memcpy(&list, item, sizeof list);
 		extent.size[0] = list.len;
 		item = list.p;
-	} else {
+	} else if (H5Tget_class(type) == H5T_ARRAY) {
 		rank = H5Tget_array_dims2(type, extent.size);
+	} else { /* A complex number. */
+		extent.size[0] = 2;
 	}
 	struct shape shape = shape_of_extent(&extent, rank);
 	add_nested(speller, inner, &shape, 0, &item);
@@ -159,6 +170,10 @@ static void add_item(const struct speller *speller, hid_t type, const uint8_t *i
 		add_record(speller, type, item);
 	else if (class == H5T_ARRAY || class == H5T_VLEN)
 		add_list(speller, type, item);
+#if H5_VERSION_GE(2, 0, 0)
+	else if (class == H5T_COMPLEX)
+		add_list(speller, type, item);
+#endif
 	else
 		add_number(speller->out, type, item);
 }
@@ -182,7 +197,8 @@ int hdf5_add_values(struct buffer *out, const struct hdf5_file *file, hid_t hold
 	if ((is_attribute ? H5Aread(holder, type, items)
 			  : H5Dread(holder, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items)) < 0)
 		return hdf5_failure(err);
-	add_nested(&(struct speller){ out, file }, type, &shape, 0, &(const uint8_t *){ items });
+	add_nested(&(struct speller){ out, file, holder }, type, &shape, 0,
+		   &(const uint8_t *){ items });
 	H5Dvlen_reclaim(type, space, H5P_DEFAULT, items);
 	return 0;
 }
@@ -192,8 +208,8 @@ void hdf5_add_fill(struct buffer *out, const struct hdf5_file *file, hid_t datas
 	scoped_hid hid_t type = H5Dget_type(dataset);
 	scoped_hid hid_t creation = H5Dget_create_plist(dataset);
 	scoped_free uint8_t *item = xcalloc(H5Tget_size(type) + 1, 1);
-	H5Pget_fill_value(creation, type, item);
-	add_item(&(struct speller){ out, file }, type, item);
+	hdf5_read_fill(creation, type, item);
+	add_item(&(struct speller){ out, file, dataset }, type, item);
 }
 
 static herr_t list_name(hid_t object, const char *name, const H5A_info_t *info, void *names)
@@ -220,5 +236,5 @@ int hdf5_add_attributes(struct buffer *out, const struct hdf5_file *file, hid_t 
 		buffer_add_char(out, ',');
 	}
 	*count += (int64_t)names.count;
-	return 0;
+	return hdf5_check_ignored(err);
 }

@@ -18,6 +18,15 @@ void hdf5_start(void)
 	hdf5_register_filters();
 }
 
+char *hdf5_location_of(hid_t object)
+{
+	ssize_t length = H5Fget_name(object, NULL, 0);
+	size_t room = (size_t)MAX(length, 0) + 1;
+	char *location = xcalloc(room, 1);
+	H5Fget_name(object, location, room);
+	return location;
+}
+
 void hdf5_release(hid_t *id)
 {
 	if (*id > 0)
@@ -27,6 +36,8 @@ void hdf5_release(hid_t *id)
 
 void hdf5_blame(const struct error *cause)
 {
+	if (blamed.status == EXIT_CANNOT)
+		return;
 	if (cause)
 		blamed = *cause;
 	else
@@ -52,11 +63,17 @@ void hdf5_explain(struct error *err)
 {
 	if (blamed.status != EXIT_OK) {
 		*err = blamed;
-		hdf5_blame(NULL);
+		blamed.status = EXIT_OK;
 		return;
 	}
 	error_format(err, EXIT_BAD_INPUT, "libhdf5 gives no reason");
 	H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_deepest, err);
+}
+
+int hdf5_check_ignored(struct error *err)
+{
+	hdf5_blame(NULL);
+	return blamed.status == EXIT_OK ? 0 : hdf5_failure(err);
 }
 
 struct extent extent_of(const int64_t *sizes, int rank)

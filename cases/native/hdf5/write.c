@@ -159,8 +159,7 @@ struct writing {
 	struct shape box, grid;
 	hid_t dataset, type;
 
-	/* Chunks go into the file in order, so that it is the same every time and reads forwards.
-	 */
+	/* Chunks are written in order, so that the file is always the same and reads forwards. */
 	pthread_mutex_t lock;
 	pthread_cond_t has_turned;
 	int64_t turn;

@@ -71,10 +71,11 @@ static int follow_soft_link(struct indexed_array *array, struct error *err)
 		const char *target = text_at(json_get(attributes.root, "_SOFT_LINK"), "path");
 		if (!target)
 			continue;
-		scoped_free char *followed = xasprintf("%.*s%s%s", *target == '/' ? 0 : (int)start,
-						       path, target, path + end);
+		scoped_free char *link = xstrndup(path, end);
+		scoped_free char *onward = xasprintf("%s%s", target, path + end);
+		scoped_free char *followed = contents_follow(link, onward);
 		buffer_set_length(&array->path, 0);
-		buffer_add_text(&array->path, followed + strspn(followed, "/"));
+		buffer_add_text(&array->path, followed);
 		return 1;
 	}
 	return 0;
@@ -85,7 +86,7 @@ static int by_name(const void *one, const void *other)
 	return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-static int complain(const struct index *index, const char *name, struct error *err)
+static int tell_of_lack(const struct index *index, const char *name, struct error *err)
 {
 	scoped_strlist struct strlist names = { 0 };
 	for (struct map_entry *entry = NULL; (entry = map_next(&index->references, entry));)
@@ -108,10 +109,24 @@ static int find_metadata(struct indexed_array *array, const char *name, struct j
 			return 0;
 		int followed = follow_soft_link(array, err);
 		if (followed <= 0)
-			return followed < 0 ? -1 : complain(array->index, name, err);
+			return followed < 0 ? -1 : tell_of_lack(array->index, name, err);
 	}
 	return error_input(err, "'%s' in %s is too long a path, or its soft links go in a circle",
 			   name, array->index->location);
+}
+
+/* LINDI cuts a contiguous dataset into chunks, and the last has only the rows that are left. */
+static bool holds_last_rows(const struct chunked_array *source, const int64_t *index,
+			    const struct chunk_place *place)
+{
+	const struct array *array = &source->array;
+	struct shape rest = array->chunks;
+	if (source->codecs.count || !rest.rank || (array->transposed && array->order[0] != 0))
+		return false;
+	rest.size[0] = array->shape.size[0] - index[0] * rest.size[0];
+	int64_t bytes = place->kind == CHUNK_INLINE ? (int64_t)place->bytes.length : place->length;
+	return rest.size[0] < array->chunks.size[0] &&
+	       (bytes == STORE_TO_END || bytes >= shape_bytes(&rest, array->dtype.bytes));
 }
 
 static int locate_chunk(void *user, const int64_t *index, struct chunk_place *place,
@@ -119,15 +134,14 @@ static int locate_chunk(void *user, const int64_t *index, struct chunk_place *pl
 {
 	struct indexed_array *array = user;
 	const struct chunked_array *source = &array->zarr.source;
-	const struct shape *shape = &source->array.shape;
 	scoped_buffer struct buffer key = { 0 };
 	if (array->path.length)
 		buffer_printf(&key, "%s/", array->path.data);
-	zarr_add_chunk_key(&key, array->zarr.keys, shape->rank, index);
-	/* LINDI cuts a contiguous dataset into chunks, and the last is what is left. */
-	place->may_be_short = !source->codecs.count && shape->rank &&
-			      (index[0] + 1) * source->array.chunks.size[0] > shape->size[0];
-	return index_look_up(array->index, key.data, place, err);
+	zarr_add_chunk_key(&key, array->zarr.keys, source->array.shape.rank, index);
+	if (index_look_up(array->index, key.data, place, err) < 0)
+		return -1;
+	place->may_be_short = holds_last_rows(source, index, place);
+	return 0;
 }
 
 static int take_link(struct indexed_array *array, const cJSON *link, struct error *err)

@@ -1,5 +1,4 @@
-/* Workers, threads or processes, make numbered items in a ring; one consumer takes them in order.
- */
+/* Threads or processes make numbered items in a ring; one consumer takes them in order. */
 #pragma once
 
 #include "cases/native/stores/store.h"

@@ -11,7 +11,6 @@ struct view { /* All zeros is closed. */
 	size_t mapped_bytes;
 };
 
-/* False, leaving it closed, if they have to be read after all; the read will tell of any trouble.
- */
+/* False, leaving it closed, if they must be read after all; the read tells of any trouble. */
 bool view_open(struct view *view, const char *path, int64_t offset, int64_t length);
 void view_close(struct view *view);
