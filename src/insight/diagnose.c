@@ -2,42 +2,72 @@
 
 #include "insight/rules/rule.h"
 
+extern const struct rule rule_amplification, rule_duplicate, rule_ignored_errors, rule_memory,
+	rule_missing_probes, rule_no_keepalive, rule_range_ignored, rule_redirects, rule_retries,
+	rule_serial, rule_stall, rule_tiny_reads;
+
 static const struct rule *const rules[] = {
-	&rule_ignored_errors, &rule_serial,	   &rule_duplicate, &rule_amplification,
-	&rule_tiny_reads,     &rule_no_keepalive,  &rule_redirects, &rule_retries,
-	&rule_missing_probes, &rule_range_ignored, &rule_stall,	    &rule_memory,
-	&rule_verdict,
+	&rule_ignored_errors, &rule_serial,	   &rule_duplicate,	&rule_amplification,
+	&rule_tiny_reads,     &rule_no_keepalive,  &rule_redirects,	&rule_retries,
+	&rule_missing_probes, &rule_range_ignored, &rule_stall,		&rule_memory,
+	&rule_cpu_bound,      &rule_link_bound,	   &rule_latency_bound,
 };
 
-bool rule_is_verdict(const char *rule)
+static const struct rule *rule_of(const struct finding *finding)
 {
-	return text_ends_with(rule, "-bound");
+	static const struct rule unknown = { .kind = FINDING_WASTE };
+	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
+		if (text_equal(finding->rule, rules[i]->name))
+			return rules[i];
+	return &unknown;
 }
 
-/* A result that may be wrong outranks any loss of time, and the verdict sums up. */
-static int rank(const struct finding *finding)
+enum finding_kind finding_kind(const struct finding *finding)
 {
-	return text_equal(finding->rule, rule_ignored_errors.name) ? 0
-	       : rule_is_verdict(finding->rule)			   ? 2
-								   : 1;
+	return rule_of(finding)->kind;
 }
 
-static int largest_first(const void *a, const void *b)
+bool finding_is_implied(const struct finding *finding, const struct result *result)
+{
+	array_each(other, &result->findings)
+		if (rule_of(other)->implies == rule_of(finding))
+			return true;
+	return false;
+}
+
+bool finding_is_faint(const struct finding *finding, const struct result *result)
+{
+	const struct rule *rule = rule_of(finding);
+	return rule->is_faint && rule->is_faint(result);
+}
+
+char *finding_text(const struct finding *finding)
+{
+	return xasprintf("[%s] %s", finding->rule, finding->message ? finding->message : "");
+}
+
+int findings_by_weight(const void *a, const void *b)
 {
 	const struct finding *left = a, *right = b;
 	double left_s = fmax(left->seconds_lost, 0), right_s = fmax(right->seconds_lost, 0);
-	if (rank(left) != rank(right))
-		return rank(left) - rank(right);
+	if (finding_kind(left) != finding_kind(right))
+		return finding_kind(left) < finding_kind(right) ? -1 : 1;
 	if (left_s != right_s)
 		return left_s > right_s ? -1 : 1;
-	if (left->bytes_wasted != right->bytes_wasted)
-		return left->bytes_wasted > right->bytes_wasted ? -1 : 1;
-	return strcmp(left->rule, right->rule);
+	return (left->bytes_wasted < right->bytes_wasted) -
+	       (left->bytes_wasted > right->bytes_wasted);
+}
+
+static int by_weight_and_rule(const void *a, const void *b)
+{
+	const struct finding *left = a, *right = b;
+	int order = findings_by_weight(left, right);
+	return order ? order : strcmp(left->rule, right->rule);
 }
 
 static void apply(const struct rule *rule, const struct evidence *evidence, struct result *result)
 {
-	struct claim claim = { rule->name, .seconds_lost = NAN, .bytes_wasted = UNKNOWN };
+	struct claim claim = { .seconds_lost = NAN, .bytes_wasted = UNKNOWN };
 	if (rule->needs_every_request && result->requests_lower_bound == 1)
 		return;
 	rule->check(evidence, &claim);
@@ -47,7 +77,7 @@ static void apply(const struct rule *rule, const struct evidence *evidence, stru
 		buffer_add_text(&claim.message,
 				" (This rests on an estimate: some traffic could not be read.)");
 	*array_push(&result->findings) =
-		(struct finding){ claim.rule, result_keep(result, claim.message.data),
+		(struct finding){ rule->name, result_keep(result, claim.message.data),
 				  claim.seconds_lost, claim.bytes_wasted };
 	buffer_free(&claim.message);
 }
@@ -61,12 +91,16 @@ void diagnose_result(struct result *result)
 	evidence_gather(&evidence, result);
 	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
 		apply(rules[i], &evidence, result);
-	array_sort(&result->findings, largest_first);
+	array_sort(&result->findings, by_weight_and_rule);
 }
 
 int diagnose_batch(struct db *db, const struct selection *batch, struct error *err)
 {
 	if (db_begin(db, err) < 0)
 		return -1;
-	return db_end(db, rule_memory_check_batch(db, batch, err), err);
+	int outcome = 0;
+	for (size_t i = 0; outcome == 0 && i < ARRAY_LENGTH(rules); i++)
+		if (rules[i]->check_batch)
+			outcome = rules[i]->check_batch(db, batch, err);
+	return db_end(db, outcome, err);
 }

@@ -4,9 +4,8 @@
 #include "insight/statistics.h"
 
 struct ratio {
-	double estimate; /* Hodges-Lehmann: the median ratio over all pairs. NAN without one. */
-	double low,
-		high; /* The interval that the rank test cannot reject; NAN with too few runs. */
+	double estimate;   /* Hodges-Lehmann: the median ratio over all pairs. NAN without one. */
+	double low, high;  /* What the rank test cannot reject; NAN with too few runs. */
 	double confidence; /* Of the interval: 0.95, or 0.9 where the runs allow no more. */
 	double p;	   /* Of the two-sided Mann-Whitney test; NAN with too few runs. */
 };

@@ -117,6 +117,14 @@ bool result_number(const struct result *result, const char *column, double *valu
 	return true;
 }
 
+bool result_has_finding(const struct result *result, const char *rule)
+{
+	array_each(finding, &result->findings)
+		if (text_equal(finding->rule, rule))
+			return true;
+	return false;
+}
+
 void result_list_free(struct result_list *list)
 {
 	array_each(result, list)

@@ -133,6 +133,7 @@ int64_t result_find_phase(const struct result *result, const char *name); /* Or 
 /* Starts a span, and the phase if it is new; returns the phase's index. */
 int64_t result_enter_phase(struct result *result, const char *name, double start_s);
 double result_metric(const struct result *result, const char *name); /* Or NAN. */
+bool result_has_finding(const struct result *result, const char *rule);
 /* A numeric column of the `results` view by name, NAN if NULL. False if there is no such. */
 bool result_number(const struct result *result, const char *column, double *value);
 

@@ -31,23 +31,24 @@ struct note {
 	int64_t run_id; /* To show for more; or UNKNOWN. */
 	size_t others;	/* Further groups with the same text. */
 	size_t order;
-	double seconds_lost, bytes_wasted;
+	struct finding finding; /* Its rule and its losses, if the note is of one. */
 };
 
 struct notes {
 	struct db *db;
 	ARRAY(struct note) lists[SECTION_COUNT];
-	struct map texts; /* From a note's text to its place in its list, plus 1. */
-	char *label;	  /* Of the group at hand. */
+	struct map places[SECTION_COUNT]; /* From a note's text to its place in its list, plus 1. */
+	struct map rules;		  /* Owns their names. */
+	char *label;			  /* Of the group at hand. */
 };
 
 /* Takes over the text. */
 static struct note *add_note(struct notes *notes, enum section section, enum tone tone,
 			     int64_t run_id, char *text)
 {
-	struct map_entry *entry = map_put(&notes->texts, text, strlen(text));
+	struct map_entry *entry = map_put(&notes->places[section], text, strlen(text));
 	size_t place = (size_t)entry->value;
-	if (place && place <= notes->lists[section].count) {
+	if (place) {
 		free(text);
 		notes->lists[section].items[place - 1].others++;
 		return &notes->lists[section].items[place - 1];
@@ -120,45 +121,51 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 	return 0;
 }
 
+/* A faint verdict would distract from real findings; alone, it tells that there are none. */
+static void note_verdict(struct notes *notes, const struct finding *verdict,
+			 const struct result *result)
+{
+	if (finding_is_implied(verdict, result))
+		return;
+	if (!finding_is_faint(verdict, result))
+		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN, finding_text(verdict));
+	else if (result->findings.count == 1)
+		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN,
+			 xasprintf("no waste found; too short to read much into [%s].",
+				   verdict->rule));
+}
+
+static void note_finding(struct notes *notes, const struct finding *finding)
+{
+	add_note(notes, FINDINGS, TONE_WARN, UNKNOWN, finding_text(finding))->finding =
+		(struct finding){ map_intern(&notes->rules, finding->rule), NULL,
+				  finding->seconds_lost, finding->bytes_wasted };
+}
+
 /* Repeats mostly agree, so the run nearest the median speaks for its group. */
-static int note_findings(struct notes *notes, const struct group *group, struct error *err)
+static int note_typical(struct notes *notes, const struct group *group, struct error *err)
 {
 	scoped_result struct result result = { 0 };
-	if (db_load_result(notes->db, group_typical(group)->run_id, WITHOUT_LEDGER, &result, err) <
-	    0)
+	int64_t run_id = group_typical(group)->run_id;
+	if (db_load_result(notes->db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
-	bool serial = false;
 	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
 		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN,
 			 xasprintf("ok, although the suite expects '%s'; is that fault gone?",
 				   result.expected));
 	array_each(finding, &result.findings)
-		serial |= text_equal(finding->rule, "serial");
-	array_each(finding, &result.findings) {
-		bool verdict = rule_is_verdict(finding->rule);
-		if (serial && text_equal(finding->rule, "latency-bound"))
-			continue; /* It would say the same again. */
-		struct note *note = add_note(notes, verdict ? VERDICTS : FINDINGS,
-					     verdict ? TONE_DIM : TONE_WARN, UNKNOWN,
-					     xasprintf("[%s] %s", finding->rule,
-						       finding->message ? finding->message : ""));
-		/* A result that may be wrong matters more than any time lost. */
-		note->seconds_lost = text_equal(finding->rule, "ignored-errors")
-					     ? INFINITY
-					     : fmax(finding->seconds_lost, 0);
-		note->bytes_wasted = (double)finding->bytes_wasted;
-	}
+		if (finding_kind(finding) == FINDING_VERDICT)
+			note_verdict(notes, finding, &result);
+		else
+			note_finding(notes, finding);
 	return 0;
 }
 
 static int largest_first(const void *a, const void *b)
 {
 	const struct note *left = a, *right = b;
-	if (left->seconds_lost != right->seconds_lost)
-		return left->seconds_lost > right->seconds_lost ? -1 : 1;
-	if (left->bytes_wasted != right->bytes_wasted)
-		return left->bytes_wasted > right->bytes_wasted ? -1 : 1;
-	return left->order < right->order ? -1 : 1;
+	int order = findings_by_weight(&left->finding, &right->finding);
+	return order ? order : left->order < right->order ? -1 : 1;
 }
 
 static void print_note(const struct note *note)
@@ -192,7 +199,7 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 	for (enum status status = 0; status < STATUS_OK; status++)
 		if (note_status(notes, group, status, err) < 0)
 			return -1;
-	return note_doubts(notes, group, err) < 0 ? -1 : note_findings(notes, group, err);
+	return note_doubts(notes, group, err) < 0 ? -1 : note_typical(notes, group, err);
 }
 
 int overview_print_notes(struct db *db, const struct labels *labels, struct error *err)
@@ -215,7 +222,8 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 			free(note->text);
 		}
 		array_free(&notes.lists[section]);
+		map_free(&notes.places[section]);
 	}
-	map_free(&notes.texts);
+	map_free(&notes.rules);
 	return outcome;
 }

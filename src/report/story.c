@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "insight/diagnose.h"
 #include "record/params.h"
 #include "report/table.h"
 
@@ -191,18 +192,22 @@ static void print_marks(const struct result *result)
 	}
 }
 
+/* Those that compare runs were stored last, after the verdict. */
 static void print_findings(const struct result *result)
 {
 	if (result->findings.count)
 		putchar('\n');
-	array_each(finding, &result->findings) {
-		scoped_free char *lead = xasprintf("[%s]", finding->rule);
-		print_paragraph(TONE_WARN, lead, "%s", finding->message ? finding->message : "");
-	}
+	for (enum finding_kind kind = 0; kind <= FINDING_VERDICT; kind++)
+		array_each(finding, &result->findings) {
+			if (finding_kind(finding) != kind)
+				continue;
+			scoped_free char *lead = xasprintf("[%s]", finding->rule);
+			print_paragraph(kind == FINDING_VERDICT ? TONE_DIM : TONE_WARN, lead, "%s",
+					finding->message ? finding->message : "");
+		}
 }
 
-/* Native frames and Python's are cut separately, so that a deep C stack does not hide the script.
- */
+/* Native frames and Python's are cut separately, so that a deep C stack hides no script. */
 static void print_backtrace(const char *backtrace, bool whole)
 {
 	const char *python = backtrace ? strstr(backtrace, "Python:") : NULL;

@@ -62,26 +62,19 @@ static int direction_of(const struct pair *pair, double threshold)
 	return (ratio > limit) - (ratio < 1 / limit);
 }
 
-static bool has_finding(const struct result *result, const char *rule)
-{
-	array_each(finding, &result->findings)
-		if (text_equal(finding->rule, rule))
-			return true;
-	return false;
-}
-
 static void compare_findings(struct pair *pair, const struct result typical[SIDE_COUNT])
 {
 	if (!typical[SIDE_A].attribution || !typical[SIDE_B].attribution)
 		return;
 	for (int side = SIDE_B; side >= SIDE_A; side--)
-		array_each(finding, &typical[side].findings)
-			if (!rule_is_verdict(finding->rule) &&
-			    !has_finding(&typical[!side], finding->rule))
-				strlist_adopt(&pair->findings,
-					      xasprintf("only in %s: [%s] %s", side_name(side),
-							finding->rule,
-							finding->message ? finding->message : ""));
+		array_each(finding, &typical[side].findings) {
+			if (finding_kind(finding) == FINDING_VERDICT ||
+			    result_has_finding(&typical[!side], finding->rule))
+				continue;
+			scoped_free char *text = finding_text(finding);
+			strlist_adopt(&pair->findings,
+				      xasprintf("only in %s: %s", side_name(side), text));
+		}
 }
 
 static int examine(struct comparison *comparison, struct db *db, struct pair *pair,

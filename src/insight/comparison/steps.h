@@ -6,9 +6,11 @@
 /* Fills in the pairs' groups, and what is unpaired. `across_cases` disregards the cases' names. */
 void pair_groups(struct comparison *comparison, bool across_cases);
 
-/* `typical` holds each side's run nearest its median time, with its ledger where it is said. */
 int find_trouble(struct db *db, struct pair *pair, struct error *err);
-/* With ledgers. `direction` is 1 if B is slower, -1 if it is faster, and 0 for neither. */
+/*
+ * `typical` holds each side's run nearest its median time, here with its ledger. `direction` is 1
+ * if B is slower, -1 if it is faster, and 0 for neither.
+ */
 char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
 		     int direction);
 int find_divergence(struct db *db, struct pair *pair, int slower_side, struct error *err);

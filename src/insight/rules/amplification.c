@@ -37,4 +37,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 			: "Store the data in chunks that are smaller, or shaped like this selection.");
 }
 
-const struct rule rule_amplification = { "amplification", check };
+const struct rule rule_amplification = { "amplification", check, FINDING_WASTE };

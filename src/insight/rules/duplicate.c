@@ -67,4 +67,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 			      : "Cache these objects, or read along the chunks' bounds.");
 }
 
-const struct rule rule_duplicate = { "duplicate", check };
+const struct rule rule_duplicate = { "duplicate", check, FINDING_WASTE };

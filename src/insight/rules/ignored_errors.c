@@ -31,4 +31,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 			call_path(first).text);
 }
 
-const struct rule rule_ignored_errors = { "ignored-errors", check };
+const struct rule rule_ignored_errors = { "ignored-errors", check, FINDING_SUSPECT_RESULT };

@@ -4,6 +4,7 @@
 #include "insight/summary.h"
 #include "record/params.h"
 
+#define NAME "memory"
 #define RUNTIME_BYTES 256e6 /* An interpreter and its libraries. */
 #define DATA_COPIES 4
 #define LEAST_RATIO 3 /* To the case's leanest parameters. */
@@ -33,8 +34,6 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		      told ? "wanted" : "fetched in all");
 }
 
-const struct rule rule_memory = { "memory", check };
-
 /* The entry for groups that do the same work: one case, on one machine, wanting as many bytes. */
 static struct map_entry *rivals_of(struct map *leanest, const struct group *group)
 {
@@ -50,10 +49,9 @@ static int add_once(struct db *db, int64_t run_id, const struct finding *finding
 	scoped_result struct result result = { 0 };
 	if (db_load_result(db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
-	array_each(other, &result.findings)
-		if (text_equal(other->rule, finding->rule))
-			return 0;
-	return result.attribution ? db_add_finding(db, run_id, finding, err) : 0;
+	if (!result.attribution || result_has_finding(&result, NAME))
+		return 0;
+	return db_add_finding(db, run_id, finding, err);
 }
 
 static int check_group(struct db *db, const struct group *group, const struct group *lean,
@@ -72,15 +70,14 @@ static int check_group(struct db *db, const struct group *group, const struct gr
 			"Memory peaked at %s, %s× the %s of the same case with %s. " ADVICE,
 			format_bytes(peak_bytes).text, format_number(peak_bytes / lean_bytes).text,
 			format_bytes(lean_bytes).text, label);
-		struct finding finding = { rule_memory.name, message, NAN,
-					   (int64_t)(peak_bytes - lean_bytes) };
+		struct finding finding = { NAME, message, NAN, (int64_t)(peak_bytes - lean_bytes) };
 		if (add_once(db, sample->run_id, &finding, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int rule_memory_check_batch(struct db *db, const struct selection *batch, struct error *err)
+static int check_batch(struct db *db, const struct selection *batch, struct error *err)
 {
 	scoped_summary struct summary summary = { 0 };
 	scoped_map struct map leanest = { 0 };
@@ -100,3 +97,5 @@ int rule_memory_check_batch(struct db *db, const struct selection *batch, struct
 	}
 	return 0;
 }
+
+const struct rule rule_memory = { NAME, check, FINDING_WASTE, .check_batch = check_batch };

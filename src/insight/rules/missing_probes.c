@@ -88,4 +88,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		      kinds[commonest].advice);
 }
 
-const struct rule rule_missing_probes = { "missing-probes", check };
+const struct rule rule_missing_probes = { "missing-probes", check, FINDING_WASTE };

@@ -31,8 +31,7 @@ static void list_events(const struct evidence *evidence, struct events *events)
 {
 	const struct ledger *ledger = &evidence->result->ledger;
 	scoped_free struct use *uses = xcalloc(ledger->connections.count + 1, sizeof *uses);
-	/* Without TLS, the origin's delay for a new connection hides in the first request's wait.
-	 */
+	/* Without TLS, the origin's delay for a connection hides in its first request's wait. */
 	double hidden_s = fmax(evidence_origin(evidence, "connect_ms") / 1000, 0);
 	array_each(call, &evidence->calls) {
 		size_t index = (size_t)call->request->connection - 1;
@@ -89,4 +88,5 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		format_seconds(claim->seconds_lost).text);
 }
 
-const struct rule rule_no_keepalive = { "no-keepalive", check, .needs_every_request = true };
+const struct rule rule_no_keepalive = { "no-keepalive", check, FINDING_WASTE,
+					.needs_every_request = true };

@@ -31,4 +31,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		format_bytes((double)wasted_bytes).text, format_seconds(lost_s).text);
 }
 
-const struct rule rule_range_ignored = { "range-ignored", check };
+const struct rule rule_range_ignored = { "range-ignored", check, FINDING_WASTE };

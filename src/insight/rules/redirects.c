@@ -25,4 +25,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		format_seconds(lost_s).text);
 }
 
-const struct rule rule_redirects = { "redirects", check };
+const struct rule rule_redirects = { "redirects", check, FINDING_WASTE };

@@ -79,4 +79,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	describe(counts, count, paused_s, claim);
 }
 
-const struct rule rule_retries = { "retries", check };
+const struct rule rule_retries = { "retries", check, FINDING_WASTE };

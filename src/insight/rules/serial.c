@@ -41,4 +41,5 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		format_seconds(lost_s).text);
 }
 
-const struct rule rule_serial = { "serial", check, .needs_every_request = true };
+const struct rule rule_serial = { "serial", check, FINDING_WASTE, .needs_every_request = true,
+				  .implies = &rule_latency_bound };

@@ -123,4 +123,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 			: "Look for a sleep, a lock or a slow disk with 'netbench track --stacks'.");
 }
 
-const struct rule rule_stall = { "stall", check, .needs_every_request = true };
+const struct rule rule_stall = { "stall", check, FINDING_WASTE, .needs_every_request = true };

@@ -66,4 +66,4 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		format_count(merged).text, plural(merged), format_seconds(lost_s).text);
 }
 
-const struct rule rule_tiny_reads = { "tiny-reads", check };
+const struct rule rule_tiny_reads = { "tiny-reads", check, FINDING_WASTE };

@@ -5,6 +5,8 @@
 #define BRIEF_S 0.01  /* Starting any program takes about this long. */
 #define DOMINANT 0.7  /* Of the measured time. */
 #define MINOR 0.4
+#define START_UP_S 0.1 /* In less, the CPU goes to loading the program more than to its job. */
+#define SHORT_S 1      /* In less, the scheduler and the handshakes blur the shares. */
 
 enum bound { CPU, LINK, LATENCY, BOUND_COUNT };
 
@@ -103,7 +105,7 @@ static void describe_cpu(const struct evidence *evidence, const struct shares *s
 		buffer_printf(message, " of %s", format_count(cores).text);
 	buffer_printf(message, " core%s busy%s.", plural(cores),
 		      shares->local_origin ? ", shared with the origin" : "");
-	if (shares->of[CPU] >= MINOR)
+	if (shares->of[CPU] >= DOMINANT && evidence->wall_s >= START_UP_S)
 		buffer_add_text(message, cores > 1 && shares->of[CPU] < 1.2
 						 ? " More threads or less work a byte would help."
 						 : " More cores or less work a byte would help.");
@@ -141,36 +143,63 @@ static void describe_latency(const struct evidence *evidence, const struct share
 					 : ". Only a nearer or quicker server would help.");
 }
 
-static const struct {
-	const char *name;
-	void (*describe)(const struct evidence *evidence, const struct shares *shares,
-			 struct buffer *message);
-} bounds[BOUND_COUNT] = {
-	[CPU] = { "cpu-bound", describe_cpu },
-	[LINK] = { "link-bound", describe_link },
-	[LATENCY] = { "latency-bound", describe_latency },
+static void (*const describe[BOUND_COUNT])(const struct evidence *evidence,
+					   const struct shares *shares, struct buffer *message) = {
+	[CPU] = describe_cpu,
+	[LINK] = describe_link,
+	[LATENCY] = describe_latency,
 };
 
-static void check(const struct evidence *evidence, struct claim *claim)
+/* For a bound that is only the largest of the shares. */
+static const char *caveat(const struct evidence *evidence, const struct shares *shares)
+{
+	if (shares->of[CPU] + evidence->in_flight_s / evidence->wall_s >= DOMINANT)
+		return " This is only the largest part: no one limit dominates.";
+	return evidence->wall_s < SHORT_S
+		       ? " So short a run shows no clear limit."
+		       : " Most of the time is unexplained: was the run idle, or the machine busy?";
+}
+
+static void check_bound(enum bound bound, const struct evidence *evidence, struct claim *claim)
 {
 	if (!evidence->result->measured)
 		return;
 	struct shares shares = find_shares(evidence);
-	enum bound bound = choose(&shares, evidence->result->cores);
+	if (choose(&shares, evidence->result->cores) != bound)
+		return;
 	/* Without requests the time may be a disk's or a sleep's, of which nothing is known. */
 	if (!evidence->calls.count && (evidence->wall_s < BRIEF_S || shares.of[bound] < DOMINANT ||
 				       (bound == CPU && isnan(evidence->cpu_s))))
 		return;
-	claim->rule = bounds[bound].name;
-	bounds[bound].describe(evidence, &shares, &claim->message);
-	if (shares.of[bound] >= MINOR)
-		return;
-	bool explained = shares.of[CPU] + evidence->in_flight_s / evidence->wall_s >= DOMINANT;
-	buffer_add_text(
-		&claim->message,
-		explained
-			? " This is only the largest part: no one limit dominates."
-			: " Most of the time is unexplained: was the run idle, or the machine busy?");
+	describe[bound](evidence, &shares, &claim->message);
+	if (shares.of[bound] < MINOR)
+		buffer_add_text(&claim->message, caveat(evidence, &shares));
 }
 
-const struct rule rule_verdict = { "verdict", check };
+static void check_cpu(const struct evidence *evidence, struct claim *claim)
+{
+	check_bound(CPU, evidence, claim);
+}
+
+static void check_link(const struct evidence *evidence, struct claim *claim)
+{
+	check_bound(LINK, evidence, claim);
+}
+
+static void check_latency(const struct evidence *evidence, struct claim *claim)
+{
+	check_bound(LATENCY, evidence, claim);
+}
+
+/* CPU is the largest share of most short runs on a near server, simply for want of another. */
+static bool cpu_is_faint(const struct result *result)
+{
+	const struct figures *figures = &result->figures;
+	bool fills_a_core = figures->user_s + figures->system_s >= figures->wall_s;
+	return figures->wall_s < (fills_a_core ? START_UP_S : SHORT_S);
+}
+
+const struct rule rule_cpu_bound = { "cpu-bound", check_cpu, FINDING_VERDICT,
+				     .is_faint = cpu_is_faint };
+const struct rule rule_link_bound = { "link-bound", check_link, FINDING_VERDICT };
+const struct rule rule_latency_bound = { "latency-bound", check_latency, FINDING_VERDICT };

@@ -109,25 +109,30 @@ static int remark_trouble(struct remarks *remarks, const struct group *group, co
 }
 
 static int remark_findings(struct remarks *remarks, const struct group *group, const char *label,
-			   struct error *err)
+			   enum finding_kind kind, struct error *err)
 {
 	scoped_result struct result typical = { 0 };
 	int64_t run_id = group_typical(group)->run_id;
 	if (db_load_result(remarks->db, run_id, WITHOUT_LEDGER, &typical, err) < 0)
 		return -1;
 	array_each(finding, &typical.findings)
-		if (finding->message && !rule_is_verdict(finding->rule))
+		if (finding->message && finding_kind(finding) == kind)
 			remark(remarks, label, finding->message);
 	return 0;
 }
 
+/* The most pressing first, since only so many are printed. */
 static int print_remarks(struct remarks *remarks, const struct labels *labels, struct error *err)
 {
-	for (int pass = 0; pass < 2; pass++)
+	array_each(group, &labels->summary->groups) {
+		scoped_free char *label = labels_group(labels, group);
+		if (remark_trouble(remarks, group, label, err) < 0)
+			return -1;
+	}
+	for (enum finding_kind kind = 0; kind < FINDING_VERDICT; kind++)
 		array_each(group, &labels->summary->groups) {
 			scoped_free char *label = labels_group(labels, group);
-			if ((pass ? remark_findings : remark_trouble)(remarks, group, label, err) <
-			    0)
+			if (remark_findings(remarks, group, label, kind, err) < 0)
 				return -1;
 		}
 	if (remarks->count > MOST_REMARKS)

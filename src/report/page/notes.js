@@ -137,8 +137,9 @@ function findingItem(finding, where) {
 	);
 }
 
+// A result that may be wrong ranks before any loss, and a verdict after.
 const largestFirst = (a, b) =>
-	(a.verdict ?? 0) - (b.verdict ?? 0) ||
+	a.rank - b.rank ||
 	(b.seconds_lost ?? 0) - (a.seconds_lost ?? 0) ||
 	(b.bytes_wasted ?? 0) - (a.bytes_wasted ?? 0);
 

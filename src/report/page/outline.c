@@ -93,7 +93,8 @@ static void emit_findings(struct buffer *out, const struct result *result)
 	array_each(finding, &result->findings) {
 		emit_open(out, NULL, '{');
 		emit_fields(out, finding_fields, finding, NULL);
-		emit_flag(out, "verdict", rule_is_verdict(finding->rule));
+		emit_number(out, "rank", finding_kind(finding));
+		emit_flag(out, "verdict", finding_kind(finding) == FINDING_VERDICT);
 		emit_close(out, '}');
 	}
 	emit_close(out, ']');
