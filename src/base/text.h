@@ -13,6 +13,11 @@ static inline bool text_equal(const char *a, const char *b)
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+static inline const char *text_or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -30,3 +30,9 @@ bool url_unescape(char *text)
 	*out = '\0';
 	return true;
 }
+
+const char *url_path(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	return scheme_end ? strchrnul(scheme_end + strlen("://"), '/') : url;
+}

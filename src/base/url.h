@@ -1,4 +1,4 @@
-/* Percent-encoding. */
+/* Percent-encoding, and the parts of a URL. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,3 +8,6 @@
 void url_escape(struct buffer *out, const char *text); /* Leaves slashes as they are. */
 /* Decodes %XX in place. False if an escape is malformed or stands for NUL. */
 bool url_unescape(char *text);
+
+/* What follows the host, from its slash on; all of a URL that has no scheme. */
+const char *url_path(const char *url);

@@ -112,9 +112,9 @@ const char *foreign_date(struct foreign *foreign, const cJSON *node, const char 
 	if (!foreign_typed(foreign, node, cJSON_String))
 		return NULL;
 	scoped_free char *text = xstrdup(node->valuestring);
-	if (strcspn(text, " ") == strlen("2025-01-02") &&
-	    strchr(text, ' ')) /* RFC 3339 allows it. */
-		*strchr(text, ' ') = 'T';
+	char *space = strchr(text, ' ');
+	if (space && (size_t)(space - text) == strlen("2025-01-02")) /* RFC 3339 allows it. */
+		*space = 'T';
 	char *rest = strptime(text, layout, &fields);
 	double fraction_s = rest && *rest == '.' ? strtod(rest, &rest) : 0;
 	if (rest && *rest)
@@ -151,7 +151,7 @@ char *foreign_params(const cJSON *object, bool *redacted)
 	return json_print(copy);
 }
 
-const char *foreign_keep(struct foreign *foreign, struct result *result, const char *text)
+static const char *keep_text(struct foreign *foreign, struct result *result, const char *text)
 {
 	foreign->text_bytes += text ? strlen(text) : 0;
 	return result_keep(result, text);
@@ -166,8 +166,8 @@ struct result *foreign_add_run(struct foreign *foreign, const char *suite, const
 			     format_count(MOST_RUNS).text, format_bytes(MOST_TEXT_BYTES).text);
 	struct result *result = array_push(&foreign->runs);
 	result_init(result);
-	result->suite = foreign_keep(foreign, result, suite);
-	result->case_name = foreign_keep(foreign, result, case_name);
+	result->suite = keep_text(foreign, result, suite);
+	result->case_name = keep_text(foreign, result, case_name);
 	result->params = map_intern(&result->strings, params);
 	foreign->text_bytes += strlen(params);
 	result->started_at = foreign->batch.started_at;
@@ -188,17 +188,17 @@ void foreign_add_metric(struct foreign *foreign, struct result *result, const ch
 {
 	if (isfinite(value))
 		*array_push(&result->metrics) =
-			(struct metric){ foreign_keep(foreign, result, name), value };
+			(struct metric){ keep_text(foreign, result, name), value };
 }
 
 void foreign_add_info(struct foreign *foreign, struct result *result, const char *name,
 		      const char *text)
 {
 	if (text)
-		*array_push(&result->info) = (struct info){
-			foreign_keep(foreign, result, name),
-			foreign_keep(foreign, result, redact_name_is_secret(name) ? REDACTED : text)
-		};
+		*array_push(&result->info) =
+			(struct info){ keep_text(foreign, result, name),
+				       keep_text(foreign, result,
+						 redact_name_is_secret(name) ? REDACTED : text) };
 }
 
 void foreign_add_metrics(struct foreign *foreign, struct result *result, const cJSON *object)

@@ -64,7 +64,6 @@ char *foreign_params(const cJSON *object, bool *redacted) NEVER_NULL;
 /* Appends a first repeat that is ok and has no figures yet. The address holds until the next. */
 struct result *foreign_add_run(struct foreign *foreign, const char *suite, const char *case_name,
 			       const char *params);
-const char *foreign_keep(struct foreign *foreign, struct result *result, const char *text);
 /* For a run that did not get as far as its figures. */
 void foreign_set_status(struct result *result, enum status status, const char *reason);
 /* These add nothing for NAN or NULL. */

@@ -131,10 +131,8 @@ static int import_file(struct import *import, const char *path, struct error *er
 		return error_input(err, "cannot read %s: %m", path);
 	if (S_ISDIR(info.st_mode))
 		return error_input(err, "%s is a folder; name the .db or .json files in it", path);
-	if (import->db &&
-	    is_same_file(
-		    path,
-		    db_path(import->db))) { /* Even opening it again would drop SQLite's locks. */
+	/* Even opening the destination again would drop SQLite's locks. */
+	if (import->db && is_same_file(path, db_path(import->db))) {
 		current_tally(import)->format = "netbench";
 		return 0;
 	}

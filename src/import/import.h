@@ -6,8 +6,8 @@
 
 /* What one file brought. */
 struct import_tally {
-	const char
-		*format; /* netbench, asv, nwb or driver; NULL if it is not meant to hold runs. */
+	/* netbench, asv, nwb or driver; NULL if it is not meant to hold runs. */
+	const char *format;
 	int64_t added, updated, known;	       /* Runs. */
 	int64_t first_batch_id, last_batch_id; /* Of the batches that changed, or UNKNOWN. */
 };

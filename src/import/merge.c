@@ -1,8 +1,8 @@
 #include "import/merge.h"
 
-#include <string.h>
+#include <inttypes.h>
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "db/amend.h"
 #include "db/load.h"
 #include "db/store.h"
@@ -12,19 +12,11 @@ static bool is_unfinished(const struct result *result)
 	return result->status <= STATUS_INTERRUPTED;
 }
 
-static const char *date_of(const struct result *result)
-{
-	return result->started_at ? result->started_at : "";
-}
-
 static struct map_entry *identity_entry(struct merge *merge, const struct result *result)
 {
-	const char *parts[] = { result->suite, result->case_name, result->params };
-	scoped_buffer struct buffer key = { 0 };
-	buffer_add(&key, &result->repeat, sizeof result->repeat);
-	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-		buffer_printf(&key, "%s%c", parts[i] ? parts[i] : "", 0);
-	return map_put(&merge->by_identity, key.data, key.length);
+	scoped_free char *identity = result_identity(result);
+	scoped_free char *key = xasprintf("%" PRId64 "\n%s", result->repeat, identity);
+	return map_put(&merge->by_identity, key, strlen(key));
 }
 
 static int note_held(void *user, const struct result *result, struct error *err)
@@ -34,7 +26,7 @@ static int note_held(void *user, const struct result *result, struct error *err)
 	struct map_entry *entry = identity_entry(merge, result);
 	*array_push(&merge->held) = (struct held_run){
 		.run_id = result->run_id,
-		.started_at = map_intern(&merge->dates, date_of(result)),
+		.started_at = map_intern(&merge->dates, text_or_empty(result->started_at)),
 		.findings = result->findings.count,
 		.next = (size_t)entry->value,
 		.unfinished = is_unfinished(result),
@@ -82,7 +74,7 @@ static struct held_run *take_match(struct merge *merge, const struct result *res
 	size_t first = (size_t)entry->value, *found = NULL;
 	for (size_t *link = &first; *link; link = &merge->held.items[*link - 1].next) {
 		const struct held_run *held = &merge->held.items[*link - 1];
-		int order = strcmp(held->started_at, date_of(result));
+		int order = strcmp(held->started_at, text_or_empty(result->started_at));
 		if (order == 0 || (order < 0 ? held->unfinished : is_unfinished(result)))
 			found = link;
 		if (order == 0)
@@ -99,7 +91,7 @@ static struct held_run *take_match(struct merge *merge, const struct result *res
 
 static bool is_news(const struct held_run *held, const struct result *result)
 {
-	int order = strcmp(held->started_at, date_of(result));
+	int order = strcmp(held->started_at, text_or_empty(result->started_at));
 	if (order != 0)
 		return order < 0;
 	/* Findings that compare runs are added when their batch ends. */

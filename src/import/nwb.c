@@ -65,7 +65,7 @@ static cJSON *parse_params(const char *repr)
 
 static struct map_entry *last_run_of(struct reader *reader, const struct entry *entry)
 {
-	scoped_free char *key = xasprintf("%s\n%s\n%s", entry->suite ? entry->suite : "",
+	scoped_free char *key = xasprintf("%s\n%s\n%s", text_or_empty(entry->suite),
 					  entry->case_name, entry->params);
 	reader->foreign->text_bytes += strlen(key);
 	return map_put(&reader->last_runs, key, strlen(key));
@@ -132,7 +132,8 @@ static void read_statistics(struct reader *reader, const struct entry *entry,
 {
 	struct foreign *foreign = reader->foreign;
 	/* Ours are those of the whole of the last repeat, whose time may be that of one phase. */
-	size_t last = entry->is_own ? (size_t)take(last_run_of(reader, entry)->value) : 0;
+	struct map_entry *place = entry->is_own ? last_run_of(reader, entry) : NULL;
+	size_t last = place ? (size_t)take(place->value) : 0;
 	struct result *result = last ? &foreign->runs.items[last - 1] : add_run(reader, entry);
 	foreign_add_metrics(foreign, result, statistics);
 	result->total_s =

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "base/url.h"
 
 #define PATH_COLUMNS 40
 
@@ -68,8 +69,8 @@ struct hint call_path(const struct call *call)
 	struct hint hint;
 	scoped_free char *url = call->request->url ? xstrndup(call->request->url, call->url_bytes)
 						   : xstrdup("a request");
-	const char *host = strstr(url, "://"), *path = host ? strchr(host + 3, '/') : NULL;
-	scoped_free char *shortened = text_shorten(path ? path : url, PATH_COLUMNS);
+	const char *path = url_path(url);
+	scoped_free char *shortened = text_shorten(*path ? path : url, PATH_COLUMNS);
 	snprintf(hint.text, sizeof hint.text, "%s", shortened);
 	return hint;
 }

@@ -43,7 +43,7 @@ bool finding_is_faint(const struct finding *finding, const struct result *result
 
 char *finding_text(const struct finding *finding)
 {
-	return xasprintf("[%s] %s", finding->rule, finding->message ? finding->message : "");
+	return xasprintf("[%s] %s", finding->rule, text_or_empty(finding->message));
 }
 
 int findings_by_weight(const void *a, const void *b)

@@ -19,6 +19,13 @@ bool result_counts(const struct result *result)
 	       (result->status == STATUS_OK || result->status == STATUS_CRASHED);
 }
 
+enum certainty result_certainty(const struct result *result)
+{
+	if (result->requests_lower_bound == 1)
+		return CERTAINTY_LOWER_BOUND;
+	return result->requests_exact == 0 ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT;
+}
+
 static struct group *group_of(struct summary *summary, const struct result *result)
 {
 	const char *key[] = { result->suite, result->case_name, result->params, result->machine };
@@ -44,8 +51,7 @@ void summary_add(struct summary *summary, const struct result *result)
 		.counts = result_counts(result),
 		.expected = result->status < STATUS_OK && result->status != STATUS_SKIPPED &&
 			    result_is_acceptable(result),
-		.estimated = result->requests_exact == 0,
-		.lower_bound = result->requests_lower_bound == 1,
+		.certainty = result_certainty(result),
 		.values = {
 			[QUANTITY_TIME] = figures->wall_s,
 			[QUANTITY_REQUESTS] = known(figures->requests),
@@ -105,6 +111,15 @@ double group_spread(const struct group *group, enum quantity quantity)
 	scoped_numbers struct numbers values = { 0 };
 	group_values(group, quantity, &values);
 	return numbers_spread(&values);
+}
+
+enum certainty group_certainty(const struct group *group)
+{
+	enum certainty worst = CERTAINTY_EXACT;
+	array_each(sample, &group->samples)
+		if (is_used(group, sample) && sample->certainty > worst)
+			worst = sample->certainty;
+	return worst;
 }
 
 static double distance(const struct sample *sample, double median_s)

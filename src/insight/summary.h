@@ -16,12 +16,18 @@ enum quantity {
 	QUANTITY_COUNT,
 };
 
+enum certainty { /* Of the figures that come from reading HTTP. */
+		 CERTAINTY_EXACT,
+		 CERTAINTY_ESTIMATE,
+		 CERTAINTY_LOWER_BOUND, /* Unread HTTP/2 may hide more requests. */
+};
+
 struct sample {
 	int64_t run_id, repeat;
 	enum status status;
 	bool counts;   /* Its figures belong in statistics: see result_counts. */
 	bool expected; /* Its status is not ok, and the case said so. */
-	bool estimated, lower_bound;
+	enum certainty certainty;
 	double values[QUANTITY_COUNT]; /* NAN where unknown. */
 };
 
@@ -39,6 +45,7 @@ struct summary {		    /* All zeros is empty. */
 
 /* Ok, or crashed after what is measured had finished; never a warm-up. */
 bool result_counts(const struct result *result);
+enum certainty result_certainty(const struct result *result);
 
 void summary_add(struct summary *summary, const struct result *result);
 int summary_load(struct summary *summary, struct db *db, const struct selection *selection,
@@ -50,6 +57,7 @@ void summary_free(struct summary *summary);
 void group_values(const struct group *group, enum quantity quantity, struct numbers *values);
 double group_median(const struct group *group, enum quantity quantity);
 double group_spread(const struct group *group, enum quantity quantity);
+enum certainty group_certainty(const struct group *group);     /* The worst. */
 const struct sample *group_typical(const struct group *group); /* Nearest the median time. */
 
 struct doubts {

@@ -5,17 +5,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/params.h"
+#include "report/figure.h"
 #include "report/labels.h"
 
 struct listing {
 	struct db *db;
 	struct table table;
 };
-
-static const char *or_empty(const char *text)
-{
-	return text ? text : "";
-}
 
 static int add_batch(void *user, const struct batch *batch, struct error *err)
 {
@@ -27,14 +23,14 @@ static int add_batch(void *user, const struct batch *batch, struct error *err)
 	enum tone tone;
 	scoped_free char *statuses = statuses_text(outline.status_counts, NULL, &tone);
 	scoped_free char *what = strlist_join(&subjects, ", ");
-	scoped_free char *date = text_replace(or_empty(batch->started_at), "T", " ");
+	scoped_free char *date = text_replace(text_or_empty(batch->started_at), "T", " ");
 	table_cell(table, TONE_BOLD, "b%" PRId64, batch->batch_id);
 	table_cell(table, TONE_PLAIN, "%.16s", date);
-	table_cell(table, TONE_PLAIN, "%s", or_empty(batch->label));
+	table_cell(table, TONE_PLAIN, "%s", text_or_empty(batch->label));
 	table_cell(table, TONE_PLAIN, "%s %s", batch->kind,
 		   text_equal(what, batch->kind) ? "" : what);
-	table_cell(table, TONE_PLAIN, "%s", or_empty(batch->machine));
-	table_cell(table, TONE_DIM, "%.8s", or_empty(batch->git_commit));
+	table_cell(table, TONE_PLAIN, "%s", text_or_empty(batch->machine));
+	table_cell(table, TONE_DIM, "%.8s", text_or_empty(batch->git_commit));
 	table_cell(table, tone, "%s%s", statuses,
 		   batch->plan && !batch->finished_at ? " (unfinished)" : "");
 	return outcome;
@@ -67,8 +63,10 @@ static int add_run(void *table, const struct result *result, struct error *err)
 	table_cell(table, TONE_PLAIN, "%s",
 		   result->repeat ? format_count(result->repeat).text : "warm-up");
 	table_cell(table, TONE_PLAIN, "%s", format_seconds(result->figures.wall_s).text);
-	table_cell(table, TONE_PLAIN, "%s%s", result->requests_exact == 0 ? "~" : "",
-		   format_count(result->figures.requests).text);
+	table_cell(table, TONE_PLAIN, "%s",
+		   figure_text(QUANTITY_REQUESTS, (double)result->figures.requests,
+			       result_certainty(result))
+			   .text);
 	table_cell(table, TONE_PLAIN, "%s", format_bytes((double)result->peak_rss_bytes).text);
 	table_cell(table, result_is_acceptable(result) ? TONE_PLAIN : TONE_BAD, "%s",
 		   status_name(result->status));

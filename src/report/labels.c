@@ -4,20 +4,14 @@
 #include "base/units.h"
 #include "record/params.h"
 
-static void keep_shared(cJSON *shared, const struct summary *summary)
+static cJSON *shared_params(const struct summary *summary)
 {
-	for (cJSON *value = shared->child, *next; value; value = next) {
-		next = value->next;
-		scoped_free char *text = json_as_text(value);
-		bool same = value->string != NULL;
-		for (size_t i = 1; same && i < summary->groups.count; i++) {
-			scoped_free char *other =
-				params_value(summary->groups.items[i].params, value->string);
-			same = text_equal(text, other);
-		}
-		if (!same)
-			cJSON_Delete(cJSON_DetachItemViaPointer(shared, value));
+	scoped_free char *shared = xstrdup(text_or_empty(summary->groups.items[0].params));
+	array_each(group, &summary->groups) {
+		scoped_free char *so_far = shared;
+		shared = params_common(so_far, group->params);
 	}
+	return cJSON_Parse(shared);
 }
 
 void labels_init(struct labels *labels, const struct summary *summary)
@@ -28,8 +22,8 @@ void labels_init(struct labels *labels, const struct summary *summary)
 		labels->name_suites |= group->suite != first->suite;
 		labels->name_machines |= group->machine != first->machine;
 	}
-	if (summary->groups.count > 1 && (labels->shared = cJSON_Parse(first->params)))
-		keep_shared(labels->shared, summary);
+	if (summary->groups.count > 1)
+		labels->shared = shared_params(summary);
 }
 
 void labels_free(struct labels *labels)
@@ -62,28 +56,36 @@ char *labels_group(const struct labels *labels, const struct group *group)
 	return params_case_label(name, params);
 }
 
-void labels_print_shared(const struct labels *labels)
+char *labels_shared(const struct labels *labels)
 {
 	if (!labels->shared || !labels->shared->child)
-		return;
+		return NULL;
 	scoped_free char *params = json_print(labels->shared);
-	scoped_free char *label = params_label(params);
-	print_paragraph(TONE_DIM, NULL, "All with %s.", label);
+	return params_label(params);
+}
+
+enum tone status_tone(enum status status, bool expected)
+{
+	if (status == STATUS_OK)
+		return TONE_GOOD;
+	if (status == STATUS_SKIPPED)
+		return TONE_DIM;
+	return expected || status <= STATUS_INTERRUPTED ? TONE_WARN : TONE_BAD;
 }
 
 char *statuses_text(const int64_t counts[STATUS_COUNT], const int64_t expected[STATUS_COUNT],
 		    enum tone *tone)
 {
 	struct buffer text = { 0 };
-	*tone = counts[STATUS_OK] ? TONE_GOOD : TONE_DIM;
+	*tone = TONE_DIM;
 	for (int status = STATUS_OK; status >= 0; status--) {
 		if (!counts[status])
 			continue;
-		bool as_expected = expected && expected[status] == counts[status];
+		enum tone own = status_tone((enum status)status,
+					    expected && expected[status] == counts[status]);
 		buffer_printf(&text, "%s%s %s", text.length ? ", " : "",
 			      format_count(counts[status]).text, status_name((enum status)status));
-		if (status != STATUS_OK && status != STATUS_SKIPPED && *tone != TONE_BAD)
-			*tone = as_expected || status <= STATUS_INTERRUPTED ? TONE_WARN : TONE_BAD;
+		*tone = own > *tone ? own : *tone;
 	}
 	return buffer_take(&text);
 }

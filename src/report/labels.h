@@ -18,8 +18,9 @@ char *labels_case(const struct labels *labels, const struct group *group);
 /* The parameters that tell this group from others, as JSON; its machine too, where that does. */
 char *labels_params(const struct labels *labels, const struct group *group);
 char *labels_group(const struct labels *labels, const struct group *group); /* Both, in words. */
-void labels_print_shared(const struct labels *labels);
+char *labels_shared(const struct labels *labels); /* "latency=20"; NULL if nothing is. */
 
+enum tone status_tone(enum status status, bool expected);
 /* "3 ok", "2 ok, 1 crashed". `expected`, which may be NULL, softens the tone. */
 char *statuses_text(const int64_t counts[STATUS_COUNT], const int64_t expected[STATUS_COUNT],
 		    enum tone *tone);

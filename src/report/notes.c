@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "insight/diagnose.h"
 #include "report/overview.h"
-#include "report/story.h"
+#include "report/sentence.h"
 
 #define LABEL_MOST_COLUMNS 80
 
@@ -77,16 +77,14 @@ static int note_status(struct notes *notes, const struct group *group, enum stat
 	if (db_load_result(notes->db, first->run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
 	struct buffer text = { 0 };
-	scoped_free char *sentence = story_sentence(&result);
+	scoped_free char *sentence = sentence_with_status(&result);
 	buffer_printf(&text, "%s%s", first->expected ? "as expected, " : "", sentence);
 	if (count < group->samples.count)
 		buffer_printf(&text, " That is %zu of %zu runs, %s the figures above.", count,
 			      group->samples.count, counted ? "counted in" : "left out of");
-	if (status == STATUS_SKIPPED)
-		add_note(notes, SKIPS, TONE_DIM, UNKNOWN, buffer_take(&text));
-	else
-		add_note(notes, TROUBLE, first->expected ? TONE_WARN : TONE_BAD, first->run_id,
-			 buffer_take(&text));
+	bool skipped = status == STATUS_SKIPPED;
+	add_note(notes, skipped ? SKIPS : TROUBLE, status_tone(status, first->expected),
+		 skipped ? UNKNOWN : first->run_id, buffer_take(&text));
 	return 0;
 }
 
@@ -111,11 +109,11 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 				median.text));
 	array_each(sample, &group->samples) {
 		scoped_result struct result result = { 0 };
-		if (!sample->estimated)
+		if (sample->certainty == CERTAINTY_EXACT)
 			continue;
 		if (db_load_result(notes->db, sample->run_id, WITH_LEDGER, &result, err) < 0)
 			return -1;
-		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN, story_inexact_sentence(&result));
+		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN, sentence_why_inexact(&result));
 		break;
 	}
 	return 0;

@@ -5,13 +5,17 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/params.h"
+#include "report/figure.h"
 
 /* With longer labels than this, each case gets its own table and each parameter a column. */
 #define LABEL_COLUMNS 30
 #define NOTABLE_AMPLIFICATION 1.5
 
+static const enum quantity traffic[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN, QUANTITY_IN_FLIGHT,
+					 QUANTITY_CONCURRENCY };
+
 struct row {
-	const struct group *group;
+	const struct group *group, *first_of_case;
 	double medians[QUANTITY_COUNT];
 	double fastest_s; /* Of the rows it is compared with; NAN if there is no other. */
 };
@@ -19,48 +23,55 @@ struct row {
 struct rows {
 	struct row *items;
 	size_t count;
-	bool amplified, has_traffic;
+	bool amplified;
 };
 
-static bool same_case(const struct group *a, const struct group *b)
+static int by_case(const void *a, const void *b)
 {
-	return a->suite == b->suite && a->case_name == b->case_name;
+	const struct row *left = a, *right = b;
+	if (left->first_of_case != right->first_of_case)
+		return left->first_of_case < right->first_of_case ? -1 : 1;
+	return (left->group > right->group) - (left->group < right->group);
 }
 
 /* Groups come in the order first run, which a shard or a resumed batch may have mixed. */
 static void gather_rows(const struct summary *summary, struct rows *rows)
 {
-	const struct group *groups = summary->groups.items;
-	scoped_free bool *taken = xcalloc(summary->groups.count, sizeof *taken);
+	scoped_map struct map firsts = { 0 };
 	rows->items = xcalloc(summary->groups.count, sizeof *rows->items);
-	for (size_t first = 0; first < summary->groups.count; first++) {
-		if (taken[first])
-			continue;
-		for (size_t i = first; i < summary->groups.count; i++)
-			if (same_case(&groups[first], &groups[i])) {
-				taken[i] = true;
-				rows->items[rows->count++].group = &groups[i];
-			}
+	array_each(group, &summary->groups) {
+		const char *key[] = { group->suite, group->case_name };
+		struct map_entry *first = map_put(&firsts, key, sizeof key);
+		if (!first->value)
+			first->value = group;
+		rows->items[rows->count++] = (struct row){ group, first->value };
 	}
+	array_sort(rows, by_case);
+}
+
+static void find_medians(struct rows *rows)
+{
+	bool has_traffic = false;
 	array_each(row, rows) {
 		for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
 			row->medians[quantity] = group_median(row->group, quantity);
-		rows->has_traffic |= row->medians[QUANTITY_BYTES_DOWN] > 0 ||
-				     row->medians[QUANTITY_REQUESTS] > 0;
+		has_traffic |= row->medians[QUANTITY_BYTES_DOWN] > 0 ||
+			       row->medians[QUANTITY_REQUESTS] > 0;
 		rows->amplified |= row->medians[QUANTITY_BODY_BYTES_DOWN] >
 				   NOTABLE_AMPLIFICATION * row->medians[QUANTITY_USEFUL_BYTES];
 	}
 	/* Four columns of zeros say nothing in a table of local reads; a lone zero does. */
 	array_each(row, rows)
-		for (int quantity = QUANTITY_REQUESTS; quantity <= QUANTITY_CONCURRENCY; quantity++)
-			if (!rows->has_traffic && rows->count > 1)
-				row->medians[quantity] = NAN;
+		for (size_t i = 0; !has_traffic && rows->count > 1 && i < ARRAY_LENGTH(traffic);
+		     i++)
+			row->medians[traffic[i]] = NAN;
 }
 
 static size_t case_end(const struct rows *rows, size_t first)
 {
 	size_t end = first + 1;
-	while (end < rows->count && same_case(rows->items[first].group, rows->items[end].group))
+	while (end < rows->count &&
+	       rows->items[end].first_of_case == rows->items[first].first_of_case)
 		end++;
 	return end;
 }
@@ -107,19 +118,6 @@ static void add_figure_columns(struct table *table, bool amplified)
 	table_column(table, "runs", ALIGN_LEFT);
 }
 
-static const char *estimate_sign(const struct group *group)
-{
-	const char *sign = "";
-	array_each(sample, &group->samples) {
-		if (group->counted && !sample->counts)
-			continue;
-		if (sample->lower_bound)
-			return "≥";
-		sign = sample->estimated ? "~" : sign;
-	}
-	return sign;
-}
-
 static void add_amount(struct table *table, enum tone tone, const char *before,
 		       struct amount amount, const char *after)
 {
@@ -127,40 +125,37 @@ static void add_amount(struct table *table, enum tone tone, const char *before,
 	table_cell(table, tone, "%s%s%s", unknown ? "" : before, amount.text, unknown ? "" : after);
 }
 
-static struct amount whole(double value)
+static void add_time_cells(struct table *table, enum tone tone, const struct row *row)
 {
-	return format_count(isnan(value) ? UNKNOWN : llround(value));
-}
-
-static void add_figure_cells(struct table *table, const struct row *row, bool amplified)
-{
-	const double *median = row->medians, time_s = median[QUANTITY_TIME];
-	const char *sign = estimate_sign(row->group), *about = *sign ? "~" : "";
 	bool counted = row->group->counted;
-	enum tone tone = counted ? TONE_PLAIN : TONE_DIM;
+	double time_s = row->medians[QUANTITY_TIME], ratio = time_s / row->fastest_s;
 	double spread_s = counted ? group_spread(row->group, QUANTITY_TIME) : NAN;
 	struct amount time = format_seconds_spread(time_s, spread_s);
 	char *spread = strstr(time.text, " ±");
 	if (spread)
 		*spread++ = '\0';
 	add_amount(table, tone, counted ? "" : "(", time, counted ? "" : ")");
-	table_cell(table, TONE_DIM, "%s", spread ? spread : "");
-	double ratio = time_s / row->fastest_s;
-	if (isnan(ratio))
-		table_cell(table, tone, "%s", "");
-	else if (ratio == 1)
+	table_cell(table, TONE_DIM, "%s", text_or_empty(spread));
+	if (ratio == 1)
 		table_cell(table, TONE_GOOD, "best");
 	else
-		table_cell(table, tone, "%.*f×", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
-	add_amount(table, tone, sign, whole(median[QUANTITY_REQUESTS]), "");
-	add_amount(table, tone, "", format_bytes(median[QUANTITY_BYTES_DOWN]), "");
-	add_amount(table, tone, about, format_seconds(median[QUANTITY_IN_FLIGHT]), "");
-	add_amount(table, tone, sign, whole(median[QUANTITY_CONCURRENCY]), "");
-	double useful = counted ? median[QUANTITY_USEFUL_BYTES] : NAN;
-	add_amount(table, tone, "", format_bytes(useful / time_s), "/s");
-	add_amount(table, tone, about,
+		table_cell(table, tone, "%s", isnan(ratio) ? "" : figure_ratio(ratio).text);
+}
+
+static void add_figure_cells(struct table *table, const struct row *row, bool amplified)
+{
+	const double *median = row->medians;
+	enum certainty certainty = group_certainty(row->group);
+	enum tone tone = row->group->counted ? TONE_PLAIN : TONE_DIM;
+	add_time_cells(table, tone, row);
+	for (size_t i = 0; i < ARRAY_LENGTH(traffic); i++)
+		table_cell(table, tone, "%s",
+			   figure_text(traffic[i], median[traffic[i]], certainty).text);
+	double useful = row->group->counted ? median[QUANTITY_USEFUL_BYTES] : NAN;
+	add_amount(table, tone, "", format_bytes(useful / median[QUANTITY_TIME]), "/s");
+	add_amount(table, tone, certainty == CERTAINTY_EXACT ? "" : "~",
 		   format_number(amplified ? median[QUANTITY_BODY_BYTES_DOWN] / useful : NAN), "×");
-	add_amount(table, tone, "", format_bytes(median[QUANTITY_MEMORY]), "");
+	table_cell(table, tone, "%s", format_bytes(median[QUANTITY_MEMORY]).text);
 	scoped_free char *statuses = group_statuses_text(row->group, &tone);
 	table_cell(table, tone, "%s", statuses);
 }
@@ -180,6 +175,18 @@ static void print_with_labels(const struct labels *labels, const struct rows *ro
 	table_print(&table);
 }
 
+/* Adds the keys of `params` that `other` lacks, or has with another value. */
+static void add_differing(struct strlist *keys, const char *params, const char *other)
+{
+	scoped_json cJSON *object = cJSON_Parse(params);
+	for (const cJSON *value = object->child; value && value->string; value = value->next) {
+		scoped_free char *text = json_as_text(value);
+		scoped_free char *other_text = params_value(other, value->string);
+		if (!text_equal(text, other_text) && !strlist_has(keys, value->string))
+			strlist_add(keys, value->string);
+	}
+}
+
 /* Sorts one case's parameters into those that vary between its rows and those that do not. */
 static void split_params(const struct labels *labels, const struct rows *rows,
 			 struct strlist *varying, struct buffer *fixed)
@@ -187,14 +194,8 @@ static void split_params(const struct labels *labels, const struct rows *rows,
 	scoped_free char *first = labels_params(labels, rows->items[0].group);
 	array_each(row, rows) {
 		scoped_free char *params = labels_params(labels, row->group);
-		scoped_json cJSON *object = cJSON_Parse(params);
-		for (const cJSON *value = object->child; value && value->string;
-		     value = value->next) {
-			scoped_free char *text = json_as_text(value);
-			scoped_free char *first_text = params_value(first, value->string);
-			if (!text_equal(text, first_text) && !strlist_has(varying, value->string))
-				strlist_add(varying, value->string);
-		}
+		add_differing(varying, params, first);
+		add_differing(varying, first, params);
 	}
 	scoped_json cJSON *object = cJSON_Parse(first);
 	for (const cJSON *value = object->child; value && value->string; value = value->next) {
@@ -231,6 +232,7 @@ void overview_print_table(const struct labels *labels)
 	struct rows rows = { 0 };
 	bool labels_fit = true;
 	gather_rows(labels->summary, &rows);
+	find_medians(&rows);
 	find_fastest(&rows);
 	array_each(row, &rows) {
 		scoped_free char *label = labels_group(labels, row->group);
@@ -269,6 +271,8 @@ int overview_print(struct db *db, const struct selection *selection, const char 
 		overview_print_table(&labels);
 	else if (overview_print_pivot(&labels, pivot, err) < 0)
 		return -1;
-	labels_print_shared(&labels);
+	scoped_free char *shared = labels_shared(&labels);
+	if (shared)
+		print_paragraph(TONE_DIM, NULL, "All with %s.", shared);
 	return overview_print_notes(db, &labels, err);
 }

@@ -13,6 +13,7 @@ struct pivot {
 	struct strlist rows, columns;
 	struct map cells; /* From "ROW\nCOLUMN" to its group. */
 	struct map seen;
+	double *fastest_s; /* By row. */
 };
 
 static void pivot_free(struct pivot *pivot)
@@ -21,6 +22,7 @@ static void pivot_free(struct pivot *pivot)
 	strlist_free(&pivot->columns);
 	map_free(&pivot->cells);
 	map_free(&pivot->seen);
+	free(pivot->fastest_s);
 }
 
 static void add_once(struct pivot *pivot, struct strlist *list, const char *text)
@@ -56,6 +58,20 @@ static const struct group *cell_at(const struct pivot *pivot, const char *row, s
 	return map_get(&pivot->cells, key, strlen(key));
 }
 
+static void find_fastest(struct pivot *pivot)
+{
+	pivot->fastest_s = xcalloc(pivot->rows.count, sizeof *pivot->fastest_s);
+	for (size_t row = 0; row < pivot->rows.count; row++) {
+		double fastest_s = NAN;
+		for (size_t column = 0; column < pivot->columns.count; column++) {
+			const struct group *group = cell_at(pivot, pivot->rows.items[row], column);
+			if (group && group->counted)
+				fastest_s = fmin(fastest_s, group_median(group, QUANTITY_TIME));
+		}
+		pivot->fastest_s[row] = fastest_s;
+	}
+}
+
 static void add_cell(struct table *table, const struct group *group, double fastest_s)
 {
 	const struct sample *trouble = NULL;
@@ -66,10 +82,7 @@ static void add_cell(struct table *table, const struct group *group, double fast
 	array_each(sample, &group->samples)
 		if (sample->status != STATUS_OK && (!trouble || sample->status < trouble->status))
 			trouble = sample;
-	enum tone tone = !trouble			     ? TONE_PLAIN
-			 : trouble->status == STATUS_SKIPPED ? TONE_DIM
-			 : trouble->expected		     ? TONE_WARN
-							     : TONE_BAD;
+	enum tone tone = trouble ? status_tone(trouble->status, trouble->expected) : TONE_PLAIN;
 	if (!group->counted) {
 		table_cell(table, tone, "%s", status_name(trouble ? trouble->status : STATUS_OK));
 		return;
@@ -90,12 +103,7 @@ static void fill_table(struct table *table, const struct pivot *pivot, const cha
 		table_column(table, pivot->columns.items[i], ALIGN_RIGHT)->least_width =
 			LABEL_LEAST_WIDTH;
 	array_each(row, &pivot->rows) {
-		double fastest_s = NAN;
-		for (size_t i = 0; i < pivot->columns.count; i++) {
-			const struct group *group = cell_at(pivot, *row, i);
-			if (group && group->counted)
-				fastest_s = fmin(fastest_s, group_median(group, QUANTITY_TIME));
-		}
+		double fastest_s = pivot->fastest_s[row - pivot->rows.items];
 		table_cell(table, TONE_PLAIN, "%s", *row);
 		for (size_t i = first; i < end; i++)
 			add_cell(table, cell_at(pivot, *row, i), fastest_s);
@@ -138,6 +146,7 @@ int overview_print_pivot(const struct labels *labels, const char *param, struct 
 		found |= add_group(&pivot, labels, group, param);
 	if (!found)
 		return no_such_param(labels->summary, param, err);
+	find_fastest(&pivot);
 	for (size_t first = 0, end; first < pivot.columns.count; first = end) {
 		scoped_table struct table table = { 0 };
 		end = block_end(&pivot, param, first);

@@ -1,10 +1,9 @@
 #include "report/rows.h"
 
-#include <ctype.h>
-
 #include "base/json.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "report/markdown.h"
 
 #define TABLE_LEAST_WIDTH 24
 
@@ -82,20 +81,6 @@ static void json_cell(struct row_printer *printer, size_t column, struct cell ce
 static void json_end(struct row_printer *printer)
 {
 	fputs(printer->rows ? "\n]\n" : "]\n", printer->out);
-}
-
-char *markdown_escape(const char *text)
-{
-	scoped_free char *line = text_printable(text, KEEP_ONE_LINE);
-	struct buffer out = { 0 };
-	for (const char *at = line; *at; at++) {
-		bool inside_word = *at == '_' && at > line && isalnum((unsigned char)at[-1]) &&
-				   isalnum((unsigned char)at[1]);
-		if (!inside_word && strchr("\\`*_[]<>|&~$", *at))
-			buffer_add_char(&out, '\\');
-		buffer_add_char(&out, *at);
-	}
-	return buffer_take(&out);
 }
 
 static void markdown_cell(struct row_printer *printer, size_t column, struct cell cell)

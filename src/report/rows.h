@@ -20,6 +20,3 @@ struct row_printer {
 void row_printer_start(struct row_printer *printer, const char *format, FILE *out);
 /* Prints what was held back, if a header came, and frees the printer. */
 void row_printer_finish(struct row_printer *printer);
-
-/* Text that stays text in a Markdown table's cell. The caller frees it. */
-char *markdown_escape(const char *text);

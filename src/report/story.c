@@ -9,98 +9,20 @@
 #include "base/units.h"
 #include "insight/diagnose.h"
 #include "record/params.h"
-#include "report/table.h"
+#include "report/figure.h"
+#include "report/labels.h"
+#include "report/sentence.h"
 
 #define MOST_FRAMES 16
 #define MOST_CRASHES 2
 #define MOST_STACKS 5
 #define MOST_OUTPUT_LINES 12
-
-static void add_progress(struct buffer *text, const struct result *result)
-{
-	if (result->measure && result->measured) {
-		buffer_printf(text, "%s finished in %s, then ", result->measure,
-			      format_seconds(result->figures.wall_s).text);
-		return;
-	}
-	/* With no phase named as the measured one, the last before the crash tells as much. */
-	if (result->measure || !result->crashes.count || result->spans.count < 3)
-		return;
-	const struct phase *phase =
-		&result->phases.items[result->spans.items[result->spans.count - 2].phase];
-	if (phase->finished && !text_equal(phase->phase, result->crashes.items[0].phase))
-		buffer_printf(text, "%s finished in %s, then ", phase->phase,
-			      format_seconds(phase->figures.wall_s).text);
-}
-
-/* Of a frame without a symbol, "?? (library+0x12)", only the library says anything. */
-static void add_place(struct buffer *text, const char *place)
-{
-	static const char nameless[] = "?? (";
-	if (!text_starts_with(place, nameless)) {
-		buffer_printf(text, ", in %s", place);
-		return;
-	}
-	const char *library = place + strlen(nameless);
-	buffer_printf(text, ", in %.*s", (int)strcspn(library, ")"), library);
-}
-
-static bool reason_tells_status(const char *reason)
-{
-	return text_starts_with(reason, "timed out") || text_starts_with(reason, "interrupted");
-}
-
-char *story_sentence(const struct result *result)
-{
-	struct buffer text = { 0 };
-	const struct crash *crash = result->crashes.items;
-	if (result->repeat == 0)
-		buffer_add_text(&text, "in a warm-up, ");
-	if (result->status == STATUS_CRASHED && result->crashes.count) {
-		add_progress(&text, result);
-		buffer_printf(&text, "%s in phase %s", crash->signal ? crash->signal : "a crash",
-			      crash->phase ? crash->phase : "start");
-		if (crash->place)
-			add_place(&text, crash->place);
-		if (result->exit_code != UNKNOWN)
-			buffer_printf(&text,
-				      "; that was a child process, and the command exited %" PRId64,
-				      result->exit_code);
-	} else if (result->status == STATUS_OK) {
-		buffer_printf(&text, "%s finished in %s",
-			      result->measure ? result->measure : "the run",
-			      format_seconds(result->figures.wall_s).text);
-	} else if (result->reason && reason_tells_status(result->reason)) {
-		buffer_add_text(&text, result->reason);
-	} else {
-		buffer_printf(&text, "%s%s%s", status_name(result->status),
-			      result->reason ? ": " : "", result->reason ? result->reason : "");
-	}
-	if (!text_ends_with(buffer_text(&text), "."))
-		buffer_add_char(&text, '.');
-	return buffer_take(&text);
-}
-
-char *story_inexact_sentence(const struct result *result)
-{
-	const char *what =
-		result->requests_lower_bound == 1 ? "a lower bound (≥)" : "an estimate (~)";
-	if (result->dropped_packets > 0)
-		return xasprintf("the kernel dropped %s packets, so no network figure is exact.",
-				 format_count(result->dropped_packets).text);
-	array_each(connection, &result->ledger.connections)
-		if (connection->opaque_reason && !connection->internal &&
-		    !text_equal(connection->protocol, "DNS"))
-			return xasprintf("the request count is %s: %s.", what,
-					 connection->opaque_reason);
-	return xasprintf("the request count is %s: not every stream was seen to its end.", what);
-}
+#define MOST_TRACEBACK_LINES 60
 
 static void print_title(const struct result *result)
 {
 	scoped_free char *label = params_case_label(result->case_name, result->params);
 	scoped_free char *lead = xasprintf("Run %" PRId64 ":", result->run_id);
-	scoped_free char *sentence = story_sentence(result);
 	scoped_buffer struct buffer where = { 0 };
 	buffer_printf(&where, "b%" PRId64, result->batch_id);
 	if (result->label)
@@ -113,33 +35,37 @@ static void print_title(const struct result *result)
 				      strnlen(result->started_at, strlen("2025-01-02T")));
 	if (result->machine)
 		buffer_printf(&where, " on %s", result->machine);
-	print_paragraph(TONE_BOLD, lead, "%s%s%s (%s)", result->suite ? result->suite : "",
+	print_paragraph(TONE_BOLD, lead, "%s%s%s (%s)", text_or_empty(result->suite),
 			result->suite ? "/" : "", label, where.data);
+}
 
-	bool acceptable = result_is_acceptable(result);
+static void print_outcome(const struct result *result)
+{
+	bool expected = result->status != STATUS_OK && result->status != STATUS_SKIPPED &&
+			result_is_acceptable(result);
 	scoped_free char *status = xasprintf("%s:", status_name(result->status));
-	size_t said = text_starts_with(sentence, status) ? strlen(status) + 1 : 0;
-	print_paragraph(result->status == STATUS_OK ? TONE_GOOD
-			: acceptable		    ? TONE_WARN
-						    : TONE_BAD,
-			status, "%s%s", sentence + said,
-			acceptable && result->status < STATUS_SKIPPED ? " The case expects this."
-								      : "");
+	scoped_free char *sentence = sentence_outcome(result);
+	print_paragraph(status_tone(result->status, expected), status, "%s%s", sentence,
+			expected ? " The case expects this." : "");
 	if (result->status == STATUS_OK && result->reason)
 		print_paragraph(TONE_WARN, "warning:", "%s", result->reason);
 }
 
 static void add_figures(struct table *table, enum tone tone, const char *name,
-			const struct figures *figures, const char *remark)
+			const struct figures *figures, enum certainty certainty, const char *remark)
 {
 	table_cell(table, tone, "%s", name);
 	table_cell(table, tone, "%s", format_seconds(figures->wall_s).text);
 	table_cell(table, tone, "%s", format_seconds(figures->user_s + figures->system_s).text);
-	table_cell(table, tone, "%s", format_count(figures->requests).text);
+	table_cell(table, tone, "%s",
+		   figure_text(QUANTITY_REQUESTS, (double)figures->requests, certainty).text);
 	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_down).text);
 	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_up).text);
-	table_cell(table, tone, "%s", format_seconds(figures->in_flight_s).text);
-	table_cell(table, tone, "%s", format_count(figures->max_concurrency).text);
+	table_cell(table, tone, "%s",
+		   figure_text(QUANTITY_IN_FLIGHT, figures->in_flight_s, certainty).text);
+	table_cell(table, tone, "%s",
+		   figure_text(QUANTITY_CONCURRENCY, (double)figures->max_concurrency, certainty)
+			   .text);
 	table_cell(table, tone, "%s", format_count(figures->connections).text);
 	table_cell(table, TONE_DIM, "%s", remark);
 }
@@ -149,6 +75,7 @@ static void print_figures(const struct result *result)
 	static const char *const headings[] = { "CPU",	     "requests", "down",       "up",
 						"in flight", "at once",	 "connections" };
 	scoped_table struct table table = { 0 };
+	enum certainty certainty = result_certainty(result);
 	table_column(&table, "phase", ALIGN_LEFT)->least_width = 12;
 	table_column(&table, "time", ALIGN_RIGHT);
 	for (size_t i = 0; i < ARRAY_LENGTH(headings); i++)
@@ -158,14 +85,14 @@ static void print_figures(const struct result *result)
 		array_each(phase, &result->phases) {
 			bool measured = text_equal(phase->phase, result->measure);
 			add_figures(&table, measured ? TONE_BOLD : TONE_PLAIN, phase->phase,
-				    &phase->figures,
+				    &phase->figures, certainty,
 				    !phase->finished ? "unfinished"
 				    : measured	     ? "measured"
 						     : "");
 		}
 	if (!isnan(result->figures.wall_s) && (!result->measure || !table.cells.count))
 		add_figures(&table, TONE_BOLD, result->measure ? result->measure : "whole run",
-			    &result->figures, result->measured ? "" : "unfinished");
+			    &result->figures, certainty, result->measured ? "" : "unfinished");
 	if (!table.cells.count)
 		return;
 	putchar('\n');
@@ -183,11 +110,11 @@ static void print_marks(const struct result *result)
 	array_each(metric, &result->metrics)
 		buffer_printf(&text, ", %s %s", metric->name, format_number(metric->value).text);
 	array_each(info, &result->info)
-		buffer_printf(&text, ", %s %s", info->name, info->value ? info->value : "");
+		buffer_printf(&text, ", %s %s", info->name, text_or_empty(info->value));
 	if (text.length)
 		print_paragraph(TONE_PLAIN, NULL, "%s", text.data + strlen(", "));
 	if (result->requests_exact == 0) {
-		scoped_free char *sentence = story_inexact_sentence(result);
+		scoped_free char *sentence = sentence_why_inexact(result);
 		print_paragraph(TONE_WARN, "not exact:", "%s", sentence);
 	}
 }
@@ -203,7 +130,7 @@ static void print_findings(const struct result *result)
 				continue;
 			scoped_free char *lead = xasprintf("[%s]", finding->rule);
 			print_paragraph(kind == FINDING_VERDICT ? TONE_DIM : TONE_WARN, lead, "%s",
-					finding->message ? finding->message : "");
+					text_or_empty(finding->message));
 		}
 }
 
@@ -234,9 +161,8 @@ static void print_crashes(const struct result *result, bool whole)
 		print_heading("%s%s%s in process %" PRId64 " (%s)%s%s",
 			      crash->signal ? crash->signal : "Crash",
 			      crash->fault_address ? " at " : "",
-			      crash->fault_address ? crash->fault_address : "", crash->pid,
-			      basename(program), crash->meaning ? ": " : "",
-			      crash->meaning ? crash->meaning : "");
+			      text_or_empty(crash->fault_address), crash->pid, basename(program),
+			      crash->meaning ? ": " : "", text_or_empty(crash->meaning));
 		print_backtrace(crash->backtrace, whole);
 	}
 }
@@ -280,17 +206,19 @@ static void print_output(const char *name, const char *tail, bool whole)
 {
 	if (!tail || !tail[strspn(tail, " \r\n")])
 		return;
-	/* A traceback is the story itself, so it is not cut. */
-	const char *traceback = strstr(tail, "Traceback (most recent call last)");
+	/* A traceback is the story itself, so it gets more room. */
+	const char *traceback = whole ? NULL : strstr(tail, "Traceback (most recent call last)");
 	print_heading("End of %s", name);
-	print_lines(traceback && !whole ? traceback : tail, whole	? INT_MAX
-							    : traceback ? -60
-									: -MOST_OUTPUT_LINES);
+	if (traceback)
+		print_lines(traceback, -MOST_TRACEBACK_LINES);
+	else
+		print_lines(tail, whole ? INT_MAX : -MOST_OUTPUT_LINES);
 }
 
 void story_print(const struct result *result, bool whole)
 {
 	print_title(result);
+	print_outcome(result);
 	print_figures(result);
 	print_marks(result);
 	print_findings(result);

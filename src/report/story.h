@@ -6,9 +6,5 @@
 /* The result needs its ledger. With `whole`, no stack, output or list of requests is cut short. */
 void story_print(const struct result *result, bool whole);
 
-/* What happened, and why the counts are not exact. The caller frees each. */
-char *story_sentence(const struct result *result);
-char *story_inexact_sentence(const struct result *result);
-
 /* The part about the network, which story_print calls. */
 void story_print_requests(const struct result *result, bool whole);

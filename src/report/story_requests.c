@@ -18,9 +18,9 @@ static void add_request(struct table *table, const struct result *result, size_t
 		url += strlen(result->origin_url);
 	table_cell(table, TONE_DIM, "%zu", index + 1);
 	table_cell(table, TONE_PLAIN, "%s", format_seconds(request->start_s).text);
-	table_cell(table, TONE_PLAIN, "%s%s%s", request->method ? request->method : "",
+	table_cell(table, TONE_PLAIN, "%s%s%s", text_or_empty(request->method),
 		   request->method ? " " : "", url);
-	table_cell(table, TONE_PLAIN, "%s", request->range ? request->range : "");
+	table_cell(table, TONE_PLAIN, "%s", text_or_empty(request->range));
 	bool ignored_range = request->range && request->http_status == 200;
 	table_cell(table, request->http_status >= 400 || ignored_range ? TONE_WARN : TONE_PLAIN,
 		   "%s", format_count(request->http_status).text);

@@ -29,7 +29,7 @@ static char *format_printable(const char *format, va_list args)
 	scoped_free char *text = NULL;
 	if (vasprintf(&text, format, args) < 0)
 		text = NULL;
-	return text_printable(text ? text : "", KEEP_ONE_LINE);
+	return text_printable(text_or_empty(text), KEEP_ONE_LINE);
 }
 
 struct table_column *table_column(struct table *table, const char *heading, enum align align)
@@ -61,8 +61,10 @@ size_t table_width(struct table *table)
 	return width > GAP ? width - GAP : 0;
 }
 
-static bool says_nothing(const struct table *table, size_t column)
+bool table_column_is_needless(const struct table *table, size_t column)
 {
+	if (!table->columns.items[column].spare)
+		return false;
 	for (size_t i = column; i < table->cells.count; i += table->columns.count)
 		if (*table->cells.items[i].text && !text_equal(table->cells.items[i].text, "-"))
 			return false;
@@ -72,7 +74,7 @@ static bool says_nothing(const struct table *table, size_t column)
 static void fit(struct table *table, size_t room)
 {
 	for (size_t i = 0; i < table->columns.count; i++)
-		if (table->columns.items[i].spare && says_nothing(table, i))
+		if (table_column_is_needless(table, i))
 			table->columns.items[i].width = LEFT_OUT;
 	while (table_width(table) > room) {
 		struct table_column *sparest = NULL, *widest = NULL;
@@ -151,7 +153,7 @@ void print_paragraph(enum tone tone, const char *lead, const char *format, ...)
 	va_start(args, format);
 	scoped_free char *text = format_printable(format, args);
 	va_end(args);
-	scoped_free char *safe_lead = text_printable(lead ? lead : "", KEEP_ONE_LINE);
+	scoped_free char *safe_lead = text_printable(text_or_empty(lead), KEEP_ONE_LINE);
 	size_t room = MIN(terminal_columns(stdout), PAGE_COLUMNS), used = text_width(safe_lead);
 	print_toned(tone, safe_lead);
 	for (const char *at = text; *at; at += strspn(at, " ")) {

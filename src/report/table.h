@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+/* From TONE_DIM on, each is more urgent than the last. */
 enum tone { TONE_PLAIN, TONE_BOLD, TONE_DIM, TONE_GOOD, TONE_WARN, TONE_BAD };
 enum align { ALIGN_LEFT, ALIGN_RIGHT };
 
@@ -32,7 +33,8 @@ struct table { /* All zeros is empty. Add the columns, then the cells row by row
 struct table_column *table_column(struct table *table, const char *heading, enum align align);
 void table_cell(struct table *table, enum tone tone, const char *format, ...) PRINTF_LIKE(3);
 size_t table_width(struct table *table); /* With nothing left out or cut. */
-/* A spare column that holds only "-" or nothing is always left out. */
+/* A spare column that holds only "-" or nothing, which is always left out. */
+bool table_column_is_needless(const struct table *table, size_t column);
 void table_print(struct table *table);
 void table_free(struct table *table);
 #define scoped_table __attribute__((cleanup(table_free)))

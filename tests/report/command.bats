@@ -89,3 +89,8 @@ waterfall() {
 	invent_requests 1 20000 'start_s = 0' 'response_start_s = 0.75' 'end_s = 1'
 	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/concurrent.out")"
 }
+
+@test "the page spells numbers as the terminal does" {
+	command -v node >/dev/null || skip "needs Node.js"
+	node "$BATS_TEST_DIRNAME/formats.js" "$BUILD/tests/report/print_formats"
+}

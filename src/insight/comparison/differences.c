@@ -46,7 +46,7 @@ static void note_members(struct strlist *differences, const char *prefix, const 
 	const cJSON *objects[] = { of_a, of_b }, *member;
 	for (int side = 0; of_a && of_b && side < SIDE_COUNT; side++)
 		cJSON_ArrayForEach(member, objects[side]) {
-			const char *key = member->string ? member->string : "";
+			const char *key = text_or_empty(member->string);
 			const cJSON *before = json_get(of_a, key), *after = json_get(of_b, key);
 			scoped_free char *name = xasprintf("%s%s", prefix, key);
 			scoped_free char *first = before ? json_as_text(before) : xstrdup("none");

@@ -22,7 +22,7 @@ static void share_params(struct pairing *pairing)
 			const cJSON *param;
 			cJSON_ArrayForEach(param, params) {
 				scoped_free char *value = json_as_text(param);
-				const char *name = param->string ? param->string : "";
+				const char *name = text_or_empty(param->string);
 				scoped_free char *key = xasprintf("%s=%s", name, value);
 				if (side == SIDE_A)
 					map_put(&seen, key, strlen(key))->value = group;
@@ -43,7 +43,7 @@ static char *key_of(const struct pairing *pairing, const struct group *group, en
 	json_add_string(&key, round < ANY_SUITE && group->suite ? group->suite : "");
 	json_add_string(&key, round < ANY_CASE ? group->case_name : "");
 	cJSON_ArrayForEach(param, params) {
-		const char *name = param->string ? param->string : "";
+		const char *name = text_or_empty(param->string);
 		if (round >= ANY_SIDE_PARAMS &&
 		    !map_get(&pairing->shared_params, name, strlen(name)))
 			continue;

@@ -83,7 +83,7 @@ static int compare_status(struct db *db, struct pair *pair, enum status status, 
 	add_trouble(pair, is_new, result.run_id,
 		    xasprintf("B %s in %zu of %zu runs, and A in %zu of %zu%s%s%s.", verb, b.count,
 			      b.runs, a.count, a.runs, moved ? ", but not in this place" : "",
-			      result.reason ? ": " : "", result.reason ? result.reason : ""));
+			      result.reason ? ": " : "", text_or_empty(result.reason)));
 	return 0;
 }
 

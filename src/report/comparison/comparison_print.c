@@ -20,20 +20,6 @@ struct page {
 	bool needs_gap;
 };
 
-/* The parameters in which the two groups agree, as JSON. */
-static char *common_params(const struct pair *pair)
-{
-	scoped_json cJSON *params = cJSON_Parse(pair->groups[SIDE_A]->params);
-	for (cJSON *param = params ? params->child : NULL, *next; param; param = next) {
-		next = param->next;
-		scoped_free char *value = json_as_text(param);
-		scoped_free char *other = params_value(pair->groups[SIDE_B]->params, param->string);
-		if (!text_equal(value, other))
-			cJSON_Delete(cJSON_DetachItemViaPointer(params, param));
-	}
-	return params ? json_print(params) : xstrdup("{}");
-}
-
 /* The pairs are named as the groups of one summary would be, by what tells them apart. */
 static void name_pairs(struct page *page)
 {
@@ -42,7 +28,9 @@ static void name_pairs(struct page *page)
 	array_each(pair, &page->comparison->pairs) {
 		const struct group *a = pair->groups[SIDE_A];
 		scoped_free char *params =
-			page->comparison->pairs.count > 1 ? common_params(pair) : xstrdup("{}");
+			page->comparison->pairs.count > 1
+				? params_common(a->params, pair->groups[SIDE_B]->params)
+				: xstrdup("{}");
 		*array_push(&summary.groups) =
 			(struct group){ a->suite, a->case_name,
 					map_intern(&summary.strings, params), a->machine };

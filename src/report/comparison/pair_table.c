@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "report/figure.h"
 
 #define LABEL_LEAST_WIDTH 20
 
@@ -18,22 +19,8 @@ static const struct {
 	[CHANGE_SLOWER] = { NULL, TONE_BAD },
 };
 
-static struct amount format_whole(double count)
-{
-	return format_count(isnan(count) ? UNKNOWN : llround(count));
-}
-
-static const struct figure {
-	const char *heading;
-	enum quantity quantity;
-	struct amount (*format)(double value);
-	bool from_requests; /* Estimated where they are. */
-} figures[] = {
-	{ "requests", QUANTITY_REQUESTS, format_whole, true },
-	{ "down", QUANTITY_BYTES_DOWN, format_bytes },
-	{ "at once", QUANTITY_CONCURRENCY, format_whole, true },
-	{ "memory", QUANTITY_MEMORY, format_bytes },
-};
+static const enum quantity figures[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN,
+					 QUANTITY_CONCURRENCY, QUANTITY_MEMORY };
 
 struct amount pair_factor(const struct pair *pair)
 {
@@ -78,11 +65,10 @@ static void add_ratio(struct table *table, const struct ratio *ratio)
 
 static void add_time(struct table *table, const struct group *group)
 {
-	double time_s = group->counted ? group_median(group, QUANTITY_TIME) : NAN;
-	if (isnan(time_s) && !group->counted)
-		table_cell(table, TONE_WARN, "%s", status_name(group_typical(group)->status));
+	if (group->counted)
+		table_cell(table, TONE_PLAIN, "%s", figure_of_group(QUANTITY_TIME, group).text);
 	else
-		table_cell(table, TONE_PLAIN, "%s", format_seconds(time_s).text);
+		table_cell(table, TONE_WARN, "%s", status_name(group_typical(group)->status));
 }
 
 void pair_table_times(struct table *table, const struct comparison *comparison,
@@ -108,21 +94,11 @@ void pair_table_times(struct table *table, const struct comparison *comparison,
 	}
 }
 
-static char *figure_text(const struct group *group, const struct figure *figure)
-{
-	double value = group_median(group, figure->quantity);
-	const char *mark = "";
-	array_each(sample, &group->samples)
-		if (figure->from_requests && !isnan(value) && sample->estimated)
-			mark = sample->lower_bound ? "≥" : "~";
-	return xasprintf("%s%s", mark, figure->format(value).text);
-}
-
-static bool is_known(const struct comparison *comparison, const struct figure *figure)
+static bool is_known(const struct comparison *comparison, enum quantity quantity)
 {
 	array_each(pair, &comparison->pairs)
 		for (int side = 0; side < SIDE_COUNT; side++)
-			if (!isnan(group_median(pair->groups[side], figure->quantity)))
+			if (!isnan(group_median(pair->groups[side], quantity)))
 				return true;
 	return false;
 }
@@ -130,25 +106,25 @@ static bool is_known(const struct comparison *comparison, const struct figure *f
 void pair_table_figures(struct table *table, const struct comparison *comparison,
 			const struct strlist *labels)
 {
-	const struct figure *known[ARRAY_LENGTH(figures)];
+	enum quantity known[ARRAY_LENGTH(figures)];
 	size_t count = 0;
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-		if (is_known(comparison, &figures[i]))
-			known[count++] = &figures[i];
+		if (is_known(comparison, figures[i]))
+			known[count++] = figures[i];
 	if (!count)
 		return;
 	table_column(table, "case", ALIGN_LEFT)->least_width = LABEL_LEAST_WIDTH;
 	for (size_t i = 0; i < count; i++)
-		table_column(table, known[i]->heading, ALIGN_RIGHT);
+		table_column(table, figure_heading(known[i]), ALIGN_RIGHT);
 	array_each(pair, &comparison->pairs) {
 		table_cell(table, TONE_PLAIN, "%s", labels->items[pair - comparison->pairs.items]);
 		for (size_t i = 0; i < count; i++) {
-			scoped_free char *before = figure_text(pair->groups[SIDE_A], known[i]);
-			scoped_free char *after = figure_text(pair->groups[SIDE_B], known[i]);
-			if (text_equal(before, after))
-				table_cell(table, TONE_DIM, "%s", after);
+			struct amount before = figure_of_group(known[i], pair->groups[SIDE_A]);
+			struct amount after = figure_of_group(known[i], pair->groups[SIDE_B]);
+			if (text_equal(before.text, after.text))
+				table_cell(table, TONE_DIM, "%s", after.text);
 			else
-				table_cell(table, TONE_PLAIN, "%s → %s", before, after);
+				table_cell(table, TONE_PLAIN, "%s → %s", before.text, after.text);
 		}
 	}
 }

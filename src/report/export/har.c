@@ -6,8 +6,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/url.h"
+#include "report/emit.h"
 #include "report/export/formats.h"
-#include "report/page/emit.h"
 
 #define NOT_AVAILABLE (-1)
 #define LATEST_DATE_S 9e9
@@ -24,11 +25,6 @@ struct entry {
 	bool opens_connection;
 };
 
-static const char *or_empty(const char *text)
-{
-	return text ? text : "";
-}
-
 /* To the microsecond; 0 where an end is unknown. */
 static double milliseconds(double seconds)
 {
@@ -38,7 +34,8 @@ static double milliseconds(double seconds)
 static void add_date(struct buffer *json, const struct result *result, double offset_s)
 {
 	struct tm fields = { 0 };
-	const char *fraction = strptime(or_empty(result->started_at), "%Y-%m-%dT%H:%M:%S", &fields);
+	const char *fraction =
+		strptime(text_or_empty(result->started_at), "%Y-%m-%dT%H:%M:%S", &fields);
 	double date_s = fraction ? (double)timegm(&fields) + strtod(fraction, NULL) + offset_s : 0;
 	int64_t date_ms = llround(fmin(fmax(date_s, 0), LATEST_DATE_S) * 1e3);
 	emit_text(json, "startedDateTime", clock_format_date(date_ms * NS_PER_MS).text);
@@ -81,7 +78,7 @@ static char *uri_of(const struct entry *entry)
 		url = made = xasprintf("http%s://%s/", connection && connection->tls ? "s" : "",
 				       host ? host : "unknown.invalid");
 	}
-	const char *path = strchrnul(strstr(url, "://") + strlen("://"), '/');
+	const char *path = url_path(url);
 	struct buffer uri = { 0 };
 	for (const char *at = url; *at; at++) {
 		unsigned char c = (unsigned char)*at;
@@ -116,7 +113,7 @@ static void add_query(struct buffer *json, const char *uri)
 	array_each(pair, &pairs) {
 		char *value = *pair;
 		strsep(&value, "=");
-		add_pair(json, *pair, or_empty(value));
+		add_pair(json, *pair, text_or_empty(value));
 	}
 	emit_close(json, ']');
 }
@@ -126,7 +123,7 @@ static void begin_message(struct buffer *json, const char *key, const struct req
 			  int64_t body_bytes)
 {
 	emit_open(json, key, '{');
-	emit_text(json, "httpVersion", or_empty(request->protocol));
+	emit_text(json, "httpVersion", text_or_empty(request->protocol));
 	emit_number(json, "headersSize", NOT_AVAILABLE);
 	emit_number(json, "bodySize", body_bytes < 0 ? NOT_AVAILABLE : (double)body_bytes);
 	emit_open(json, "cookies", '[');
@@ -157,7 +154,7 @@ static void add_response(struct buffer *json, const struct request *request)
 	emit_close(json, ']');
 	emit_number(json, "status", fmax((double)request->http_status, 0)); /* As browsers do. */
 	emit_text(json, "statusText", "");
-	emit_text(json, "redirectURL", or_empty(request->location));
+	emit_text(json, "redirectURL", text_or_empty(request->location));
 	emit_open(json, "content", '{');
 	emit_number(json, "size", fmax((double)request->body_bytes, 0));
 	emit_text(json, "mimeType", request->content_type ? request->content_type : "x-unknown");

@@ -1,56 +1,22 @@
 /* What people paste in an issue: a row for each case, what went wrong, and on which machine. */
+#include "report/markdown.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "insight/diagnose.h"
-#include "record/params.h"
-#include "report/comparison/medium.h"
 #include "report/export/formats.h"
+#include "report/figure.h"
 #include "report/labels.h"
-#include "report/rows.h"
-#include "report/story.h"
+#include "report/sentence.h"
 
 #define MOST_REMARKS 20
 
-enum unit { SECONDS, BYTES, NUMBER };
-
-static const struct column {
-	const char *heading;
-	enum quantity quantity;
-	enum unit unit;
-	bool needs_http; /* It is only an estimate where requests could not be read. */
-} columns[] = {
-	{ "requests", QUANTITY_REQUESTS, NUMBER, true },
-	{ "down", QUANTITY_BYTES_DOWN, BYTES, false },
-	{ "in flight", QUANTITY_IN_FLIGHT, SECONDS, true },
-	{ "at once", QUANTITY_CONCURRENCY, NUMBER, true },
-	{ "memory", QUANTITY_MEMORY, BYTES, false },
-};
+static const enum quantity columns[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN, QUANTITY_IN_FLIGHT,
+					 QUANTITY_CONCURRENCY, QUANTITY_MEMORY };
 
 struct remarks {
 	struct db *db;
-	const struct medium *medium;
 	size_t count;
 };
-
-static void add_figure(struct table *table, const struct group *group, const struct column *column)
-{
-	double median = group_median(group, column->quantity);
-	bool estimated = false, lower_bound = false;
-	array_each(sample, &group->samples)
-		if (column->needs_http && !isnan(median) && (sample->counts || !group->counted)) {
-			estimated |= sample->estimated;
-			lower_bound |= sample->lower_bound && column->unit == NUMBER;
-		}
-	struct amount amount = column->unit == SECONDS ? format_seconds(median)
-			       : column->unit == BYTES
-				       ? format_bytes(median)
-				       : format_count(isnan(median) ? UNKNOWN : llround(median));
-	table_cell(table, TONE_PLAIN, "%s%s",
-		   lower_bound ? "≥"
-		   : estimated ? "~"
-			       : "",
-		   amount.text);
-}
 
 static void add_row(struct table *table, const struct labels *labels, const struct group *group)
 {
@@ -63,23 +29,23 @@ static void add_row(struct table *table, const struct labels *labels, const stru
 	else
 		table_cell(table, TONE_PLAIN, "(%s)", format_seconds(time_s).text);
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		add_figure(table, group, &columns[i]);
+		table_cell(table, TONE_PLAIN, "%s", figure_of_group(columns[i], group).text);
 	enum tone tone;
 	scoped_free char *statuses = group_statuses_text(group, &tone);
 	table_cell(table, tone, "%s", statuses);
 }
 
-static void print_table(const struct medium *medium, const struct labels *labels)
+static void print_table(const struct labels *labels)
 {
 	scoped_table struct table table = { 0 };
 	table_column(&table, "case", ALIGN_LEFT);
 	table_column(&table, "time", ALIGN_RIGHT);
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_column(&table, columns[i].heading, ALIGN_RIGHT)->spare = 1;
+		table_column(&table, figure_heading(columns[i]), ALIGN_RIGHT)->spare = 1;
 	table_column(&table, "runs", ALIGN_LEFT);
 	array_each(group, &labels->summary->groups)
 		add_row(&table, labels, group);
-	medium->table(&table);
+	markdown_table(&table);
 }
 
 static void remark(struct remarks *remarks, const char *label, const char *text)
@@ -88,7 +54,7 @@ static void remark(struct remarks *remarks, const char *label, const char *text)
 	if (remarks->count == 0)
 		putchar('\n');
 	if (remarks->count++ < MOST_REMARKS)
-		remarks->medium->remark(TONE_PLAIN, lead, text);
+		markdown_remark(TONE_PLAIN, lead, text);
 }
 
 /* On the first run that went wrong. */
@@ -101,7 +67,7 @@ static int remark_trouble(struct remarks *remarks, const struct group *group, co
 			continue;
 		if (db_load_result(remarks->db, sample->run_id, WITHOUT_LEDGER, &result, err) < 0)
 			return -1;
-		scoped_free char *sentence = story_sentence(&result);
+		scoped_free char *sentence = sentence_with_status(&result);
 		remark(remarks, label, sentence);
 		break;
 	}
@@ -185,11 +151,9 @@ static int print_setting(const struct export *export, const struct labels *label
 			 struct error *err)
 {
 	struct machines machines = { export->db, UNKNOWN };
-	if (labels->shared && labels->shared->child) {
-		scoped_free char *params = json_print(labels->shared);
-		scoped_free char *shared = params_label(params);
+	scoped_free char *shared = labels_shared(labels);
+	if (shared)
 		strlist_adopt(&machines.lines, xasprintf("All with %s.", shared));
-	}
 	int outcome = db_each_result(export->db, export->runs, WITHOUT_LEDGER, note_machine,
 				     &machines, err);
 	array_each(line, &machines.lines) {
@@ -204,10 +168,10 @@ int export_markdown(const struct export *export, struct error *err)
 {
 	scoped_summary struct summary summary = { 0 };
 	scoped_labels struct labels labels = { 0 };
-	struct remarks remarks = { export->db, medium_named("markdown") };
+	struct remarks remarks = { export->db };
 	if (summary_load(&summary, export->db, export->runs, err) < 0)
 		return -1;
 	labels_init(&labels, &summary);
-	print_table(remarks.medium, &labels);
+	print_table(&labels);
 	return print_remarks(&remarks, &labels, err) < 0 ? -1 : print_setting(export, &labels, err);
 }

@@ -92,11 +92,11 @@ static struct buffer *value_of(struct collection *collection, const struct resul
 			       const char *module, const char *function)
 {
 	scoped_free char *params = python_params(result);
-	scoped_free char *name = text_equal(result->suite, IMPORTED_SUITE)
-					 ? xstrdup(result->case_name)
-					 : xasprintf("%s_%s.netbench.%s_%s", module,
-						     result->suite ? result->suite : "", function,
-						     result->case_name);
+	scoped_free char *name =
+		text_equal(result->suite, IMPORTED_SUITE)
+			? xstrdup(result->case_name)
+			: xasprintf("%s_%s.netbench.%s_%s", module, text_or_empty(result->suite),
+				    function, result->case_name);
 	struct map_entry *place = map_put(&collection->places, name, strlen(name));
 	if (!place->value) {
 		array_push(&collection->benchmarks)->name = place->key;
@@ -177,7 +177,7 @@ static void add_heading(struct buffer *out, const struct collection *collection,
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(members); i++) {
 		add_key(out, i == 0, 1, members[i][0]);
-		json_add_string(out, members[i][1] ? members[i][1] : "");
+		json_add_string(out, text_or_empty(members[i][1]));
 	}
 }
 

@@ -6,9 +6,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "record/fields.h"
+#include "report/emit.h"
 #include "report/export/formats.h"
-#include "report/page/emit.h"
 
 #define LANES_SEARCHED 512
 #define LANE_ORDER_SPAN 1000 /* A connection's lanes sort together. */
@@ -117,7 +118,7 @@ static int64_t take_lane(struct trace *trace, struct track *track, double from_u
 	const struct connection *row = track->connection;
 	const char *peer = !row ? NULL : row->server_name ? row->server_name : row->peer;
 	scoped_free char *name =
-		row ? xasprintf("connection %" PRId64 " %s", row->connection, peer ? peer : "")
+		row ? xasprintf("connection %" PRId64 " %s", row->connection, text_or_empty(peer))
 		    : xstrdup("requests");
 	double order = (row ? (double)row->connection * LANE_ORDER_SPAN : 1) + (double)count;
 	int64_t thread = add_thread(trace, name, order);
@@ -150,8 +151,7 @@ static char *request_name(const struct request *request)
 {
 	if (!request->url || !request->method)
 		return xstrdup(request->exact ? "request" : "request (estimated)");
-	const char *host = strstr(request->url, "://");
-	const char *path = host ? strchrnul(host + strlen("://"), '/') : request->url;
+	const char *path = url_path(request->url);
 	return xasprintf("%s %.*s", request->method, (int)strcspn(path, "?"), path);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/page/emit.h"
+#include "report/emit.h"
 
 #define LEAST_REPEATS 3 /* Fewer are shorter written out. */
 

@@ -1,7 +1,8 @@
 // The report's data (outline.c and details.c write it), linked up for the views.
 //
 // A group is the runs of one case and combination on one machine. Its medians, and which runs count
-// toward them, come from the code that makes the terminal's table.
+// toward them, come from the code that makes the terminal's table. So do a group's or a run's
+// `tone`, and its `sign`: "≥" before a lower bound, "~" before an estimate.
 
 function readJson(id) {
 	const element = document.getElementById(id);
@@ -18,27 +19,17 @@ const paramsText = (params) =>
 		.map((pair) => pair.join("="))
 		.join(" ");
 
-// "≥" before a lower bound, "~" before an estimate.
-function estimateSign(runs) {
-	if (runs.some((run) => run.requests_lower_bound)) return "≥";
-	return runs.some((run) => run.requests_exact === 0) ? "~" : "";
-}
-
-function runTone(run) {
-	if (run.status === "ok") return "good";
-	if (run.status === "skipped") return "dim";
-	return run.acceptable || ["running", "interrupted"].includes(run.status) ? "warn" : "bad";
-}
+const batchName = (batch) => joined([`b${batch.batch_id}`, batch.label && `(${batch.label})`], " ");
 
 for (const group of report.groups) {
 	group.runs = group.run_ids.map((id) => runsById.get(id));
 	group.used = group.counted ? group.runs.filter((run) => run.counts) : group.runs;
-	group.sign = estimateSign(group.used);
 	group.typical = runsById.get(group.typical);
 	for (const run of group.runs) run.group = group;
 }
 
-const cases = [...groupBy(report.groups, caseKey).values()];
+const casesByKey = groupBy(report.groups, caseKey);
+const cases = [...casesByKey.values()];
 
 // Rivals are the groups of one case; or all of them, where each case has just one.
 for (const groups of cases.length === report.groups.length ? [report.groups] : cases) {
@@ -66,4 +57,4 @@ function detailsOf(run) {
 
 const runsHash = (...runs) => `#run=${runs.map((run) => run.run_id).join(",")}`;
 const runLink = (run, text = `run ${run.run_id}`) => html("a", { href: runsHash(run) }, text);
-const statusBadge = (run) => span(`badge ${runTone(run)}`, run.status);
+const statusBadge = (run) => span(`badge ${run.tone}`, run.status);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "report/emit.h"
 #include "report/page/columns.h"
-#include "report/page/emit.h"
-#include "report/story.h"
+#include "report/sentence.h"
 
 #define MOST_REQUESTS 250000  /* Of one run: with more, the page would be slow to use. */
 #define MOST_CONNECTIONS 2000 /* That a run describes; its requests may use more. */
@@ -66,7 +66,7 @@ static void emit_details(struct buffer *out, const struct result *result, size_t
 	emit_text(out, "stdout_tail", result->stdout_tail);
 	emit_text(out, "stderr_tail", result->stderr_tail);
 	if (result->requests_exact == 0) {
-		scoped_free char *sentence = story_inexact_sentence(result);
+		scoped_free char *sentence = sentence_why_inexact(result);
 		emit_text(out, "inexact", sentence);
 	}
 	emit_records(out, "phases", phase_fields, &result->phases, NULL);

@@ -1,9 +1,18 @@
-// Numbers as the terminal prints them (base/units.c). What is unknown is undefined or NaN.
+// Numbers as the terminal prints them (base/units.c, report/figure.c), to which a test holds them.
+// What is unknown is undefined or NaN.
 
 const UNKNOWN = "–";
 
 const isKnown = Number.isFinite;
 const decimalsFor = (value) => (value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+
+// `print` is toFixed or toExponential. They round an exact half up, and printf to the even digit.
+function roundedAsInC(print, number, decimals) {
+	const tie = /^(.*[02468])\.?50{40}(e.*)?$/.exec(print.call(number, decimals + 41));
+	return tie ? tie[1] + (tie[2] ?? "") : print.call(number, decimals);
+}
+
+const fixed = (number, decimals) => roundedAsInC(Number.prototype.toFixed, number, decimals);
 
 // The number, its unit, and the spread in the same unit and precision.
 function secondsParts(seconds, spread_s) {
@@ -11,14 +20,14 @@ function secondsParts(seconds, spread_s) {
 	const [scale, unit] = size < 999.5e-6 ? [1e6, "µs"] : size < 0.9995 ? [1e3, "ms"] : [1, "s"];
 	const decimals = unit === "µs" && size >= 9.995e-6 ? 0 : decimalsFor(size * scale);
 	return {
-		time: size === 0 ? "0 s" : `${(seconds * scale).toFixed(decimals)} ${unit}`,
-		spread: isKnown(spread_s) ? `± ${(spread_s * scale).toFixed(decimals)}` : "",
+		time: size === 0 ? "0 s" : `${fixed(seconds * scale, decimals)} ${unit}`,
+		spread: isKnown(spread_s) ? `± ${fixed(spread_s * scale, decimals)}` : "",
 	};
 }
 
 function formatSeconds(seconds) {
 	if (!isKnown(seconds)) return UNKNOWN;
-	if (seconds < 119.5) return secondsParts(seconds).time;
+	if (seconds < 119.5 || seconds >= 1e9) return secondsParts(seconds).time;
 	const whole = Math.round(seconds);
 	const minutes = Math.floor(whole / 60);
 	const twoDigits = (value) => String(value % 60).padStart(2, "0");
@@ -27,22 +36,27 @@ function formatSeconds(seconds) {
 }
 
 function formatBytes(bytes) {
-	if (!isKnown(bytes)) return UNKNOWN;
+	if (!isKnown(bytes) || bytes < 0) return UNKNOWN;
 	const units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
 	let unit = 0;
 	for (; bytes >= 999.5 && unit + 1 < units.length; unit++) bytes /= 1000;
-	return `${bytes.toFixed(unit ? decimalsFor(bytes) : 0)} ${units[unit]}`;
+	return `${fixed(bytes, unit ? decimalsFor(bytes) : 0)} ${units[unit]}`;
 }
 
 const formatCount = (count) =>
-	isKnown(count) ? Math.round(count).toLocaleString("en-US") : UNKNOWN;
+	isKnown(count) && count >= 0 ? Math.round(count).toLocaleString("en-US") : UNKNOWN;
 const formatRate = (bytes) => (isKnown(bytes) ? `${formatBytes(bytes)}/s` : UNKNOWN);
-const formatRatio = (ratio) => (isKnown(ratio) ? `${ratio.toFixed(decimalsFor(ratio))}×` : UNKNOWN);
+const formatRatio = (ratio) => (isKnown(ratio) ? `${fixed(ratio, decimalsFor(ratio))}×` : UNKNOWN);
 const formatDate = (date) => (date ? `${date.slice(0, 16).replace("T", " ")} UTC` : undefined);
 
+// As printf's %.3g, but whole from a thousand up.
 function formatNumber(number) {
 	if (!isKnown(number)) return UNKNOWN;
-	return Math.abs(number) >= 999.5 ? formatCount(number) : String(+number.toPrecision(3));
+	if (number >= 999.5 && number < 1e15) return formatCount(number);
+	const short = roundedAsInC(Number.prototype.toExponential, number, 2);
+	const [digits, power] = short.split("e").map(Number);
+	if (power >= -4 && power < 3) return String(Number(short));
+	return `${digits}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
 const counted = (count, one, many = `${one}s`) =>

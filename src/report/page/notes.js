@@ -2,7 +2,6 @@
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const wentWrong = (run) => run.status !== "ok" && run.status !== "skipped";
-const sentenceOf = (run) => run.sentence.replace(`${run.status}: `, ""); // A badge says the status.
 
 // "read concurrency=1 and 2 more", as a link to the first of the runs.
 function whereLink(runs) {
@@ -92,7 +91,7 @@ function troubleItem(runs) {
 			"summary",
 			null,
 			statusBadge(worst),
-			span("words", html("strong", null, where), " ", sentenceOf(worst)),
+			span("words", html("strong", null, where), " ", worst.sentence),
 			span("aside dim", joined([count, worst.acceptable && "expected"], ", ")),
 		),
 	);

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "insight/diagnose.h"
-#include "record/params.h"
+#include "report/emit.h"
+#include "report/figure.h"
 #include "report/labels.h"
-#include "report/page/emit.h"
-#include "report/story.h"
+#include "report/sentence.h"
 
 static const char *const quantity_names[QUANTITY_COUNT] = {
 	[QUANTITY_TIME] = "wall_s",
@@ -31,7 +31,7 @@ static void emit_params(struct buffer *out, const char *key, const char *params)
 	emit_open(out, key, '{');
 	cJSON_ArrayForEach(value, object) {
 		scoped_free char *text = json_as_text(value);
-		emit_text(out, value->string ? value->string : "", text);
+		emit_text(out, text_or_empty(value->string), text);
 	}
 	emit_close(out, '}');
 }
@@ -44,8 +44,7 @@ static void emit_statistics(struct buffer *out, const struct group *group)
 	emit_text(out, "machine", group->machine);
 	emit_number(out, "counted", (double)group->counted);
 	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-		if (quantity_names[quantity])
-			emit_number(out, quantity_names[quantity], group_median(group, quantity));
+		emit_number(out, quantity_names[quantity], group_median(group, quantity));
 	emit_number(out, "spread_s", group->counted ? group_spread(group, QUANTITY_TIME) : NAN);
 	emit_number(out, "typical", (double)group_typical(group)->run_id);
 }
@@ -63,6 +62,7 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "label", label);
 	emit_text(out, "statuses", statuses);
 	emit_text(out, "tone", tone_names[tone]);
+	emit_text(out, "sign", figure_sign(group_certainty(group)));
 	emit_number(out, "slow_first", doubts.slow_first ? (double)doubts.slow_first->run_id : NAN);
 	emit_number(out, "outliers", (double)doubts.outliers);
 	emit_open(out, "run_ids", '[');
@@ -76,11 +76,8 @@ static void emit_groups(struct buffer *out, const struct summary *summary)
 {
 	scoped_labels struct labels labels = { 0 };
 	labels_init(&labels, summary);
-	if (labels.shared) {
-		scoped_free char *shared = json_print(labels.shared);
-		scoped_free char *label = params_label(shared);
-		emit_text(out, "shared", label);
-	}
+	scoped_free char *shared = labels_shared(&labels);
+	emit_text(out, "shared", shared);
 	emit_open(out, "groups", '[');
 	array_each(group, &summary->groups)
 		emit_group(out, &labels, group);
@@ -110,10 +107,13 @@ static int emit_run(void *out, const struct result *result, struct error *err)
 		"packets_down", "packets_up", NULL,
 	};
 	static const char *const long_parts[] = { "backtrace", "command", NULL };
-	scoped_free char *sentence = story_sentence(result);
+	scoped_free char *sentence = sentence_outcome(result);
 	emit_open(out, NULL, '{');
 	emit_fields(out, result_fields, result, elsewhere);
 	emit_text(out, "sentence", sentence);
+	emit_text(out, "sign", figure_sign(result_certainty(result)));
+	emit_text(out, "tone",
+		  tone_names[status_tone(result->status, result_is_acceptable(result))]);
 	emit_flag(out, "counts", result_counts(result));
 	emit_flag(out, "acceptable", result_is_acceptable(result));
 	emit_records(out, "crashes", crash_fields, &result->crashes, long_parts);
@@ -132,7 +132,7 @@ struct history {
 
 static char *case_key(const struct group *group)
 {
-	return xasprintf("%s\n%s", group->suite ? group->suite : "", group->case_name);
+	return xasprintf("%s\n%s", text_or_empty(group->suite), group->case_name);
 }
 
 static bool is_covered(const struct history *history, const struct group *group)

@@ -122,14 +122,14 @@ function runsTable(label, runs) {
 		{
 			title: "status",
 			key: (run) => run.status,
-			cell: (run) => span(runTone(run), run.status),
+			cell: (run) => span(run.tone, run.status),
 		},
 		numberColumn(
 			"time",
 			(run) => run.wall_s,
 			(time_s, run) => span(run.counts ? "" : "dim", formatSeconds(time_s)),
 		),
-		...networkColumns((run) => estimateSign([run])),
+		...networkColumns((run) => run.sign),
 		memoryColumn,
 	];
 	return new Table(label, columns, runs, 10).element;
@@ -177,7 +177,7 @@ function overviewView() {
 		"suites",
 	);
 	const statuses = [...groupBy(report.runs, (run) => run.status)].map(([status, runs]) => {
-		const tone = runTone(runs.find((run) => !run.acceptable) ?? runs[0]);
+		const { tone } = runs.find((run) => !run.acceptable) ?? runs[0];
 		return span(`badge ${tone}`, `${formatCount(runs.length)} ${status}`);
 	});
 	const where = joined([

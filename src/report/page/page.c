@@ -4,8 +4,8 @@
 #include <openssl/sha.h>
 
 #include "base/text.h"
+#include "report/emit.h"
 #include "report/page/details.h"
-#include "report/page/emit.h"
 #include "report/page/outline.h"
 
 /* clang-format off */
@@ -25,6 +25,7 @@ static const unsigned char style[] = {
 /* The files make one module, in which each may use what those before it declare. */
 static const unsigned char script[] = {
 #include "src/report/page/format.js.inc"
+#include "src/report/page/collections.js.inc"
 #include "src/report/page/dom.js.inc"
 #include "src/report/page/table.js.inc"
 #include "src/report/page/ledger.js.inc"

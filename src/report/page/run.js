@@ -1,7 +1,7 @@
 // One run in full, or two on one time axis.
 
 function runFigures(run) {
-	const sign = estimateSign([run]);
+	const { sign } = run;
 	return facts("figures", [
 		[
 			joined([run.measure ?? "time", !run.measured && "unfinished"], ", "),
@@ -54,7 +54,7 @@ function runTitle(run) {
 function runRemarks(run, details) {
 	const expected = wentWrong(run) && run.acceptable && " The case expects this.";
 	return [
-		run.status !== "ok" && html("p", { class: "lead" }, sentenceOf(run), expected),
+		run.status !== "ok" && html("p", { class: "lead" }, run.sentence, expected),
 		run.status === "ok" && run.reason && html("p", { class: "warn" }, capitalised(run.reason)),
 		details?.inexact && html("p", { class: "warn" }, capitalised(details.inexact)),
 		!details && leftOutRemark(run),
@@ -83,7 +83,7 @@ function phasesSection(run, { phases }) {
 		numberColumn("began", (phase) => phase.start_s, formatSeconds),
 		numberColumn("time", (phase) => phase.wall_s, formatSeconds),
 		numberColumn("CPU", (phase) => phase.user_s + phase.system_s, formatSeconds),
-		...networkColumns(() => estimateSign([run])),
+		...networkColumns(() => run.sign),
 	];
 	return section("Phases", undefined, new Table("Phases", columns, phases).element);
 }

@@ -255,7 +255,7 @@ class Timeline {
 			const plot = new Plot(lane.canvas, this.view);
 			Object.assign(lane, paintWaterfall(plot, lane.run, lane.colour, this.#byConnection));
 		}
-		const sign = estimateSign(this.#lanes.map((lane) => lane.run)) && "~";
+		const sign = this.#lanes.some((lane) => lane.run.sign) ? "~" : "";
 		STRIPS.forEach((strip, index) => {
 			const plot = new Plot(this.#strips[index], this.view);
 			const count = Math.ceil((plot.width - GUTTER) / strip.binWidth);
@@ -269,8 +269,7 @@ class Timeline {
 }
 
 function laneTitle({ run, colour }) {
-	const requests =
-		isKnown(run.requests) && estimateSign([run]) + counted(run.requests, "request");
+	const requests = isKnown(run.requests) && run.sign + counted(run.requests, "request");
 	return div(
 		"plot-title",
 		span(`key ${colour}`),

@@ -139,8 +139,7 @@ function batchMedians() {
 }
 
 const combinationKey = (group) => caseKey(group) + JSON.stringify(group.params);
-const caseName = (group) => cases.find(([first]) => caseKey(first) === caseKey(group))[0].name;
-const batchName = (batch) => joined([`b${batch.batch_id}`, batch.label && `(${batch.label})`], " ");
+const caseName = (group) => casesByKey.get(caseKey(group))[0].name;
 
 function historyOf(medians) {
 	const repeats = groupBy(medians, ({ group }) => combinationKey(group) + group.machine);

@@ -33,6 +33,11 @@ async function lastBatch(page) {
 	await assertFitsWidth(page);
 }
 
+async function suspectResultFirst(page) {
+	const rules = await section(page, "Findings").locator(".badge").allTextContents();
+	assert.deepEqual(rules, ["ignored-errors", "serial"]);
+}
+
 // Run 12 has what an imported run has: a time, and little else.
 async function bareRuns(page) {
 	await visit(page, "#run=12");
@@ -49,6 +54,7 @@ async function bareRuns(page) {
 await withBrowser((browser) =>
 	withPage(browser, "report.html", {}, async (page) => {
 		await lastBatch(page);
+		await suspectResultFirst(page);
 		await bareRuns(page);
 	}),
 );

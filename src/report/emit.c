@@ -1,4 +1,4 @@
-#include "report/page/emit.h"
+#include "report/emit.h"
 
 #include "base/json.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /*
- * Writes the page's JSON in one pass, safe inside a script element. Commas take care of themselves.
+ * Writes JSON in one pass, safe inside a script element. Commas take care of themselves.
  * `key` is NULL inside an array. An unknown member of an object is left out.
  */
 #pragma once
