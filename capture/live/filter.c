@@ -24,6 +24,21 @@ static const struct sock_filter preamble[] = {
 	IF_EQUAL(ETH_P_IPV6, 1, 0), BPF_STMT(BPF_RET | BPF_K, 0),
 };
 
+/*
+ * `inbound`, `outbound` and `ifindex` load from negative offsets, which only the kernel answers.
+ * Where the filter runs in this process, they would silently drop every packet.
+ */
+static bool asks_the_kernel(const struct bpf_program *program)
+{
+	for (unsigned i = 0; i < program->bf_len; i++) {
+		const struct bpf_insn *step = &program->bf_insns[i];
+		if (BPF_CLASS(step->code) == BPF_LD && BPF_MODE(step->code) == BPF_ABS &&
+		    (int32_t)step->k < 0)
+			return true;
+	}
+	return false;
+}
+
 int filter_compile(const char *expression, int snap_bytes, struct bpf_program *program,
 		   struct error *err)
 {
@@ -37,7 +52,13 @@ int filter_compile(const char *expression, int snap_bytes, struct bpf_program *p
 		result = error_input(err, "bad --filter '%s': %s; see pcap-filter(7)", expression,
 				     pcap_geterr(compiler));
 	pcap_close(compiler);
-	return result;
+	if (result < 0 || !asks_the_kernel(program))
+		return result;
+	pcap_freecode(program);
+	return error_input(err,
+			   "bad --filter '%s': it cannot tell a packet's direction or device; "
+			   "match hosts and ports, or use --interface",
+			   expression);
 }
 
 bool filter_matches(const struct bpf_program *program, const uint8_t *ip, size_t captured_bytes,
