@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/if_packet.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -22,6 +23,8 @@
 #include "base/text.h"
 
 #define TOP_NICENESS (-20)
+/* Given no count, libpcap reads on for as long as packets come, and the reader gets no pause. */
+#define HANDFUL_PACKETS 256
 #define STALL_TIMEOUT_MS 2000 /* The kernel hands over a half-filled block within milliseconds. */
 
 struct ring {
@@ -31,7 +34,8 @@ struct ring {
 	int closing_fd;
 
 	pthread_mutex_t lock; /* Over the handle, the reader and what follows. */
-	bool started, failed;
+	bool started;
+	const char *failure; /* Why nothing more can be captured, or NULL. */
 	uint32_t taken_packets;
 	uint32_t stale_packets; /* Still in the ring from before ring_start. */
 	uint32_t dropped_before;
@@ -47,14 +51,28 @@ static void take_packet(u_char *user, const struct pcap_pkthdr *header, const u_
 		ring->reader.on_packet(ring->reader.user, header, bytes);
 }
 
-/* Reads at most one of the ring's blocks. Returns how many packets that was. */
-static int take_block(struct ring *ring)
+/*
+ * An interface that goes down leaves ENETDOWN on the socket, and the capture resumes when it comes
+ * up. libpcap, which takes the socket to be bound to "any", would give up on seeing that error. So
+ * it is cleared here, and libpcap is called only when it has no reason to poll.
+ */
+static bool has_packets(int packet_fd)
 {
-	int count = ring->failed ? -1 : pcap_dispatch(ring->pcap, -1, take_packet, (u_char *)ring);
-	ring->failed = count < 0;
-	if (count > 0 && ring->started)
+	struct pollfd ready = { .fd = packet_fd, .events = POLLIN };
+	int why;
+	if (poll(&ready, 1, 0) > 0 && ready.revents & POLLERR)
+		getsockopt(packet_fd, SOL_SOCKET, SO_ERROR, &why, &(socklen_t){ sizeof why });
+	return ready.revents & POLLIN;
+}
+
+static void take_handful(struct ring *ring)
+{
+	if (ring->failure || !has_packets(pcap_fileno(ring->pcap)))
+		return;
+	if (pcap_dispatch(ring->pcap, HANDFUL_PACKETS, take_packet, (u_char *)ring) < 0)
+		ring->failure = pcap_geterr(ring->pcap);
+	else if (ring->started)
 		ring->reader.on_pause(ring->reader.user);
-	return count;
 }
 
 /* Capabilities belong to a thread. Root keeps its own. */
@@ -66,11 +84,16 @@ static void give_up_capabilities(void)
 		syscall(SYS_capset, &header, none);
 }
 
-/* The case may keep every core busy, and a full ring waits for nobody. */
+/*
+ * The case may keep every core busy, and a full ring waits for nobody. But under RLIMIT_RTTIME the
+ * kernel kills a process whose real-time thread stays busy for too long.
+ */
 static void raise_priority(void)
 {
 	struct sched_param lowest = { .sched_priority = sched_get_priority_min(SCHED_FIFO) };
-	if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest) != 0)
+	struct rlimit busy_us;
+	if (getrlimit(RLIMIT_RTTIME, &busy_us) < 0 || busy_us.rlim_cur != RLIM_INFINITY ||
+	    pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest) != 0)
 		setpriority(PRIO_PROCESS, (id_t)gettid(), TOP_NICENESS);
 }
 
@@ -84,10 +107,11 @@ static void *read_until_closed(void *argument)
 	pthread_setname_np(pthread_self(), "capture");
 	raise_priority();
 	give_up_capabilities();
-	for (int count = 0; count >= 0 && !waits[0].revents;) {
+	for (bool failed = false; !failed && !waits[0].revents;) {
 		poll(waits, ARRAY_LENGTH(waits), -1);
 		pthread_mutex_lock(&ring->lock);
-		count = take_block(ring);
+		take_handful(ring);
+		failed = ring->failure;
 		pthread_mutex_unlock(&ring->lock);
 	}
 	return NULL;
@@ -157,36 +181,47 @@ static uint32_t waiting_packets(const struct ring *ring, const struct pcap_stat 
 	return waiting > 0 ? (uint32_t)waiting : 0;
 }
 
+/* A deleted interface leaves the socket deaf for good, even if another takes its name. */
+static struct pcap_stat read_counts(struct ring *ring)
+{
+	struct pcap_stat counts = { .ps_drop = ring->dropped_before };
+	struct sockaddr_ll bound = { 0 };
+	getsockname(pcap_fileno(ring->pcap), (struct sockaddr *)&bound,
+		    &(socklen_t){ sizeof bound });
+	if (bound.sll_ifindex < 0)
+		ring->failure = "its network interface was removed; try without --interface";
+	else if (pcap_stats(ring->pcap, &counts) < 0)
+		ring->failure = pcap_geterr(ring->pcap);
+	return counts;
+}
+
 static int unlock_and_report(struct ring *ring, struct error *err)
 {
 	int result = 0;
-	if (ring->failed)
-		result = error_system(err, "the capture failed: %s", pcap_geterr(ring->pcap));
+	if (ring->failure)
+		result = error_system(err, "the capture failed: %s", ring->failure);
 	pthread_mutex_unlock(&ring->lock);
 	return result;
 }
 
 int ring_start(struct ring *ring, struct error *err)
 {
-	struct pcap_stat counts = { 0 };
 	pthread_mutex_lock(&ring->lock);
-	ring->failed = ring->failed || pcap_stats(ring->pcap, &counts) < 0;
+	struct pcap_stat counts = read_counts(ring);
 	ring->stale_packets = waiting_packets(ring, &counts);
 	ring->dropped_before = counts.ps_drop;
-	ring->started = !ring->failed;
+	ring->started = !ring->failure;
 	return unlock_and_report(ring, err);
 }
 
 int ring_stop(struct ring *ring, int64_t *dropped_packets, struct error *err)
 {
-	struct pcap_stat counts = { .ps_drop = ring->dropped_before };
 	struct pollfd ready = { .fd = pcap_fileno(ring->pcap), .events = POLLIN };
 	pthread_mutex_lock(&ring->lock);
-	if (pcap_stats(ring->pcap, &counts) < 0)
-		ring->failed = true;
-	while (!ring->failed && waiting_packets(ring, &counts) &&
+	struct pcap_stat counts = read_counts(ring);
+	while (!ring->failure && waiting_packets(ring, &counts) &&
 	       poll(&ready, 1, STALL_TIMEOUT_MS) != 0)
-		take_block(ring);
+		take_handful(ring);
 	uint32_t missing = waiting_packets(ring, &counts);
 	*dropped_packets = (int64_t)(counts.ps_drop - ring->dropped_before) + missing;
 	ring->taken_packets += missing; /* Or every later run would wait for them too. */

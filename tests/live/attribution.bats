@@ -70,6 +70,16 @@ hammer() {
 	assert_ledger_is_log 1
 }
 
+@test "the capture thread is not real-time where the kernel would kill it for staying busy" {
+	cat >case.sh <<-'SH'
+		tree=$(findmnt -n -f -t cgroup2 -o TARGET)$(sed -n 's,^0::\(.*\)/runs/.*,\1,p' /proc/self/cgroup)
+		until ps -L -o comm=,cls=,ni= -p "$(xargs <"$tree/worker/cgroup.procs")" |
+			grep -E '^capture +(FF|TS +-20)'; do sleep 0.02; done
+	SH
+	as_root prlimit --rttime=200000 "$BUILD/netbench" track --timeout 20 -- sh case.sh
+	assert_equal "$(last stdout_tail | xargs)" 'capture TS -20'
+}
+
 @test "a bad interface, filter, key log or capture file is refused before anything runs" {
 	refused() {
 		run -2 track "${@:2}" -- touch ran
@@ -79,6 +89,9 @@ hammer() {
 	}
 	refused "there is no network interface 'nonesuch0'" --interface nonesuch0
 	refused "bad --filter 'tcp prot 80'" --filter 'tcp prot 80'
+	for filter in inbound 'tcp or outbound' 'ifindex 1' vlan 'ether host 2:0:0:0:0:1'; do
+		refused "bad --filter '$filter'" --filter "$filter"
+	done
 	refused '--filter is empty' --filter ' '
 	refused 'not a regular file' --keylog .
 	refused 'cannot write no/such.pcapng' --save-pcap no/such.pcapng

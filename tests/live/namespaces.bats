@@ -35,6 +35,30 @@ teardown() {
 	assert_contains "$output" "'wire' is down"
 }
 
+change_link() {
+	wait_until test -e waiting
+	as_root ip -n "$CLIENT_NS" -batch - <<<"$1"
+	touch changed
+}
+
+# Tracks a case that downloads only after ip(8) has run the commands in $1.
+track_while_link() {
+	background change_link "$1"
+	track_in_client --interface wire -- sh -c "touch waiting
+		until [ -e changed ]; do sleep 0.02; done; curl -s ${FAR_BASES[0]}/big"
+}
+
+@test "the capture outlasts its interface going down and up" {
+	track_while_link $'link set wire down\nlink set wire up'
+	assert_ledger_is_log 1
+}
+
+@test "an interface that is removed is an error, and not a run without traffic" {
+	run -3 track_while_link $'link set wire down\nlink delete wire'
+	assert_contains "$output" 'interface was removed'
+	assert_equal "$(last requests)" NULL
+}
+
 @test "what a killed download leaves on the wire stays out of the next run" {
 	as_root tc -n "$SERVER_NS" qdisc add dev wire root tbf rate 200kbit burst 2kb latency 2s
 	track_in_client --repeat 2 -- sh -c "[ -e once ] && exec sleep 0.4; touch once
