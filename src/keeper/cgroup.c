@@ -19,7 +19,7 @@
 #define PREFIX "netbench-"
 #define NAME_DIGITS 16
 #define MOST_ATTEMPTS 8
-#define MOST_DEPTH 32
+#define MOST_DEPTH "32" /* The kernel holds the user to it, and so it bounds the removal. */
 #define DYING_TIMEOUT_MS 5000
 
 static int open_folder(int dir_fd, const char *path)
@@ -70,7 +70,9 @@ static int open_own(int root_fd)
 	}
 	line += strlen("\n0::");
 	scoped_free char *path = xasprintf(".%.*s", (int)strcspn(line, "\n"), line);
-	int fd = open_folder(root_fd, path);
+	/* From outside its cgroup namespace's root, as after nsenter, the path leaves the mount. */
+	bool is_outside = text_equal(path, "./..") || text_starts_with(path, "./../");
+	int fd = open_folder(root_fd, is_outside ? "." : path);
 	/* A container may have its own cgroup mounted as the root, yet be told the host's path. */
 	return fd < 0 && errno == ENOENT ? open_folder(root_fd, ".") : fd;
 }
@@ -81,15 +83,15 @@ static DIR *list_folder(int dir_fd, const char *name)
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
-static void remove_folders(int dir_fd, const char *name, int depth)
+static void remove_folders(int dir_fd, const char *name)
 {
-	DIR *folder = depth < MOST_DEPTH ? list_folder(dir_fd, name) : NULL;
+	DIR *folder = list_folder(dir_fd, name);
 	if (!folder)
 		return;
 	for (struct dirent *entry; (entry = readdir(folder));)
 		if (entry->d_type == DT_DIR && !text_equal(entry->d_name, ".") &&
 		    !text_equal(entry->d_name, ".."))
-			remove_folders(dirfd(folder), entry->d_name, depth + 1);
+			remove_folders(dirfd(folder), entry->d_name);
 	closedir(folder);
 	unlinkat(dir_fd, name, AT_REMOVEDIR);
 }
@@ -110,7 +112,7 @@ static void kill_and_remove(int parent_fd, const char *name, int fd)
 {
 	if (write_text_at(fd, "cgroup.kill", "1") == 0)
 		wait_until_empty(fd);
-	remove_folders(parent_fd, name, 0);
+	remove_folders(parent_fd, name);
 }
 
 static bool is_our_name(const char *name)
@@ -161,11 +163,8 @@ static int delegate_runs(int fd, uid_t uid, gid_t gid)
 		errno = errno == ENOENT ? ENOSYS : errno; /* It came with Linux 5.14. */
 		return -1;
 	}
-	if (mkdirat(fd, "runs", 0755) < 0)
+	if (write_text_at(fd, "cgroup.max.depth", MOST_DEPTH) < 0 || mkdirat(fd, "runs", 0755) < 0)
 		return -1;
-	/* This works only where the cgroup above hands the controller down. */
-	if (write_text_at(fd, "cgroup.subtree_control", "+memory") == 0)
-		write_text_at(fd, "runs/cgroup.subtree_control", "+memory");
 	/* To move a process takes the right to write cgroup.procs of the common ancestor. */
 	if (fchownat(fd, "runs", uid, gid, 0) < 0)
 		return -1;

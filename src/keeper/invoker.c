@@ -29,6 +29,14 @@ static long status_number(const struct buffer *status, const char *label, int ba
 	return line ? strtol(line + strlen(label), NULL, base) : -1;
 }
 
+/* Where both implementations are installed, each also has a name of its own. */
+static bool is_sudo(const char *status)
+{
+	return text_starts_with(status, "Name:\tsudo\n") ||
+	       text_starts_with(status, "Name:\tsudo.ws\n") ||
+	       text_starts_with(status, "Name:\tsudo-rs\n");
+}
+
 /* Returns its folder in /proc, which stays tied to this very process, or -1. */
 static int open_process(long pid, struct process *process)
 {
@@ -38,7 +46,7 @@ static int open_process(long pid, struct process *process)
 	if (fd >= 0 && read_file_at(fd, "status", MOST_PROC_FILE_BYTES, &status) < 0)
 		close_descriptor(&fd);
 	*process = (struct process){
-		.is_sudo = text_starts_with(buffer_text(&status), "Name:\tsudo\n"),
+		.is_sudo = is_sudo(buffer_text(&status)),
 		.parent = status_number(&status, "\nPPid:", 10),
 		.real_uid = status_number(&status, "\nUid:", 10),
 		.umask = status_number(&status, "\nUmask:", 8),

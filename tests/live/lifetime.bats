@@ -107,3 +107,34 @@ assert_all_ends() {
 	as_lab sudo -n "$NETBENCH" time --db other.db -- true
 	assert_all_ends
 }
+
+# Writes case.sh, which moves to the folder of its own cgroup, and then runs standard input.
+write_cgroup_case() {
+	cat >case.sh <<-'SH'
+		work=$PWD
+		cd "$(findmnt -n -f -t cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)" || exit
+	SH
+	cat >>case.sh
+}
+
+@test "cgroups that a case nests as deeply as it can are removed too" {
+	write_cgroup_case <<-'SH'
+		echo "${PWD%/runs/*}"
+		for _ in $(seq 40); do mkdir d && cd d || break; done
+		[ "${PWD##*/}" = d ]
+	SH
+	as_lab sudo -n "$NETBENCH" time -- sh case.sh
+	assert_contains "$(last stdout_tail)" /netbench-
+	[[ ! -e $(last stdout_tail) ]]
+}
+
+@test "started outside the root of its cgroup namespace, it still picks packets by process" {
+	write_cgroup_case <<-'SH'
+		mkdir inner && echo $$ >inner/cgroup.procs
+		exec unshare --cgroup sh -c 'echo $$ >cgroup.procs || exit 0
+			cd "$1" && exec "$2" track --db inner.db -- true' sh "$work" "$1"
+	SH
+	as_root env -u SUDO_UID "$NETBENCH" time --no-backtrace -- sh case.sh "$NETBENCH"
+	[[ -e inner.db ]] || skip "nsdelegate keeps a process inside its namespace"
+	assert_equal "$(as_root sqlite3 inner.db 'SELECT attribution FROM results')" process
+}

@@ -69,6 +69,14 @@ assert_vault_untouched() {
 	assert_equal "$(last stdout_tail)" 12
 }
 
+@test "sudo is known by the names that it has beside another implementation" {
+	for name in sudo.ws sudo-rs; do
+		ln -s "$(command -v sudo)" $name
+		as_lab MINE=$name ./$name -n "$NETBENCH" time -- sh -c 'echo $MINE'
+		assert_equal "$(last stdout_tail)" $name
+	done
+}
+
 @test "the case inherits no capability, priority or descriptor, and cannot reach into the worker" {
 	cat >case.sh <<-'SH'
 		grep -E '^Cap(Inh|Prm|Eff|Amb)' /proc/self/status | cut -f 2 | sort -u
