@@ -5,6 +5,7 @@
 #include "capture/bounds.h"
 #include "capture/cursor.h"
 #include "capture/http1.h"
+#include "capture/http1_line.h"
 #include "capture/http2.h"
 #include "capture/tls.h"
 

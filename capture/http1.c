@@ -4,9 +4,9 @@
 #include "capture/bounds.h"
 #include "capture/channel.h"
 #include "capture/cursor.h"
+#include "capture/http1_line.h"
 #include "capture/http2.h"
 
-#define LONGEST_METHOD_BYTES 24
 #define SHORTEST_REQUEST_BYTES (sizeof "GET / HTTP/1.0\r\n\r\n" - 1)
 #define SHORTEST_FIRST_REQUEST_BYTES (SHORTEST_REQUEST_BYTES + sizeof "Host: host\r\n" - 1)
 #define CONTINUE_BYTES (sizeof "HTTP/1.1 100 Continue\r\n\r\n" - 1)
@@ -37,23 +37,6 @@ struct http1 {
 	bool began;		   /* Any request. */
 	struct channel *successor; /* What the connection turned into, by CONNECT or Upgrade. */
 };
-
-size_t http1_method_bytes(const uint8_t *bytes, size_t length)
-{
-	size_t count = 0;
-	while (count < length && ((bytes[count] >= 'A' && bytes[count] <= 'Z') ||
-				  (count && (bytes[count] == '-' || bytes[count] == '_'))))
-		count++;
-	return count;
-}
-
-bool http1_starts_message(enum side side, const uint8_t *bytes, size_t length)
-{
-	if (side == SERVER)
-		return length >= 7 && memcmp(bytes, "HTTP/1.", 7) == 0;
-	size_t count = http1_method_bytes(bytes, smaller(length, LONGEST_METHOD_BYTES));
-	return count >= 3 && count < length && bytes[count] == ' ';
-}
 
 static size_t oldest_unanswered(const struct http1 *http)
 {
@@ -145,30 +128,18 @@ static void end_message(struct http1 *http, enum side side)
 		retire_oldest(http, true);
 }
 
-static const char *read_version(struct slice *line)
-{
-	return slice_take_prefix(line, "HTTP/1.1")   ? "HTTP/1.1"
-	       : slice_take_prefix(line, "HTTP/1.0") ? "HTTP/1.0"
-						     : NULL;
-}
-
 static bool read_request_line(struct http1 *http, struct slice line)
 {
-	const char *first = memchr(line.at, ' ', line.length);
-	const char *last = memrchr(line.at, ' ', line.length);
-	if (!first || first == line.at || first == last)
-		return false;
-	struct slice rest = { last + 1, line.length - (size_t)(last + 1 - line.at) };
-	const char *protocol = read_version(&rest);
-	if (!protocol || rest.length || first - line.at > LONGEST_METHOD_BYTES)
+	struct slice method, target;
+	const char *protocol = http1_parse_request_line(line, &method, &target);
+	if (!protocol)
 		return false;
 	struct message *message = &http->messages[CLIENT];
 	message->row = begin_request(http, protocol, message->line_start_s);
-	exchange_row(&http->site, message->row)->method =
-		site_keep(&http->site, (struct slice){ line.at, (size_t)(first - line.at) });
+	exchange_row(&http->site, message->row)->method = site_keep(&http->site, method);
 	buffer_set_length(&http->host, 0);
 	buffer_set_length(&http->target, 0);
-	buffer_add(&http->target, first + 1, (size_t)(last - first - 1));
+	buffer_add(&http->target, target.at, target.length);
 	return true;
 }
 
@@ -180,10 +151,8 @@ static bool is_interim(int64_t status)
 static bool read_status_line(struct http1 *http, struct slice line, const struct piece *piece)
 {
 	struct message *message = &http->messages[SERVER];
-	if (!read_version(&line) || !slice_take_prefix(&line, " "))
-		return false;
-	message->status = slice_take_number(&line, 10);
-	if (message->status < 100 || message->status > 999)
+	message->status = http1_parse_status_line(line);
+	if (message->status == UNKNOWN)
 		return false;
 	/* A server may answer no request, as with 408 when it closes an idle connection. */
 	message->row = is_interim(message->status) ? NO_ROW : oldest_unanswered(http);
@@ -195,23 +164,13 @@ static bool read_status_line(struct http1 *http, struct slice line, const struct
 	return true;
 }
 
-static struct slice trimmed(struct slice text)
-{
-	while (text.length && (*text.at == ' ' || *text.at == '\t'))
-		text.at++, text.length--;
-	while (text.length && (text.at[text.length - 1] == ' ' || text.at[text.length - 1] == '\t'))
-		text.length--;
-	return text;
-}
-
 static bool read_header(struct http1 *http, enum side side, struct slice line)
 {
 	struct message *message = &http->messages[side];
-	const char *colon = memchr(line.at, ':', line.length);
-	if (!colon) /* Clients put up with folded and broken lines, and so do we. */
+	struct slice name, value;
+	/* Clients put up with folded and broken lines, and so do we. */
+	if (!http1_parse_header(line, &name, &value))
 		return true;
-	struct slice name = { line.at, (size_t)(colon - line.at) };
-	struct slice value = trimmed((struct slice){ colon + 1, line.length - name.length - 1 });
 	if (slice_is(name, "content-length")) {
 		message->bytes_left = slice_take_number(&value, 10);
 		return message->bytes_left != UNKNOWN;

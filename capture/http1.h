@@ -9,6 +9,3 @@
 struct reader *http1_new(const struct site *site);
 /* Takes over from another reader. The server's next bytes go to the row, unless it is NO_ROW. */
 struct reader *http1_new_estimator(const struct site *site, size_t unanswered_row);
-
-size_t http1_method_bytes(const uint8_t *bytes, size_t length); /* How many could be a method's. */
-bool http1_starts_message(enum side side, const uint8_t *bytes, size_t length);
