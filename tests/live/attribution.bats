@@ -3,24 +3,7 @@ load ../common
 load ../nginx
 load live
 
-setup_file() {
-	start_witness
-}
-
-teardown_file() {
-	stop_background "$BATS_FILE_TMPDIR"
-}
-
-setup() {
-	common_setup
-	: >"$NGINX_LOG"
-	PORT=${NGINX_HTTP##*:}
-	SOCKETS=("$PYTHON" -I -S "$HERE/sockets.py")
-}
-
-teardown() {
-	common_teardown
-}
+run_tests_beside_witness
 
 hammer() {
 	background curl -s --rate 300/s -H 'Connection: close' "$NGINX_HTTP/small?stranger[1-6000]" >/dev/null

@@ -3,24 +3,7 @@ load ../common
 load ../nginx
 load live
 
-setup_file() {
-	start_witness
-}
-
-teardown_file() {
-	stop_background "$BATS_FILE_TMPDIR"
-}
-
-setup() {
-	common_setup
-	: >"$NGINX_LOG"
-	SECURE=("$NGINX_HTTPS" "${NGINX_HTTPS/127.0.0.1/[::1]}")
-	BASES=("$NGINX_HTTP" "${NGINX_HTTP/127.0.0.1/[::1]}" "${SECURE[@]}")
-}
-
-teardown() {
-	common_teardown
-}
+run_tests_beside_witness
 
 @test "curl: plain, TLS 1.2 and 1.3, HTTP/1.1 and 2, serial and parallel, IPv4 and IPv6" {
 	cat >case.sh <<-'SH'

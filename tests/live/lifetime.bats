@@ -3,18 +3,7 @@ load ../common
 load live
 load sudoer
 
-setup_file() {
-	make_sudoer
-}
-
-teardown_file() {
-	remove_sudoer
-}
-
-setup() {
-	common_setup
-	enter_lab_folder
-}
+run_tests_as_sudoer
 
 teardown() {
 	[[ -z ${KEEPER-} ]] || is_gone "$KEEPER" || as_root kill -KILL "$KEEPER"

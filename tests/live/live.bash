@@ -2,13 +2,30 @@
 # What the tests of live captures share. Needs common.bash and nginx.bash.
 export HERE=$ROOT/tests/live
 
+# At the top of a file: defines its four hooks. Each test starts with an empty access log, and has
+# nginx's plain PORT, its SECURE bases, all its BASES, and the command SOCKETS.
+# shellcheck disable=SC2034,SC2317 # For bats and the tests.
+run_tests_beside_witness() {
+	setup_file() { start_witness; }
+	teardown_file() { stop_background "$BATS_FILE_TMPDIR"; }
+	setup() {
+		common_setup
+		: >"$NGINX_LOG"
+		PORT=${NGINX_HTTP##*:}
+		SECURE=("$NGINX_HTTPS" "${NGINX_HTTPS/127.0.0.1/[::1]}")
+		BASES=("$NGINX_HTTP" "${NGINX_HTTP/127.0.0.1/[::1]}" "${SECURE[@]}")
+		SOCKETS=("$PYTHON" -I -S "$HERE/sockets.py")
+	}
+	teardown() { common_teardown; }
+}
+
 # From setup_file: nginx, serving /small (100 bytes) and /big (300,000).
 start_witness() {
 	need_root
 	mkdir "$BATS_FILE_TMPDIR/www"
 	head -c 100 /dev/urandom >"$BATS_FILE_TMPDIR/www/small"
 	head -c 300000 /dev/urandom >"$BATS_FILE_TMPDIR/www/big"
-	start_nginx "$BATS_FILE_TMPDIR/www" "$@"
+	start_nginx "$BATS_FILE_TMPDIR/www"
 	trust_nginx
 }
 

@@ -4,22 +4,7 @@ load ../common
 load live
 load sudoer
 
-setup_file() {
-	make_sudoer
-}
-
-teardown_file() {
-	remove_sudoer
-}
-
-setup() {
-	common_setup
-	enter_lab_folder
-}
-
-teardown() {
-	common_teardown
-}
+run_tests_as_sudoer
 
 # A folder that only root can enter, with a secret, a program and a suite in it.
 make_vault() {

@@ -36,6 +36,18 @@ enter_lab_folder() {
 	cd "$(mktemp -d "$LAB/home.XXXXXX")" && chmod 777 .
 }
 
+# At the top of a file: defines its four hooks. A later definition replaces one.
+# shellcheck disable=SC2317 # bats calls them.
+run_tests_as_sudoer() {
+	setup_file() { make_sudoer; }
+	teardown_file() { remove_sudoer; }
+	setup() {
+		common_setup
+		enter_lab_folder
+	}
+	teardown() { common_teardown; }
+}
+
 # as_lab [NAME=VALUE]... COMMAND...
 as_lab() {
 	as_root unshare --mount sh "$LAB/enter" "$@"
