@@ -20,6 +20,37 @@ export LC_ALL=C
 missed=0
 exec 2> >(grep --line-buffered -v -e '^$' -e '^Stored as ' >&2)
 
+# need PROGRAM[:PACKAGE]...: exits 2, naming the Debian packages, unless all are installed.
+need() {
+	local each missing=()
+	for each in "$@"; do
+		command -v "${each%:*}" >/dev/null || missing+=("${each#*:}")
+	done
+	refuse_without "${missing[@]}"
+}
+
+# need_modules MODULE...: the same for Debian's Python.
+need_modules() {
+	local each missing=()
+	for each in "$@"; do
+		"$PYTHON" -c "import $each" 2>/dev/null || missing+=("python3-$each")
+	done
+	refuse_without "${missing[@]}"
+}
+
+refuse_without() {
+	(($#)) || return 0
+	echo "bench/${0##*/}: packages are missing; on Debian: sudo apt-get install $*" >&2
+	exit 2
+}
+
+# What it takes to capture curl's requests to nginx.
+need_live_peers() {
+	need curl nginx:nginx-light openssl sqlite3 "$PYTHON:python3"
+	[[ -x $BUILD/netbench ]] || fail "there is no $BUILD/netbench; run ./bootstrap build" || exit 2
+	as_root true 2>/dev/null || fail "bench/${0##*/} needs root, or sudo without a password" || exit 2
+}
+
 calculate() {
 	awk "BEGIN { printf \"%.3f\", $1 }"
 }
