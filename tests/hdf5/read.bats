@@ -145,6 +145,8 @@ setup() {
 	seq 2000 >text.h5
 	head -c 30000 "$SERVED/assorted.h5" >"$SERVED/cut.h5"
 	refused 2 "text.h5 is not an HDF5 file" text.h5
+	{ head -c 8 "$SERVED/latest.h5" && printf '\x7f' && tail -c +10 "$SERVED/latest.h5"; } >future.h5
+	refused 2 "may need a newer libhdf5" future.h5
 	refused 2 "is truncated" "$SERVED/cut.h5" --dataset gzip
 	refused 2 "is truncated" "$NGINX_HTTP/cut.h5"
 	refused 2 "did you mean 'gzip'?" "$SERVED/assorted.h5" --dataset gzp

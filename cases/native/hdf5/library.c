@@ -54,6 +54,9 @@ static herr_t take_deepest(unsigned depth, const H5E_error2_t *entry, void *user
 	if (system)
 		error_format(user, EXIT_CANNOT, "%.*s", (int)strcspn(system + strlen(lead), "'"),
 			     system + strlen(lead));
+	else if (text_starts_with(entry->desc, "bad ") && strstr(entry->desc, "version number"))
+		error_format(user, EXIT_BAD_INPUT, "%s; it may need a newer libhdf5 than %d.%d",
+			     entry->desc, H5_VERS_MAJOR, H5_VERS_MINOR);
 	else
 		error_format(user, EXIT_BAD_INPUT, "%s", entry->desc);
 	return 0;
