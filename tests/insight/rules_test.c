@@ -211,6 +211,18 @@ TEST(a_full_link_outranks_a_busy_core)
 	expect_rules(&result, "link-bound");
 }
 
+TEST(only_a_long_run_is_asked_where_its_time_went)
+{
+	scoped_result struct result result = tracked(0.05);
+	get(&result, 0, 0, 0.001);
+	result.figures.user_s = 0.01;
+	expect_rules(&result, "cpu-bound");
+	assert_non_null(strstr(result.findings.items[0].message, "So short a run"));
+	result.figures.wall_s = 5;
+	expect_rules(&result, "cpu-bound");
+	assert_non_null(strstr(result.findings.items[0].message, "unexplained"));
+}
+
 static void add_odd_request(struct result *result, uint64_t *seed, double start_s)
 {
 	static const int statuses[] = { 200, 200, 206, 307, 403, 404, 429, 503, UNKNOWN };
@@ -266,6 +278,7 @@ int main(void)
 		cmocka_unit_test(a_straggler_costs_only_the_time_that_it_flies_alone),
 		cmocka_unit_test(a_gap_is_a_stall_unless_the_cpu_was_busy),
 		cmocka_unit_test(a_full_link_outranks_a_busy_core),
+		cmocka_unit_test(only_a_long_run_is_asked_where_its_time_went),
 		cmocka_unit_test(any_ledger_gives_whole_sentences_and_shares_that_add_up),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
