@@ -1,6 +1,5 @@
 #include "capture/analyze.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pcap/pcap.h>
 #include <sys/stat.h>
@@ -11,9 +10,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/bounds.h"
+#include "capture/read_ahead.h"
 #include "capture/savefile.h"
 
-#define READ_BYTES (256 * KIB) /* Small enough to be decrypted while still in the CPU's cache. */
+#define GZIP_MAGIC 0x1f8b
 #define MOST_KEYLOG_BYTES (1024 * MIB)
 
 struct pass { /* One reading of the file. */
@@ -68,32 +68,32 @@ static void pass_start(struct pass *pass, const struct analyze_options *options,
 	dissector_add_keys(pass->dissector, keys->data, keys->length);
 }
 
-static int refuse_format(const struct pass *pass, const struct buffer *start, struct error *err)
+static int refuse_format(const struct pass *pass, struct cursor start, struct error *err)
 {
-	if (text_starts_with(buffer_text(start), "\x1f\x8b"))
+	bool is_empty = !start.left;
+	if (cursor_number(&start, 2) == GZIP_MAGIC)
 		return error_input(err, "%s is compressed; try: zcat FILE | netbench analyze -",
 				   pass->name);
 	return error_input(err, "%s is %s; give a pcap or pcapng file, as tcpdump -w writes",
-			   pass->name, start->length ? "not a capture" : "empty");
+			   pass->name, is_empty ? "empty" : "not a capture");
 }
 
 static int read_file(struct pass *pass, int fd, int64_t total_bytes, struct error *err)
 {
-	scoped_buffer struct buffer pending = { 0 };
+	scoped_read_ahead struct read_ahead *ahead = read_ahead_start(fd);
+	if (!ahead)
+		return error_system(err, "cannot start a thread to read %s: %m", pass->name);
+	struct cursor pending = { 0 };
 	for (int64_t done_bytes = 0;;) {
-		ssize_t got = read(fd, buffer_reserve(&pending, READ_BYTES), READ_BYTES);
-		if (got < 0 && errno == EINTR)
-			continue;
+		ssize_t got = read_ahead_extend(ahead, &pending);
 		if (got < 0)
 			return error_input(err, "cannot read %s: %m", pass->name);
-		buffer_set_length(&pending, pending.length + (size_t)got);
-		ssize_t used =
-			savefile_parse(&pass->file, (const uint8_t *)pending.data, pending.length);
+		ssize_t used = got ? savefile_parse(&pass->file, pending.at, pending.left) : 0;
 		if (used < 0 || !got) {
-			pass->state = used < 0 ? DAMAGED : pending.length ? CUT_SHORT : WHOLE;
-			return pass->file.format ? 0 : refuse_format(pass, &pending, err);
+			pass->state = used < 0 ? DAMAGED : pending.left ? CUT_SHORT : WHOLE;
+			return pass->file.format ? 0 : refuse_format(pass, pending, err);
 		}
-		buffer_drop_front(&pending, (size_t)used);
+		cursor_take(&pending, (size_t)used);
 		done_bytes += got;
 		if (pass->options->on_progress)
 			pass->options->on_progress(pass->options->user, done_bytes, total_bytes);
