@@ -128,7 +128,7 @@ bool hdf5_dataset_find(void *user, const struct selection *selection, struct sto
 		if (fits && !path->length)
 			buffer_add_text(path, location_path(place.location.data));
 		*offset = start;
-		buffer_free(&place.location);
+		chunk_place_free(&place);
 	}
 	return fits && path->length;
 }

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "cases/native/hdf5/dataset.h"
 #include "cases/native/hdf5/json.h"
@@ -61,7 +62,7 @@ static void add_fill(struct buffer *out, const struct indexer *indexer, hid_t da
 		hdf5_add_fill(out, indexer->file, dataset);
 	} else if (array->fill) {
 		buffer_add_char(out, '"');
-		add_base64(out, (struct bytes){ array->fill, array->dtype.bytes });
+		base64_encode(out, array->fill, array->dtype.bytes);
 		buffer_add_char(out, '"');
 	} else {
 		buffer_add_text(out, "null");
@@ -210,7 +211,7 @@ static int add_chunk(struct indexer *indexer, const struct chunked_array *source
 		place.length -= MIN(dropped_bytes, place.length);
 		index_writer_range(&indexer->writer, indexer->path, key.data, &place);
 	}
-	buffer_free(&place.location);
+	chunk_place_free(&place);
 	return result;
 }
 

@@ -128,8 +128,7 @@ static void add_fetch(struct pipeline *pipeline, struct fetch *fetch)
 
 static void free_job(struct job *job)
 {
-	buffer_free(&job->place.location);
-	buffer_free(&job->place.bytes);
+	chunk_place_free(&job->place);
 	array_free(&job->pieces);
 	free(job);
 }

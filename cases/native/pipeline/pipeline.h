@@ -24,6 +24,13 @@ struct chunk_place {
 	bool may_be_short;	/* It may decode to less than a chunk; zeros follow. */
 };
 
+static inline void chunk_place_free(struct chunk_place *place) /* Leaves it empty. */
+{
+	buffer_free(&place->location);
+	buffer_free(&place->bytes);
+	*place = (struct chunk_place){ 0 };
+}
+
 struct chunked_array {
 	struct array array;
 	struct codec_chain codecs;

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "cases/native/references/scanner.h"
 #include "cases/native/stores/location.h"
-#include "cases/native/zarr/types.h"
 
 #define MOST_URL_BYTES 65536
 #define BASE64_PREFIX "base64:"
@@ -19,13 +19,6 @@ void index_free(struct index *index)
 	map_free(&index->templates);
 	buffer_free(&index->last_url);
 	buffer_free(&index->last_location);
-}
-
-void chunk_place_free(struct chunk_place *place)
-{
-	buffer_free(&place->location);
-	buffer_free(&place->bytes);
-	*place = (struct chunk_place){ 0 };
 }
 
 static bool note_value(void *map, const struct buffer *key, struct scanner *value)
@@ -181,14 +174,13 @@ static int take_range(struct index *index, struct scanner *value, struct chunk_p
 	return 0;
 }
 
-/* Zarr spells the fill value of plain bytes in base64 too. */
 static int decode_base64(struct buffer *bytes, struct error *err)
 {
-	scoped_json cJSON *text = cJSON_CreateString(bytes->data + strlen(BASE64_PREFIX));
-	size_t length = strcspn(text->valuestring, "=") * 3 / 4;
-	buffer_set_length(bytes, length);
-	if (zarr_parse_fill(text, (struct dtype){ 'V', length }, (uint8_t *)bytes->data, err) < 0)
+	const char *text = bytes->data + strlen(BASE64_PREFIX);
+	size_t length = base64_decoded_bytes(text);
+	if (!base64_decode(text, (uint8_t *)bytes->data, length))
 		return error_input(err, "it is not valid base64");
+	buffer_set_length(bytes, length);
 	return 0;
 }
 

@@ -19,8 +19,6 @@ void index_free(struct index *index);
 /* Notes where each value is; the text must outlive the index. Values are checked when used. */
 int index_parse(struct index *index, struct bytes text, struct error *err);
 
-void chunk_place_free(struct chunk_place *place); /* Leaves it empty. */
-
 /* Fills in an empty `place`, which stays CHUNK_MISSING if there is no such key. */
 int index_look_up(struct index *index, const char *key, struct chunk_place *place,
 		  struct error *err);

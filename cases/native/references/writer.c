@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/base64.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -79,26 +80,12 @@ void index_writer_text(struct index_writer *writer, const char *folder, const ch
 	json_add_string(&writer->text, text);
 }
 
-void add_base64(struct buffer *out, struct bytes bytes)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-	for (size_t at = 0; at < bytes.length; at += 3) {
-		size_t left = bytes.length - at;
-		uint32_t bits = 0;
-		for (size_t i = 0; i < 3; i++)
-			bits = bits << 8 | (i < left ? bytes.data[at + i] : 0);
-		for (size_t i = 0; i < 4; i++)
-			buffer_add_char(out, digits[i <= left ? bits >> (18 - 6 * i) & 63 : 64]);
-	}
-}
-
 void index_writer_bytes(struct index_writer *writer, const char *folder, const char *name,
 			struct bytes bytes)
 {
 	add_key(writer, folder, name);
 	buffer_add_text(&writer->text, "\"base64:");
-	add_base64(&writer->text, bytes);
+	base64_encode(&writer->text, bytes.data, bytes.length);
 	buffer_add_char(&writer->text, '"');
 }
 

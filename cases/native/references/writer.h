@@ -24,8 +24,6 @@ void index_writer_bytes(struct index_writer *writer, const char *folder, const c
 void index_writer_range(struct index_writer *writer, const char *folder, const char *name,
 			const struct chunk_place *place);
 
-void add_base64(struct buffer *out, struct bytes bytes);
-
 /* Only now does `path` appear or change. */
 int index_writer_finish(struct index_writer *writer, struct error *err);
 void index_writer_free(struct index_writer *writer);

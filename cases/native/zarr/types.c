@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -142,22 +143,6 @@ static bool parse_whole(const cJSON *json, struct dtype dtype, uint8_t *item)
 	return !errno && !(end && (*end || end == text)) && beyond >= -1 && beyond <= 1;
 }
 
-static bool parse_base64(const char *text, size_t bytes, uint8_t *item)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	uint32_t bits = 0, bit_count = 0;
-	for (size_t used = 0; *text && *text != '='; text++) {
-		const char *digit = strchr(digits, *text);
-		if (!digit || used == bytes)
-			return false;
-		bits = bits << 6 | (uint32_t)(digit - digits);
-		if ((bit_count += 6) >= 8)
-			item[used++] = (uint8_t)(bits >> (bit_count -= 8));
-	}
-	return true;
-}
-
 static bool parse_utf32(const char *text, size_t bytes, uint8_t *item)
 {
 	const uint8_t *at = (const uint8_t *)text;
@@ -201,7 +186,8 @@ static bool parse_fill(const cJSON *json, struct dtype dtype, uint8_t *item)
 		return parse_byte_list(json, dtype.bytes, item);
 	if (!text)
 		return is_whole(json) && json->valuedouble == 0;
-	return (dtype.kind == 'U' ? parse_utf32 : parse_base64)(text, dtype.bytes, item);
+	return dtype.kind == 'U' ? parse_utf32(text, dtype.bytes, item)
+				 : base64_decode(text, item, dtype.bytes);
 }
 
 int zarr_parse_fill(const cJSON *json, struct dtype dtype, uint8_t *item, struct error *err)
