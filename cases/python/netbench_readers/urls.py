@@ -70,6 +70,8 @@ def as_s3(url: str) -> tuple[str, str | None]:
     aws = AWS_HOST.fullmatch(parts.netloc)
     if aws:
         return f"s3://{aws['bucket']}{unquote(parts.path)}", None
+    if "/" not in parts.path.strip("/"):
+        raise Skip("s3fs needs a bucket, and this address has none in its host or path")
     return f"s3:/{unquote(parts.path)}", f"{parts.scheme}://{parts.netloc}"
 
 
