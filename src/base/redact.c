@@ -10,6 +10,8 @@
 
 #define SHORTEST_SECRET_BYTES 6
 #define LONGEST_NAME_BYTES 64
+#define SHORTEST_TOKEN_BYTES 16 /* Where only its look tells a token from a name. */
+#define TOKEN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 #define URL_ENDS " \t\r\n\"'<>\\`"
 
 static struct strlist remembered;
@@ -46,7 +48,7 @@ bool redact_name_is_secret(const char *name)
 	static const char *const secret[] = { "secret",	       "token",	    "password",	  "passwd",
 					      "passphrase",    "signature", "sig",	  "apikey",
 					      "credential",    "sas",	    "pgpassword", "jwt",
-					      "authorization", "cookie",    NULL };
+					      "authorization", "cookie",    "bearer",	  NULL };
 	static const char *const kinds_of_key[] = { "access",  "api",	  "account", "private",
 						    "storage", "license", "auth",    NULL };
 	static const char *const where_kept[] = { "file", "path", "dir", NULL };
@@ -66,23 +68,97 @@ bool redact_name_is_secret(const char *name)
 	return found;
 }
 
-/* At the '=' of NAME=VALUE. */
+static const char *name_ending_at(const char *text, const char *end)
+{
+	const char *start = end;
+	while (start > text && end - start < LONGEST_NAME_BYTES &&
+	       strchr(TOKEN_CHARACTERS, start[-1]))
+		start--;
+	return start;
+}
+
+static bool names_a_secret(const char *start, const char *end)
+{
+	scoped_free char *name = xstrndup(start, (size_t)(end - start));
+	return redact_name_is_secret(name);
+}
+
+/* A suite's placeholder, our own advice and gcsfs's "anon" stand where a secret would. */
+static struct stretch unless_stand_in(const char *start, const char *end)
+{
+	bool stands_in = *start == '{' || text_equal(start, "VALUE") ||
+			 (end - start == strlen("anon") && text_starts_with(start, "anon"));
+	return (struct stretch){ start, stands_in ? start : end };
+}
+
+/* At the '=' of NAME=VALUE, as in a query or an environment. */
 static struct stretch assigned_secret(const char *text, const char *equals)
 {
-	const char *start = equals;
-	while (start > text && equals - start < LONGEST_NAME_BYTES &&
-	       (isalnum((uint8_t)start[-1]) || start[-1] == '_' || start[-1] == '-'))
-		start--;
-	scoped_free char *name = xstrndup(start, (size_t)(equals - start));
-	bool google_key = text_equal(name, "key") && start > text && strchr("?&", start[-1]);
-	if (!google_key && !redact_name_is_secret(name))
+	const char *name = name_ending_at(text, equals), *value = equals + 1;
+	/* "?key=" is as often an object's name as an API key. */
+	bool api_key = name > text && strchr("?&", name[-1]) && text_starts_with(name, "key=") &&
+		       strspn(value, TOKEN_CHARACTERS) >= SHORTEST_TOKEN_BYTES;
+	if (*value == '{' || (!api_key && !names_a_secret(name, equals)))
 		return (struct stretch){ 0 };
-	const char *value = equals + 1;
-	/* A suite's placeholder, or our own advice, names a secret without holding it. */
-	bool stands_in = *value == '{' || text_equal(value, "VALUE");
-	const char *end = stands_in ? value : value + strcspn(value, "&" URL_ENDS);
+	const char *end = value + strcspn(value, "&" URL_ENDS);
 	/* As in "URL: reason", the last mark belongs to the sentence. */
-	return (struct stretch){ value, end - (end > value && *end == ' ' && end[-1] == ':') };
+	return unless_stand_in(value, end - (end > value && *end == ' ' && end[-1] == ':'));
+}
+
+/* At the "%3D" of a query that is itself the value of another. */
+static struct stretch nested_secret(const char *text, const char *escape)
+{
+	if (strncasecmp(escape, "%3D", 3) != 0)
+		return (struct stretch){ 0 };
+	const char *name = name_ending_at(text, escape), *value = escape + 3, *end = value;
+	if (name == text || name[-1] != '%' || escape - name <= 2 ||
+	    !names_a_secret(name + 2, escape))
+		return (struct stretch){ 0 };
+	while (!strchr("&" URL_ENDS, *end) && !text_starts_with(end, "%26"))
+		end++;
+	return (struct stretch){ value, end };
+}
+
+/* Inside a JSON string, the quotes of other JSON come with backslashes. */
+static size_t quote_length(const char *at)
+{
+	size_t backslashes = strspn(at, "\\");
+	bool is_quote = at[backslashes] == '"' || at[backslashes] == '\'';
+	return is_quote && backslashes <= 3 ? backslashes + 1 : 0;
+}
+
+static const char *closing_quote(const char *value, const char *quote, size_t quote_bytes)
+{
+	while (!strchr("\r\n", *value) && strncmp(value, quote, quote_bytes) != 0) {
+		/* Never past the end of a string that holds this one. */
+		if (*value == '"')
+			break;
+		value += *value == '\\' && value[1] ? 2 : 1;
+	}
+	return value;
+}
+
+/* At the ':' or '=' of "NAME": "VALUE", NAME='VALUE' or NAME = TOKEN, as in JSON, Python or INI. */
+static struct stretch setting_secret(const char *text, const char *mark)
+{
+	const char *value = mark + 1 + (mark[1] == ' '), *name_end = mark;
+	size_t quote_bytes = quote_length(value);
+	while (name_end > text && mark - name_end < LONGEST_NAME_BYTES &&
+	       strchr(" \"'\\", name_end[-1]))
+		name_end--;
+	bool spaced = value > mark + 1;
+	if (!(quote_bytes || spaced) || !names_a_secret(name_ending_at(text, name_end), name_end))
+		return (struct stretch){ 0 };
+	if (!quote_bytes) {
+		size_t length = strspn(value, TOKEN_CHARACTERS "+/=.");
+		bool is_token = length >= SHORTEST_TOKEN_BYTES && strchr(URL_ENDS, value[length]);
+		return (struct stretch){ value, is_token ? value + length : value };
+	}
+	const char *end = closing_quote(value + quote_bytes, value, quote_bytes);
+	/* Unclosed, the quote ends a string such as "token=", and opens none. */
+	if (strncmp(end, value, quote_bytes) != 0 || strchr(",]} )", value[quote_bytes]))
+		return (struct stretch){ 0 };
+	return unless_stand_in(value + quote_bytes, end);
 }
 
 /* At the ':' of "://user:password@". A user alone is a container's name in abfs:// URLs. */
@@ -115,10 +191,13 @@ static struct stretch header_secret(const char *text, const char *colon)
 /* The next secret that its surroundings give away, at or after `from`; `start` is NULL if none. */
 static struct stretch next_secret(const char *text, const char *from)
 {
-	for (const char *at = from; (at = strpbrk(at, "=:")); at++) {
-		struct stretch found = *at == '='		     ? assigned_secret(text, at)
+	for (const char *at = from; (at = strpbrk(at, "=:%")); at++) {
+		struct stretch found = *at == '%'		     ? nested_secret(text, at)
+				       : *at == '='		     ? assigned_secret(text, at)
 				       : text_starts_with(at, "://") ? url_password(at)
 								     : header_secret(text, at);
+		if (found.end == found.start && *at != '%')
+			found = setting_secret(text, at);
 		if (found.end != found.start)
 			return found;
 	}
@@ -150,20 +229,30 @@ void redact_remember_within(const char *text)
 	}
 }
 
-void redact_remember_arguments(char *const *words)
+/* curl's "-u USER:PASSWORD" and "-b NAME=COOKIE". Other programs' -u and -b take other things. */
+static void remember_option(const char *option, const char *value)
 {
 	static const char *const logins[] = { "-u", "--user", "--proxy-user", NULL };
+	const char *colon = strchr(value, ':');
+	if (strchr(value, '{'))
+		return;
+	if (redact_name_is_secret(option) || (text_equal(option, "-b") && strchr(value, '=')))
+		redact_remember(value);
+	else if (is_one_of(option, logins) && colon && colon[1] != '/')
+		redact_remember(colon + 1);
+}
+
+void redact_remember_arguments(char *const *words)
+{
 	for (; words && *words; words++) {
-		const char *value = words[1];
-		redact_remember_within(*words);
-		if (**words != '-' || !value || *value == '-' || strchr(*words, '=') ||
-		    strchr(value, '{'))
+		const char *word = *words, *next = words[1];
+		redact_remember_within(word);
+		if (*word != '-' || !word[1])
 			continue;
-		const char *colon = strchr(value, ':');
-		if (redact_name_is_secret(*words))
-			redact_remember(value);
-		else if (is_one_of(*words, logins) && colon && colon[1] != '/')
-			redact_remember(colon + 1);
+		if (next && *next != '-' && !strchr(word, '='))
+			remember_option(word, next);
+		if (word[1] != '-')
+			remember_option((char[]){ '-', word[1], '\0' }, word + 2);
 	}
 }
 

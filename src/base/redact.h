@@ -16,13 +16,14 @@ bool redact_name_is_secret(const char *name);
  */
 void redact_remember(const char *secret);
 void redact_remember_environment(char *const *variables); /* Those named like secrets. */
-/* Those after an option named like one, and the password of curl's "-u USER:PASSWORD". */
+/* Those after an option named like one, and curl's logins and cookies. */
 void redact_remember_arguments(char *const *words);
 void redact_remember_within(const char *text); /* Those that redact_text would hide. */
 
 /*
  * A copy, which the caller frees, with REDACTED in place of: signatures and tokens in query
- * strings, passwords in URLs, NAME=VALUE where the name is a secret's, Authorization and Cookie
- * header values, and remembered values. Takes time in proportion to the text.
+ * strings, passwords in URLs, NAME=VALUE and "NAME": "VALUE" where the name is a secret's,
+ * Authorization and Cookie header values, and remembered values. Takes time in proportion to the
+ * text.
  */
 char *redact_text(const char *text) NEVER_NULL;

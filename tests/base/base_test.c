@@ -74,6 +74,19 @@ TEST(secrets_are_hidden_and_the_rest_is_kept)
 		{ "AWS_SECRET_ACCESS_KEY=abc cmd", "AWS_SECRET_ACCESS_KEY=REDACTED cmd" },
 		{ "-H 'Authorization: Bearer abc' x", "-H 'Authorization: REDACTED' x" },
 		{ "AZURE_FILE_SAS_TOKEN=abc", "AZURE_FILE_SAS_TOKEN=REDACTED" },
+		{ "{\"Authorization\": \"Bearer a\\\"b\", \"n\": \"1\"}",
+		  "{\"Authorization\": \"REDACTED\", \"n\": \"1\"}" },
+		{ "{'key':'id','secret':'a b'}", "{'key':'id','secret':'REDACTED'}" },
+		{ "[\"{\\\"SecretAccessKey\\\":\\\"abc\\\"}\"]",
+		  "[\"{\\\"SecretAccessKey\\\":\\\"REDACTED\\\"}\"]" },
+		{ "open(url, token='abc')", "open(url, token='REDACTED')" },
+		{ "aws_secret_access_key = wJalrXUtnFEMI/K7MDENG+\n",
+		  "aws_secret_access_key = REDACTED\n" },
+		{ "/in?to=%2Fk%3Fsig%3Dab%252F%26sp%3Dr", "/in?to=%2Fk%3Fsig%3DREDACTED%26sp%3Dr" },
+		{ "/o?key=AIzaSyD-0123456789abcdef", "/o?key=REDACTED" },
+		{ "/o?key=chunk1&key=array/c/0/0/1/2/3/4", NULL },
+		{ "token = next(tokens); invalid token: unexpected end", NULL },
+		{ "[\"--token=\", \"x\"] {\"token\": \"{env:T}\"} {'token': 'anon'}", NULL },
 		{ "AWS_WEB_IDENTITY_TOKEN_FILE=/x", NULL },
 		{ "abfs://container@account/x", NULL },
 		{ "http://[::1]:80/?list-type=2&continuation-token=abc", NULL },
@@ -89,6 +102,15 @@ TEST(a_remembered_secret_is_hidden_when_it_stands_alone)
 		(char *[]){ "MY_TOKEN=tops3cret", "HOME=/home/ann", "URL=/x?sig=a%2Bbcdef", NULL });
 	assert_text(redact_text("tops3cret in /home/ann, a+bcdef"),
 		    "REDACTED in /home/ann, REDACTED");
+}
+
+TEST(curls_logins_and_cookies_are_remembered)
+{
+	redact_remember_arguments((char *[]){ "curl", "-uann:first-one", "-b", "id=second-one",
+					      "--oauth2-bearer", "third-one", "-b", "1048576",
+					      NULL });
+	assert_text(redact_text("first-one id=second-one third-one 1048576"),
+		    "REDACTED REDACTED REDACTED 1048576");
 }
 
 TEST(json_nodes_know_their_lines)
@@ -134,6 +156,7 @@ int main(void)
 		cmocka_unit_test(shortening_counts_columns_not_bytes),
 		cmocka_unit_test(secrets_are_hidden_and_the_rest_is_kept),
 		cmocka_unit_test(a_remembered_secret_is_hidden_when_it_stands_alone),
+		cmocka_unit_test(curls_logins_and_cookies_are_remembered),
 		cmocka_unit_test(json_nodes_know_their_lines),
 		cmocka_unit_test(a_map_agrees_with_an_array),
 	};
