@@ -1,6 +1,7 @@
 #include "batch/replay.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/install.h"
 #include "base/redact.h"
@@ -15,20 +16,34 @@
 struct fetch {
 	const char *method, *url, *range; /* `range` is NULL once start and end say it all. */
 	int64_t start, end;
+	int64_t data_bytes; /* The least that it should bring again. */
 };
 typedef ARRAY(struct fetch) fetch_list;
 
-static void take_requests(const struct result *original, fetch_list *fetches)
+static int64_t data_bytes_of(const struct request *request)
+{
+	bool as_asked = request->http_status == (request->range ? 206 : 200);
+	return as_asked && request->complete ? MAX(request->body_bytes, 0) : 0;
+}
+
+static void take_requests(const struct result *original, fetch_list *fetches,
+			  struct replay_counts *counts)
 {
 	int64_t phase = result_find_phase(original, original->measure);
 	array_each(request, &original->ledger.requests) {
+		if (phase != UNKNOWN && request->phase != phase)
+			continue;
 		bool reads =
 			text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
-		if (reads && request->url && (phase == UNKNOWN || request->phase == phase))
+		if (reads && request->url)
 			*array_push(fetches) =
-				(struct fetch){ request->method, request->url, request->range,
-						request->range_start, request->range_end };
+				(struct fetch){ request->method,    request->url,
+						request->range,	    request->range_start,
+						request->range_end, data_bytes_of(request) };
+		else
+			counts->left_out++;
 	}
+	counts->taken = fetches->count;
 }
 
 static bool is_one_range(const struct fetch *fetch)
@@ -63,6 +78,7 @@ static void coalesce(fetch_list *fetches)
 				continue;
 			}
 			fetch->start = last->end + 1;
+			fetch->data_bytes = 0;
 		} else if (same_object && !is_one_range(fetch) &&
 			   text_equal(last->range, fetch->range)) {
 			continue;
@@ -128,10 +144,11 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 		if (add_url(&out, url, secrets, err) < 0)
 			return -1;
 		if (!fetch->range && is_one_range(fetch))
-			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64 "\n", fetch->start,
+			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64, fetch->start,
 				      fetch->end);
 		else
-			buffer_printf(&out, "\t%s\n", fetch->range ? fetch->range : "");
+			buffer_printf(&out, "\t%s", fetch->range ? fetch->range : "");
+		buffer_printf(&out, "\t%" PRId64 "\n", fetch->data_bytes);
 	}
 	if (workspace_write(path, out.data, out.length) < 0)
 		return error_system(err, "cannot write %s: %m", path);
@@ -209,8 +226,9 @@ int replay_run(struct session *session, const struct result *original,
 	scoped_settings struct settings settings = { 0 };
 	scoped_strlist struct strlist secrets = { 0 };
 	scoped_free char *list_path = xasprintf("%s/requests.tsv", stage->workspace.folder);
-	take_requests(original, &fetches);
-	if (!(counts->taken = fetches.count))
+	*counts = (struct replay_counts){ 0 };
+	take_requests(original, &fetches, counts);
+	if (!counts->taken)
 		return error_input(
 			err, "run %" PRId64 " has no readable GET or HEAD request to replay%s",
 			original->run_id,

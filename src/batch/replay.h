@@ -11,8 +11,9 @@ struct replay_options {
 };
 
 struct replay_counts {
-	size_t taken; /* Of the original's requests. */
-	size_t sent;  /* After coalescing. */
+	size_t taken;	 /* Of the original's requests. */
+	size_t left_out; /* Of other methods, or unreadable. */
+	size_t sent;	 /* After coalescing. */
 };
 
 /* `original` needs its ledger. `replayed` comes from result_init, and is stored in a new batch. */

@@ -47,7 +47,10 @@ static void print_headroom(const struct result *original, const struct result *r
 	buffer_printf(&text, " can be had in %s; the reader took %s",
 		      format_seconds(replayed->figures.wall_s).text,
 		      format_seconds(original->figures.wall_s).text);
-	if (ratio >= NOTABLE_HEADROOM)
+	if (counts.left_out)
+		buffer_printf(&text, ", but it also made %s that cannot be repeated",
+			      format_count((int64_t)counts.left_out).text);
+	else if (ratio >= NOTABLE_HEADROOM)
 		buffer_printf(&text, ", %s× as long", format_number(ratio).text);
 	putchar('\n');
 	print_paragraph(TONE_BOLD, "Headroom:", "%s.", text.data);

@@ -75,6 +75,19 @@ write_fetcher() {
 	run -2 netbench replay 1
 	assert_contains "$output" "--param sig=VALUE"
 	run -0 netbench replay 1 --param sig=s3cret-value
+	assert_contains "$(xargs <<<"$output")" "also made 2 that cannot be repeated"
 	assert_equal "$(cut -d '|' -f 1,2 "$NGINX_LOG" | sort | xargs)" "GET|/object?sig=s3cret-value HEAD|/object?sig=s3cret-value"
 	run -1 grep -a s3cret netbench.db
+}
+
+@test "replay claims no headroom for data that is no longer there" {
+	need_root
+	head -c 100000 /dev/zero >object && start_origin .
+	track -- curl -s -o /dev/null "$ORIGIN/object"
+	for change in 'truncate -s 10' rm; do
+		$change object
+		run -1 netbench replay 1
+		assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "of data where it had given 100 kB"
+		refute_contains "$output" Headroom
+	done
 }

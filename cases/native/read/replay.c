@@ -14,10 +14,20 @@
 #define MOST_LIST_BYTES ((size_t)1 << 30)
 #define DEFAULT_CONCURRENCY 64
 
+struct recorded {
+	struct store_range range;
+	int64_t data_bytes; /* What it brought then; 0 if nothing, or not known. */
+};
+
+struct lane {
+	struct store_request request; /* First, so that it leads to the rest. */
+	const struct recorded *recorded;
+};
+
 /* Once the first requests are out, only the store's thread touches this. */
 struct replay {
 	struct store *store;
-	ARRAY(struct store_range) ranges;
+	ARRAY(struct recorded) recorded;
 	size_t next;
 	int64_t body_bytes;
 	bool failed;
@@ -42,46 +52,71 @@ static int parse_list(struct replay *replay, const char *path, char *text, struc
 		if (!*line)
 			continue;
 		const char *method = strsep(&line, "\t"), *url = strsep(&line, "\t");
-		if (!url || !location_is_http(url) || (line && has_control_character(line)))
+		const char *range = strsep(&line, "\t");
+		int64_t bytes = 0;
+		if (!url || !location_is_http(url) || (range && has_control_character(range)) ||
+		    (line && !parse_integer(line, &bytes)))
 			return error_input(
 				err,
-				"%s:%zu: expected METHOD, an HTTP URL and RANGE, parted by tabs",
+				"%s:%zu: expected METHOD, an HTTP URL, RANGE and BYTES, parted by tabs",
 				path, number);
 		if (!text_equal(method, "GET") && !text_equal(method, "HEAD"))
 			return error_input(err, "%s:%zu: only GET and HEAD are repeated, not '%s'",
 					   path, number, method);
-		*array_push(&replay->ranges) =
-			(struct store_range){ url, 0, STORE_TO_END, .replay_method = method,
-					      .replay_range = line };
+		*array_push(&replay->recorded) =
+			(struct recorded){ { url, 0, STORE_TO_END, .replay_method = method,
+					     .replay_range = range },
+					   bytes };
 	}
 	return 0;
 }
 
+/* Half, because a listing or an API's answer differs a little each time. */
+static void check_answer(struct lane *lane)
+{
+	struct store_request *request = &lane->request;
+	if (request->failed || (int64_t)request->data_bytes >= lane->recorded->data_bytes / 2)
+		return;
+	request->failed = true;
+	error_format(
+		&request->err, EXIT_CANNOT,
+		"%s gave %s of data where it had given %s; has it changed, or has access expired?",
+		request->range.location, format_bytes((double)request->data_bytes).text,
+		format_bytes((double)lane->recorded->data_bytes).text);
+}
+
+static void submit(struct replay *replay, struct lane *lane, size_t index)
+{
+	lane->recorded = &replay->recorded.items[index];
+	lane->request.range = lane->recorded->range;
+	store_submit(replay->store, &lane->request);
+}
+
 static void on_answer(struct store_request *request)
 {
+	struct lane *lane = (struct lane *)request;
 	struct replay *replay = request->user;
 	replay->body_bytes += (int64_t)request->data_bytes;
+	check_answer(lane);
 	if (request->failed && !replay->failed) {
 		replay->failed = true;
 		replay->err = request->err;
 		store_cancel(replay->store);
 	}
-	if (replay->failed || replay->next == replay->ranges.count) {
+	if (replay->failed || replay->next == replay->recorded.count)
 		sem_post(&replay->lane_ended);
-		return;
-	}
-	request->range = replay->ranges.items[replay->next++];
-	store_submit(replay->store, request);
+	else
+		submit(replay, lane, replay->next++);
 }
 
 static void run_lanes(struct replay *replay, size_t count)
 {
-	scoped_free struct store_request *lanes = xcalloc(count, sizeof *lanes);
+	scoped_free struct lane *lanes = xcalloc(count, sizeof *lanes);
 	sem_init(&replay->lane_ended, 0, 0);
 	replay->next = count;
 	for (size_t i = 0; i < count; i++) {
-		lanes[i] = (struct store_request){ replay->ranges.items[i], on_answer, replay };
-		store_submit(replay->store, &lanes[i]);
+		lanes[i].request = (struct store_request){ .done = on_answer, .user = replay };
+		submit(replay, &lanes[i], i);
 	}
 	while (count)
 		count -= sem_wait(&replay->lane_ended) == 0;
@@ -90,7 +125,7 @@ static void run_lanes(struct replay *replay, size_t count)
 
 static int run_replay(struct replay *replay, int64_t concurrency, struct error *err)
 {
-	int64_t count = (int64_t)replay->ranges.count, began_ns = clock_now_ns();
+	int64_t count = (int64_t)replay->recorded.count, began_ns = clock_now_ns();
 	mark("phase read");
 	run_lanes(replay, (size_t)MIN(concurrency ? concurrency : DEFAULT_CONCURRENCY, count));
 	if (replay->failed) {
@@ -113,6 +148,6 @@ int replay_requests(const char *path, struct store *store, int64_t concurrency, 
 		result = parse_list(&replay, path, text.data, err);
 	if (result == 0)
 		result = run_replay(&replay, concurrency, err);
-	array_free(&replay.ranges);
+	array_free(&replay.recorded);
 	return result;
 }

@@ -110,7 +110,7 @@ size_t transfer_on_body(char *bytes, size_t size, size_t count, void *user)
 	size_t length = size * count;
 	transfer->heard_at_ns = clock_now_ns();
 	if (transfer->request->range.replay_method) {
-		transfer->request->data_bytes += length;
+		transfer->request->data_bytes += has_content(response) ? length : 0;
 	} else if (has_content(response)) {
 		response->refused = add_body(transfer, bytes, (int64_t)length) < 0;
 	} else {

@@ -31,7 +31,8 @@ struct store_range {
 	uint8_t *into;	     /* Room for `length` bytes; NULL to use the request's own memory. */
 	bool may_be_missing; /* A 404, or no such file, sets `missing` and is no error. */
 	bool may_be_short;   /* The object may end before the range does. */
-	/* To repeat a recorded HTTP request: its body is dropped, and 3xx and 4xx are answers. */
+	/* To repeat a recorded HTTP request: its data is only counted, and 3xx and 4xx are answers.
+	 */
 	const char *replay_method, *replay_range;
 };
 
