@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 #define SPACE " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static int line_at(const char *text, const char *position)
 {
@@ -42,17 +43,28 @@ static int decode_text(struct json_file *file, const char *bytes, size_t length,
 	if (!converted || end != out)
 		return error_input(err, "%s:%d: this is not %s text; save the file as UTF-8",
 				   file->path, line_at(file->text, end), encoding);
-	if (text_starts_with(file->text, "\xef\xbb\xbf"))
-		memmove(file->text, file->text + 3, (size_t)(end - file->text) - 2);
+	const char *start = file->text;
+	while (text_starts_with(start, BYTE_ORDER_MARK)) /* Converting a file can add a second. */
+		start += strlen(BYTE_ORDER_MARK);
+	memmove(file->text, start, (size_t)(end - start) + 1);
 	return 0;
 }
 
-/* From an opening quote to just past the closing one, or to the end of the line without one. */
-static const char *skip_string(const char *at)
+/* From an opening quote to the closing one, or to the end of the line without one. */
+static const char *string_end(const char *at)
 {
 	for (at++; *at && *at != '"' && *at != '\n'; at++)
 		if (*at == '\\' && at[1])
 			at++;
+	return at;
+}
+
+/* Past the string that starts here, if one does. */
+static const char *skip_string(const char *at)
+{
+	if (*at != '"')
+		return at;
+	at = string_end(at);
 	return at + (*at == '"');
 }
 
@@ -97,11 +109,13 @@ static int make_plain(struct json_file *file, struct error *err)
 			comma_at = *at == ',' ? out.length : 0;
 		size_t word = non_finite_length(at);
 		end = *at == '"' ? skip_string(at) : at + (word ? word : 1);
-		if (*at == '"' && (end[-1] != '"' || end == at + 1))
+		if (*at == '"' && *string_end(at) != '"')
 			return error_input(err, "%s:%d: a string has no closing quote on its line",
 					   file->path, line_at(file->text, at));
 		if (word)
 			buffer_printf(&out, "\"%.*s\"", (int)word, at);
+		else if ((uint8_t)*at < ' ' && !strchr(SPACE, *at))
+			buffer_add_char(&out, ' '); /* As cJSON takes it; walk must agree. */
 		else
 			buffer_add(&out, at, (size_t)(end - at));
 	}

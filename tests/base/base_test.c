@@ -116,7 +116,7 @@ TEST(curls_logins_and_cookies_are_remembered)
 TEST(json_nodes_know_their_lines)
 {
 	static const char text[] =
-		"// {\n{\"a\": [1, \"]\\\"\", {}, NaN,],\n /* \n */ \"b\":\n{\"c\": null},}";
+		"\xef\xbb\xbf\xef\xbb\xbf// {\n{\"a\":\f[1, \"]\\\"\", {}, NaN,],\n /* \n */ \"b\":\n{\"c\": null},}";
 	scoped_json_file struct json_file file = { 0 };
 	struct error err = { .message = "here" };
 	assert_int_equal(json_file_parse(&file, "f.json", text, strlen(text), &err), 0);
