@@ -155,9 +155,7 @@ static int open_private(const char *path)
 
 static int open_spool(void)
 {
-	const char *folder = getenv("TMPDIR");
-	scoped_free char *path =
-		xasprintf("%s/netbench.XXXXXX", folder && *folder ? folder : "/tmp");
+	scoped_free char *path = xasprintf("%s/netbench.XXXXXX", temporary_folder());
 	int fd = mkostemp(path, O_CLOEXEC);
 	if (fd >= 0)
 		unlink(path);

@@ -134,3 +134,9 @@ char *find_program(const char *name, const char *search_path)
 	}
 	return NULL;
 }
+
+const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+	return folder && *folder ? folder : "/tmp";
+}

@@ -22,6 +22,8 @@ int make_folders(const char *path, mode_t mode);		   /* Like mkdir -p. */
 /* Like rm -rf, also through folders without write permission; follows no link. */
 int remove_tree(const char *path);
 
+const char *temporary_folder(void); /* $TMPDIR, or /tmp. */
+
 bool is_same_file(const char *path, const char *other_path); /* False if either is missing. */
 
 /* Appends a file that the user named; the error is bad input. */

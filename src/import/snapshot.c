@@ -86,8 +86,7 @@ static int copy_at_rest(const struct snapshot *snapshot, struct error *err)
 
 int snapshot_open(struct snapshot *snapshot, const char *path, struct error *err)
 {
-	const char *parent = getenv("TMPDIR");
-	parent = parent && *parent ? parent : "/tmp";
+	const char *parent = temporary_folder();
 	scoped_free char *folder = xasprintf("%s/netbench-import-XXXXXX", parent);
 	if (!mkdtemp(folder))
 		return error_system(err, "cannot make a folder in %s: %m; set TMPDIR", parent);

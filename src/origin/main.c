@@ -111,9 +111,7 @@ static int open_output(const char *path, int flags, mode_t mode, int *fd, struct
 
 static int open_temporary_ca_file(struct service *service, int *fd, struct error *err)
 {
-	const char *folder = getenv("TMPDIR");
-	scoped_free char *path =
-		xasprintf("%s/netbench-ca-XXXXXX.pem", folder && *folder ? folder : "/tmp");
+	scoped_free char *path = xasprintf("%s/netbench-ca-XXXXXX.pem", temporary_folder());
 	if ((*fd = mkostemps(path, (int)strlen(".pem"), O_CLOEXEC)) < 0)
 		return error_system(err, "cannot write %s: %m; name a file with --ca-file", path);
 	service->settings.ca_file = service->temporary_ca_file = take(path);

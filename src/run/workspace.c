@@ -65,9 +65,7 @@ static int make_locked_folder(struct workspace *workspace, const char *parent)
 
 int workspace_open(struct workspace *workspace, struct error *err)
 {
-	const char *chosen = getenv("TMPDIR");
-	if (!chosen || !*chosen)
-		chosen = "/tmp";
+	const char *chosen = temporary_folder();
 	*workspace = (struct workspace){ 0 };
 	scoped_free char *parent = realpath(chosen, NULL);
 	if (parent)
