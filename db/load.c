@@ -84,7 +84,8 @@ int db_load_named_result(struct db *db, const char *word, enum detail detail, st
 	int64_t run_id;
 	if (!parse_integer(word, &run_id))
 		return error_input(
-			err, "'%s' is not a run id, such as 12; 'netbench show' lists them", word);
+			err, "'%s' is not a run id, such as 12; 'netbench show --runs' lists them",
+			word);
 	return db_load_result(db, run_id, detail, result, err);
 }
 

@@ -42,10 +42,12 @@ static bool parse_id(const char *text, int64_t *id)
 int selector_check_label(const char *label, struct error *err)
 {
 	int64_t id;
-	if (label && (!*label || parse_id(label + (*label == 'b'), &id) || *next_narrowing(label)))
-		return error_input(err,
-				   "the label '%s' would read as an id or a selector; try 'v%.*s'",
-				   label, (int)strcspn(label, ":"), label);
+	if (label && *next_narrowing(label))
+		return error_input(
+			err, "the label '%s' would read as a selector; use ',' for its ':'", label);
+	if (label && (!*label || parse_id(label + (*label == 'b'), &id)))
+		return error_input(err, "the label '%s' would read as an id; try 'v%s'", label,
+				   label);
 	return 0;
 }
 

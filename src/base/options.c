@@ -126,6 +126,10 @@ static const char *store_value(const struct option_spec *option, const char *tex
 								    : "a whole number from 1";
 	case OPTION_NUMBER:
 		return parse_number(text, number) && *number >= 0 ? NULL : "a number, 0 or more";
+	case OPTION_PERCENT: {
+		scoped_free char *bare = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
+		return parse_number(bare, number) && *number >= 0 ? NULL : "a percentage such as 5";
+	}
 	case OPTION_SECONDS:
 		return parse_duration(text, number) ? NULL : "a time such as 30, 1.5 or 250ms";
 	case OPTION_SIZE:

@@ -15,6 +15,7 @@ enum option_type {
 	OPTION_COUNT,	 /* int64_t, 0 or more */
 	OPTION_POSITIVE, /* int64_t, 1 or more */
 	OPTION_NUMBER,	 /* double, 0 or more */
+	OPTION_PERCENT,	 /* The same, with or without "%" */
 	OPTION_SECONDS,	 /* double: see parse_duration */
 	OPTION_SIZE,	 /* int64_t: see parse_size */
 };

@@ -106,6 +106,11 @@ static int check_program(const char *name, struct error *err)
 {
 	struct stat info;
 	scoped_free char *path = find_program(name, getenv("PATH"));
+	if (strchr(name, ' ') && (!path || access(path, F_OK) < 0))
+		return error_input(
+			err,
+			"no program is named '%s'; leave out the quotes, or put sh -c before it",
+			name);
 	if (!path)
 		return error_input(err, "command not found: %s; check its name and your PATH",
 				   name);

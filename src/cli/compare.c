@@ -7,7 +7,7 @@ struct compare {
 };
 
 static const struct option_spec options[] = {
-	{ "threshold", "PERCENT", OPTION_NUMBER, offsetof(struct compare, threshold_percent),
+	{ "threshold", "PERCENT", OPTION_PERCENT, offsetof(struct compare, threshold_percent),
 	  "how much slower B may be before it is a regression (default: 10)" },
 	{ "format", "table|markdown", OPTION_CHOICE, offsetof(struct compare, format),
 	  "markdown suits a pull request" },

@@ -59,8 +59,11 @@ static const struct command *find_command(const char *name, struct error *err)
 		}
 	suggestion_offer(&near, "help");
 	suggestion_offer(&near, "version");
+	const char *otherwise =
+		*name == '-' ? "options go after the command, as in 'netbench log --db FILE'"
+			     : "see 'netbench --help'";
 	error_format(err, EXIT_BAD_INPUT, "there is no command '%s'; %s", name,
-		     suggestion_hint(&near, "", "see 'netbench --help'").text);
+		     suggestion_hint(&near, "", otherwise).text);
 	return NULL;
 }
 

@@ -51,6 +51,9 @@ static cJSON *look_up_built_in(struct expander *expander, const char *name)
 			text_equal(name, "netbench") ? install_self_path() : install_helpers_path();
 		return cJSON_CreateString(path);
 	}
+	if (getenv(name))
+		return fail(expander, "unknown placeholder {%s}; for the variable, write {env:%s}",
+			    name, name);
 	struct suggestion near = { .word = name };
 	for (const cJSON *value = expander->variant->values->child; value; value = value->next)
 		suggestion_offer(&near, value->string);

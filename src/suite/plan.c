@@ -128,14 +128,20 @@ static int make_steps(struct plan *plan, struct error *err)
 	return 0;
 }
 
-/* "read.py" for `python3 read.py`, and otherwise the program's name. */
+/* "read.py" for `python3 -u read.py`, "pytest" for `python3 -m pytest`, else the program's name. */
 static const char *default_case_name(const struct strlist *command)
 {
-	const char *program = basename(command->items[0]), *second = command->items[1];
-	bool runs_script = second && *second != '-' && strchr(basename(second), '.') &&
-			   (text_starts_with(program, "python") || text_ends_with(program, "sh") ||
-			    text_equal(program, "node"));
-	return runs_script ? basename(second) : *program ? program : "command";
+	const char *program = basename(command->items[0]);
+	bool interprets = text_starts_with(program, "python") || text_ends_with(program, "sh") ||
+			  text_equal(program, "node");
+	char *const *word = command->items + 1;
+	while (*word && **word == '-' && !strpbrk(*word, "cme"))
+		word++;
+	if (interprets && text_equal(*word, "-m") && word[1] && *word[1])
+		return word[1];
+	if (interprets && *word && **word != '-' && strchr(basename(*word), '.'))
+		return basename(*word);
+	return *program ? program : "command";
 }
 
 int plan_make(struct plan *plan, const struct strlist *targets, const struct strlist *command,

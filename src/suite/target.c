@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/install.h"
 #include "base/text.h"
@@ -131,6 +132,10 @@ static int choose_anywhere(struct suite_list *suites, const struct catalogue *ca
 	}
 	if (found.count)
 		return 0;
+	scoped_free char *file = xasprintf("%s.json", target);
+	if (access(file, R_OK) == 0)
+		return error_input(err, "no suite or case is named '%s'; did you mean the file %s?",
+				   target, file);
 	if (broken.status)
 		return error_input(err, "no case '%s' found, and a suite is unreadable: %s", target,
 				   broken.message);

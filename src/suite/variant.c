@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "record/params.h"
 
+#define RESERVED_NAME "case"
+#define RESERVED_MESSAGE \
+	"no parameter may be named 'case', which selectors use; choose another name"
+
 struct maker {
 	const struct suite *suite;
 	const cJSON *node;
@@ -49,6 +53,10 @@ cJSON *overrides_parse(const struct strlist *words, struct error *err)
 		if (!*equals || !is_param_name(key)) {
 			error_format(err, EXIT_BAD_INPUT, "--param takes KEY=VALUE, not '%s'",
 				     *word);
+			return NULL;
+		}
+		if (text_equal(key, RESERVED_NAME)) {
+			error_format(err, EXIT_BAD_INPUT, RESERVED_MESSAGE);
 			return NULL;
 		}
 		if (redact_name_is_secret(key))
@@ -208,7 +216,10 @@ static int check_params(const struct maker *maker, const cJSON *params)
 		if (suite_check_keys(maker->suite, object, "'params'", NULL, maker->err) < 0)
 			return -1;
 		for (const cJSON *member = object->child; member; member = member->next)
-			if (!is_param_name(member->string))
+			if (text_equal(member->string, RESERVED_NAME))
+				return suite_error(maker->suite, member, maker->err,
+						   RESERVED_MESSAGE);
+			else if (!is_param_name(member->string))
 				return suite_error(
 					maker->suite, member, maker->err,
 					"the parameter name '%s' may hold only letters, digits, '_' and '-'",
@@ -274,6 +285,50 @@ static int resolve_names(const struct maker *maker, cJSON *values)
 	return 0;
 }
 
+/* The same for 1 and "1". The caller frees it. */
+static char *spell_values(const cJSON *values)
+{
+	scoped_json cJSON *spelt = cJSON_CreateObject();
+	for (const cJSON *value = values->child; value; value = value->next) {
+		scoped_free char *text = json_as_text(value);
+		cJSON_AddStringToObject(spelt, value->string, text);
+	}
+	return json_print(spelt);
+}
+
+/* Takes over `key`. */
+static bool is_new(struct map *seen, char *key)
+{
+	size_t count = seen->count;
+	map_intern(seen, key);
+	free(key);
+	return seen->count > count;
+}
+
+static int add_distinct(const struct maker *maker, cJSON *combinations, const cJSON *overrides,
+			struct variant_list *variants)
+{
+	scoped_map struct map seen = { 0 };
+	scoped_map struct map stored = { 0 };
+	while (combinations->child) {
+		scoped_json cJSON *values =
+			cJSON_DetachItemViaPointer(combinations, combinations->child);
+		if (resolve_names(maker, values) < 0)
+			return -1;
+		json_sort_keys(values);
+		if (!is_new(&seen, spell_values(values)))
+			continue;
+		struct variant *variant = array_push(variants);
+		*variant = (struct variant){ maker->suite, maker->node, take(values), overrides };
+		if (!is_new(&stored, variant_params(variant)))
+			return error_input(
+				maker->err,
+				"two values in case '%s' differ only in a secret, which is never stored; give them names, as netbench-suite(5) shows",
+				suite_case_name(maker->node));
+	}
+	return 0;
+}
+
 int variants_add(struct variant_list *variants, const struct suite *suite, const cJSON *node,
 		 const cJSON *overrides, struct error *err)
 {
@@ -292,22 +347,7 @@ int variants_add(struct variant_list *variants, const struct suite *suite, const
 		if (cross(&maker, &combinations, axis) < 0)
 			return -1;
 	}
-
-	scoped_map struct map seen = { 0 };
-	while (combinations->child) {
-		scoped_json cJSON *values =
-			cJSON_DetachItemViaPointer(combinations, combinations->child);
-		if (resolve_names(&maker, values) < 0)
-			return -1;
-		json_sort_keys(values);
-		scoped_free char *identity = json_print(values);
-		size_t count = seen.count;
-		map_intern(&seen, identity);
-		if (seen.count > count)
-			*array_push(variants) =
-				(struct variant){ suite, node, take(values), overrides };
-	}
-	return 0;
+	return add_distinct(&maker, combinations, overrides, variants);
 }
 
 char *variant_params(const struct variant *variant)

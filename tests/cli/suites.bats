@@ -168,3 +168,18 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	TMPDIR=$PWD/missing run -0 netbench time --dry-run -- true
 	assert_equal "$(ls)" ""
 }
+
+@test "values that would be stored alike are one run, or are refused" {
+	echo '{"cases": {"name": "a", "command": "true", "params": {"n": [1, 1, "1"]}}}' >s.json
+	assert_equal "$(plan s.json)" 'a {"n":1} 1 true'
+	rejects "differ only in a secret" <<<'{"cases": {"name": "a", "command": "true", "params": {"url": ["/o?sig=first-one", "/o?sig=second-one"]}}}'
+	rejects "no parameter may be named 'case'" <<<'{"cases": {"name": "a", "command": "true", "params": {"case": [1]}}}'
+}
+
+@test "a command is named after its script or module" {
+	named() { netbench time --dry-run --json -- "$@" 2>/dev/null | jq -r '.[].case_name'; }
+	assert_equal "$(named "$PYTHON" -I -u in/read.py)" read.py
+	assert_equal "$(named "$PYTHON" -m pytest a.py)" pytest
+	assert_equal "$(named "$PYTHON" -c 'a.b')" python3
+	assert_equal "$(named sh -ec ./a.out)" sh
+}

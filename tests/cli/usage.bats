@@ -104,3 +104,17 @@ read|ok|1|64|16777216|1
 crash-at-exit|crashed|1|64|16777216|1"
 	assert_equal "$(sql 'SELECT max_concurrency FROM results WHERE run_id = 1')" 1
 }
+
+@test "a near miss is told what to type instead" {
+	hints() {
+		run -2 netbench "${@:2}"
+		assert_contains "$output" "$1"
+	}
+	# shellcheck disable=SC2016 # The mistake is a shell's variable in a suite.
+	echo '{"cases": {"name": "a", "command": ["echo", "${HOME}"]}}' >mine.json
+	hints "did you mean the file mine.json" time mine
+	hints "{env:HOME}" time mine.json
+	hints "wire_bytes_down" time --budget down=1GB -- true
+	hints "leave out the quotes" time -- "curl -s http://127.0.0.1/a"
+	hints "options go after the command" --db a.db log
+}
