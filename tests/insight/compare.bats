@@ -144,3 +144,10 @@ sampled() {
 	assert_contains "$output" '| 4, 4 | **1.99× slower** |'
 	refute_contains "$output" '<b>'
 }
+
+@test "a difference in what was measured is told before any ratio" {
+	netbench time -- netbench mark phase read
+	netbench time --measure read -- netbench mark phase read
+	run -0 netbench compare b1 b2
+	assert_contains "${output%%B/A*}" "A measured the whole run and B phase read"
+}

@@ -95,7 +95,7 @@ static int examine(struct comparison *comparison, struct db *db, struct pair *pa
 	}
 	if (direction && find_divergence(db, pair, direction > 0 ? SIDE_B : SIDE_A, err) < 0)
 		return -1;
-	if (find_trouble(db, pair, err) < 0)
+	if (find_trouble(db, pair, typical, err) < 0)
 		return -1;
 	return find_differences(db, typical, &comparison->differences, err);
 }

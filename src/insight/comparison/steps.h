@@ -6,7 +6,8 @@
 /* Fills in the pairs' groups, and what is unpaired. `across_cases` disregards the cases' names. */
 void pair_groups(struct comparison *comparison, bool across_cases);
 
-int find_trouble(struct db *db, struct pair *pair, struct error *err);
+int find_trouble(struct db *db, struct pair *pair, const struct result typical[SIDE_COUNT],
+		 struct error *err);
 /*
  * `typical` holds each side's run nearest its median time, here with its ledger. `direction` is 1
  * if B is slower, -1 if it is faster, and 0 for neither.

@@ -1,4 +1,4 @@
-/* Crashes, failures and checksums that one side has and the other has not. */
+/* Crashes, failures, checksums and measured phases that one side has and the other has not. */
 #include "base/buffer.h"
 #include "base/text.h"
 #include "insight/comparison/steps.h"
@@ -130,8 +130,23 @@ static int compare_checksums(struct db *db, struct pair *pair, struct error *err
 	return outcome;
 }
 
-int find_trouble(struct db *db, struct pair *pair, struct error *err)
+static void compare_phases(struct pair *pair, const struct result typical[SIDE_COUNT])
 {
+	const char *a = typical[SIDE_A].measure, *b = typical[SIDE_B].measure;
+	if (text_equal(a, b))
+		return;
+	add_trouble(
+		pair, false, typical[SIDE_B].run_id,
+		xasprintf(
+			"A measured %s%s and B %s%s, so their figures may not be of the same work.",
+			a ? "phase " : "the whole run", text_or_empty(a),
+			b ? "phase " : "the whole run", text_or_empty(b)));
+}
+
+int find_trouble(struct db *db, struct pair *pair, const struct result typical[SIDE_COUNT],
+		 struct error *err)
+{
+	compare_phases(pair, typical);
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
 		if (compare_status(db, pair, kinds[i].status, kinds[i].verb, err) < 0)
 			return -1;

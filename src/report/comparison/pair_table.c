@@ -47,7 +47,15 @@ static struct amount format_ratio(double ratio)
 	return out;
 }
 
-static void add_ratio(struct table *table, const struct ratio *ratio)
+static bool has_95_interval(const struct comparison *comparison)
+{
+	array_each(pair, &comparison->pairs)
+		if (!isnan(pair->time.p) && pair->time.confidence >= 0.95)
+			return true;
+	return false;
+}
+
+static void add_ratio(struct table *table, const struct ratio *ratio, bool heading_says_95)
 {
 	table_cell(table, TONE_PLAIN, "%s", format_ratio(ratio->estimate).text);
 	if (isnan(ratio->p)) {
@@ -56,7 +64,8 @@ static void add_ratio(struct table *table, const struct ratio *ratio)
 		return;
 	}
 	table_cell(table, TONE_PLAIN, "%s–%s%s", format_ratio(ratio->low).text,
-		   format_ratio(ratio->high).text, ratio->confidence < 0.95 ? " (90%)" : "");
+		   format_ratio(ratio->high).text,
+		   heading_says_95 && ratio->confidence < 0.95 ? " (90%)" : "");
 	if (ratio->p < 0.001)
 		table_cell(table, TONE_PLAIN, "<0.001");
 	else
@@ -78,7 +87,8 @@ void pair_table_times(struct table *table, const struct comparison *comparison,
 	table_column(table, "A", ALIGN_RIGHT);
 	table_column(table, "B", ALIGN_RIGHT);
 	table_column(table, "B/A", ALIGN_RIGHT);
-	table_column(table, "95% interval", ALIGN_RIGHT)->spare = 1;
+	bool says_95 = has_95_interval(comparison);
+	table_column(table, says_95 ? "95% interval" : "90% interval", ALIGN_RIGHT)->spare = 1;
 	table_column(table, "p", ALIGN_RIGHT)->spare = 2;
 	table_column(table, "runs", ALIGN_RIGHT)->spare = 3;
 	table_column(table, "change", ALIGN_LEFT);
@@ -87,7 +97,7 @@ void pair_table_times(struct table *table, const struct comparison *comparison,
 		table_cell(table, TONE_PLAIN, "%s", labels->items[pair - comparison->pairs.items]);
 		add_time(table, pair->groups[SIDE_A]);
 		add_time(table, pair->groups[SIDE_B]);
-		add_ratio(table, &pair->time);
+		add_ratio(table, &pair->time, says_95);
 		table_cell(table, TONE_PLAIN, "%zu, %zu", pair->groups[SIDE_A]->counted,
 			   pair->groups[SIDE_B]->counted);
 		table_cell(table, pair_tone(pair), "%s", words ? words : pair_factor(pair).text);
