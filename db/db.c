@@ -61,18 +61,39 @@ static int refuse_newer(const struct db *db, int64_t version, struct error *err)
 }
 
 /* By hand, because SQLite may write to a file that it only opens, to recover a journal. */
-static int check_header(const struct db *db, enum db_access access, struct error *err)
+static ssize_t read_header(int fd, unsigned char header[HEADER_BYTES])
+{
+	struct stat info;
+	return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) ? pread(fd, header, HEADER_BYTES, 0)
+							      : -1;
+}
+
+static bool is_our_header(const unsigned char *header, ssize_t bytes)
+{
+	return bytes == HEADER_BYTES && memcmp(header, "SQLite format 3", 16) == 0 &&
+	       memcmp(header + HEADER_APPLICATION_AT, APPLICATION_ID, 4) == 0;
+}
+
+bool db_is_results_file(const struct db *db, const char *path)
 {
 	unsigned char header[HEADER_BYTES];
 	struct stat info;
-	ssize_t got = -1;
-	if (fstat(db->lock_fd, &info) == 0 && S_ISREG(info.st_mode))
-		got = pread(db->lock_fd, header, sizeof header, 0);
+	if (is_same_file(path, db->path)) /* Closing it again would drop our locks. */
+		return true;
+	if (stat(path, &info) < 0 || !S_ISREG(info.st_mode))
+		return false;
+	scoped_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return is_our_header(header, read_header(fd, header));
+}
+
+static int check_header(const struct db *db, enum db_access access, struct error *err)
+{
+	unsigned char header[HEADER_BYTES];
+	ssize_t got = read_header(db->lock_fd, header);
 	if (got == 0)
 		return access == DB_WRITE ? 0
 					  : error_input(err, "%s holds no results yet", db->path);
-	if (got != HEADER_BYTES || memcmp(header, "SQLite format 3", 16) != 0 ||
-	    memcmp(header + HEADER_APPLICATION_AT, APPLICATION_ID, 4) != 0)
+	if (!is_our_header(header, got))
 		return error_input(err,
 				   "%s is not a netbench database; pass another file with --db",
 				   db->path);

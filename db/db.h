@@ -1,6 +1,8 @@
 /* The results file. Only db/ holds SQL or calls SQLite; docs/database.md describes the format. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 enum db_access {
@@ -18,6 +20,9 @@ struct db;
 struct db *db_open(const char *path, enum db_access access, struct error *err);
 void db_close(struct db *db); /* Accepts NULL. Rolls back what was not committed. */
 const char *db_path(const struct db *db);
+
+/* Whether this names a database, the open one or any other, which no output should replace. */
+bool db_is_results_file(const struct db *db, const char *path);
 
 static inline void db_close_pointer(struct db **db)
 {

@@ -91,6 +91,14 @@ DELETE FROM run WHERE run_id = ?;
 -- name: next_finding_position
 SELECT coalesce(max(position) + 1, 0) FROM run_finding WHERE run_id = ?;
 
+-- name: append_info
+INSERT INTO run_info
+SELECT ?1, coalesce(max(position) + 1, 0), ?2, ?3 FROM run_info WHERE run_id = ?1;
+
+-- name: delete_info_of_batch
+DELETE FROM run_info
+WHERE run_id IN (SELECT run_id FROM run WHERE batch_id = ?1) AND instr(name, ?2) = 1;
+
 -- name: finish_batch
 UPDATE batch SET finished_at = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE batch_id = ?;
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "db/amend.h"
 #include "db/load.h"
 #include "insight/budget_check.h"
 #include "record/params.h"
@@ -52,6 +53,20 @@ static int judge_run(void *user, const struct result *result, struct error *err)
 	return 0;
 }
 
+/* A broken budget is stored with the run that broke it most. */
+static int settle(struct db *db, const char *label, struct budget_check *check,
+		  struct strlist *broken_budgets, struct error *err)
+{
+	int64_t run_id;
+	scoped_free char *how = check->budget.column ? budget_check_finish(check, &run_id) : NULL;
+	if (!how)
+		return 0;
+	strlist_adopt(broken_budgets, xasprintf("%s: %s", label, how));
+	scoped_free char *name = xasprintf(REMARK_BUDGET "%s", check->budget.column->name);
+	scoped_free char *remark = xasprintf("budget broken: %s", how);
+	return db_add_info(db, run_id, &(struct info){ name, remark }, err);
+}
+
 int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
 		struct strlist *broken_budgets, struct error *err)
 {
@@ -61,14 +76,12 @@ int judge_batch(struct db *db, const struct selection *runs, const struct plan *
 		outcome = watch_variant(&judge, plan, &plan->variants.items[i], err);
 	if (outcome == 0)
 		outcome = db_each_result(db, runs, WITHOUT_LEDGER, judge_run, &judge, err);
+	if (outcome == 0 && judge.watched.count) /* A resumed batch is judged anew. */
+		outcome = db_remove_info(db, runs->batch_id, REMARK_BUDGET, err);
 	array_each(watched, &judge.watched) {
-		array_each(check, &watched->checks) {
-			scoped_free char *how =
-				check->budget.column ? budget_check_finish(check) : NULL;
-			if (how)
-				strlist_adopt(broken_budgets,
-					      xasprintf("%s: %s", watched->label, how));
-		}
+		array_each(check, &watched->checks)
+			if (settle(db, watched->label, check, broken_budgets, err) < 0)
+				outcome = -1;
 		free(watched->label);
 		array_free(&watched->checks);
 	}

@@ -50,9 +50,7 @@ int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *para
 }
 
 struct matcher {
-	/* From a run's identity to its first step that is not yet matched, plus 1. */
-	struct map steps;
-	size_t *next_twin; /* Redaction can give two steps one identity. */
+	struct map steps; /* From a run's identity to its step, plus 1. */
 	int64_t *states;
 };
 
@@ -67,13 +65,10 @@ static int match_run(void *user, const struct result *result, struct error *err)
 	(void)err;
 	struct matcher *matcher = user;
 	scoped_free char *identity = identity_of(result, result->repeat);
-	struct map_entry *entry = map_put(&matcher->steps, identity, strlen(identity));
-	size_t place = (size_t)entry->value;
-	if (place) {
+	size_t place = (size_t)map_get(&matcher->steps, identity, strlen(identity));
+	if (place)
 		matcher->states[place - 1] =
 			result->status <= STATUS_INTERRUPTED ? result->run_id : STEP_FINISHED;
-		entry->value = (void *)matcher->next_twin[place - 1];
-	}
 	return 0;
 }
 
@@ -89,18 +84,28 @@ int64_t *resume_match_steps(struct db *db, int64_t batch_id, const struct plan *
 	if (!runs.run_ids.count)
 		return take(states);
 
-	scoped_free size_t *next_twin = xcalloc(plan->steps.count, sizeof *next_twin);
-	struct matcher matcher = { .next_twin = next_twin, .states = states };
-	for (size_t place = plan->steps.count; place; place--) {
-		struct step step = plan->steps.items[place - 1];
+	struct matcher matcher = { .states = states };
+	for (size_t i = 0; i < plan->steps.count; i++) {
+		struct step step = plan->steps.items[i];
 		scoped_result struct result planned = { 0 };
 		variant_identify(&plan->variants.items[step.variant], &planned);
 		scoped_free char *identity = identity_of(&planned, step.repeat);
-		struct map_entry *entry = map_put(&matcher.steps, identity, strlen(identity));
-		next_twin[place - 1] = (size_t)entry->value;
-		entry->value = (void *)place;
+		map_put(&matcher.steps, identity, strlen(identity))->value = (void *)(i + 1);
 	}
 	int outcome = db_each_result(db, &runs, WITHOUT_LEDGER, match_run, &matcher, err);
 	map_free(&matcher.steps);
 	return outcome < 0 ? NULL : take(states);
+}
+
+int resume_drop_finished(struct db *db, int64_t batch_id, struct plan *plan, struct error *err)
+{
+	scoped_free int64_t *states = resume_match_steps(db, batch_id, plan, err);
+	size_t kept = 0;
+	if (!states)
+		return -1;
+	for (size_t i = 0; i < plan->steps.count; i++)
+		if (states[i] != STEP_FINISHED)
+			plan->steps.items[kept++] = plan->steps.items[i];
+	plan->steps.count = kept;
+	return 0;
 }

@@ -23,3 +23,5 @@ int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *para
  */
 int64_t *resume_match_steps(struct db *db, int64_t batch_id, const struct plan *plan,
 			    struct error *err);
+/* Leaves in the plan only the steps that resuming would make. */
+int resume_drop_finished(struct db *db, int64_t batch_id, struct plan *plan, struct error *err);

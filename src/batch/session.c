@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "batch/machine.h"
 #include "batch/resume.h"
 #include "db/load.h"
@@ -64,6 +66,28 @@ static int store_outcome(struct session *session, struct result *result, struct 
 	return -1;
 }
 
+/* An exact 0 is seldom what the user expected, so say where traffic may have gone. */
+static void remark_on_uncounted(const struct session *session, struct result *result)
+{
+	int64_t internal = 0;
+	if (result->figures.requests != 0)
+		return;
+	array_each(connection, &result->ledger.connections)
+		internal += connection->internal;
+	if (internal)
+		result_add_remark(
+			result, REMARK_UNCOUNTED,
+			"%s connection%s had both ends inside the case; start a server in 'setup', or outside netbench, to count its requests",
+			format_count(internal).text, plural(internal));
+	else if (session->stage->is_narrowed && !result->ledger.connections.count)
+		result_add_remark(result, REMARK_UNCOUNTED,
+				  "no packet passed --filter and --interface");
+	else if (result->left_running)
+		result_add_remark(
+			result, REMARK_UNCOUNTED,
+			"the command ended before its children, which were then stopped; make it wait for them");
+}
+
 int session_run(struct session *session, const struct settings *settings, struct result *result,
 		struct error *err)
 {
@@ -73,10 +97,7 @@ int session_run(struct session *session, const struct settings *settings, struct
 		return -1;
 	int outcome = runner_run(&session->stage->runner, &settings->run, result, &run_err);
 	stage_stop_origin(session->stage);
-	if (session->stage->is_narrowed && result->figures.packets_up == 0 &&
-	    result->figures.packets_down == 0)
-		warn_user("no packet of run %" PRId64 " passed --filter and --interface",
-			  result->run_id);
+	remark_on_uncounted(session, result);
 	diagnose_result(result);
 	if (store_outcome(session, result, err) < 0)
 		return -1;
@@ -134,6 +155,10 @@ static int run_steps(struct session *session, const struct plan *plan, const int
 	for (size_t i = 0; i < plan->steps.count; i++)
 		session->progress.done += earlier[i] == STEP_FINISHED;
 	session->progress.done_before = session->progress.done;
+	if (session->progress.done)
+		warn_user("b%" PRId64 " already has %zu of its %zu runs%s", session->batch.batch_id,
+			  session->progress.done, plan->steps.count,
+			  session->progress.done == plan->steps.count ? "; nothing was run" : "");
 	progress_study_plan(&session->progress, plan);
 	for (size_t i = 0; i < plan->steps.count; i++) {
 		struct step step = plan->steps.items[i];

@@ -39,7 +39,7 @@ static int copy_draft(FILE *draft, const char *path, struct error *err)
 /* By way of a draft, so that an export that is refused leaves the file as it was. */
 static int export_to_file(const struct export *export, const char *path, struct error *err)
 {
-	if (is_same_file(path, db_path(export->db)))
+	if (db_is_results_file(export->db, path))
 		return error_input(err, "%s holds the results; give -o another file", path);
 	scoped_stream FILE *draft = tmpfile();
 	scoped_fd int original = dup(STDOUT_FILENO);
@@ -63,6 +63,9 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	if (!db ||
 	    db_select(db, arguments.words.count ? arguments.words.items[0] : NULL, &runs, err) < 0)
 		return -1;
+	if (!settings.format && text_ends_with(settings.output, ".html"))
+		return error_input(err, "export writes no HTML; use 'netbench report -o %s'",
+				   settings.output);
 	const char *format = settings.format ? settings.format : export_format_for(settings.output);
 	struct export export = { db, &runs, format, settings.view };
 	return text_equal(settings.output, "-") ? export_print(&export, err)

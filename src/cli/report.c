@@ -51,7 +51,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	scoped_db struct db *db = db_open(settings.db, DB_READ, err);
 	if (!db)
 		return -1;
-	if (is_same_file(settings.output, db_path(db)))
+	if (db_is_results_file(db, settings.output))
 		return error_input(
 			err, "%s holds the results; give -o another file, such as report.html",
 			settings.output);

@@ -1,5 +1,4 @@
 /* track and time: one command, with and without the capture. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/redact.h"
@@ -10,7 +9,6 @@
 #include "cli/listing.h"
 #include "cli/results.h"
 #include "keeper/keeper.h"
-#include "report/table.h"
 
 struct track {
 	struct plan_options plan;
@@ -79,12 +77,23 @@ static bool has_subject(const struct track *track)
 	return track->arguments.words.count || track->arguments.command.count;
 }
 
+static bool shapes_plan(const struct plan_options *plan)
+{
+	return plan->name || plan->budgets.count || plan->measure || plan->shard ||
+	       plan->repeat != UNKNOWN || plan->warmup != UNKNOWN ||
+	       plan->memory_limit_bytes != UNKNOWN || !isnan(plan->timeout_s);
+}
+
 static int check_options(const struct track *track, struct error *err)
 {
 	if (!has_subject(track) && !track->resume)
 		return error_input(
 			err,
 			"nothing to run; name a suite or case (see 'netbench list'), or put a command after '--'");
+	if (!has_subject(track) && shapes_plan(&track->plan))
+		return error_input(
+			err,
+			"--resume alone keeps the batch's own repeats, limits and budgets; to change them, name a target");
 	if (track->capture.save_keys && !track->capture.save_pcap)
 		return error_input(
 			err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
@@ -101,11 +110,15 @@ static int find_resumed(struct track *track, struct db *db, struct plan *plan, i
 	if (resume_find_batch(db, track->kind, track->label, has_subject(track) ? plan : NULL,
 			      batch_id, err) < 0)
 		return -1;
-	if (has_subject(track))
+	if (has_subject(track)) {
+		if (*batch_id == UNKNOWN)
+			warn_user("no batch has these suites and options; starting afresh");
 		return 0;
+	}
 	if (*batch_id == UNKNOWN)
-		return error_input(err, "%s has no unfinished batch of '%s'; see 'netbench log'",
-				   db_path(db), track->kind);
+		return error_input(err, "%s has no unfinished batch of '%s'%s; see 'netbench log'",
+				   db_path(db), track->kind,
+				   track->label ? " with that label" : "");
 	if (resume_load_plan(db, *batch_id, &track->plan.params, plan, err) < 0)
 		return -1;
 	array_each(variant, &plan->variants)
@@ -125,16 +138,12 @@ static int print_outcome(const struct track *track, struct session *session,
 	if (session->has_unstored && runs.run_ids.count &&
 	    runs.run_ids.items[runs.run_ids.count - 1] == session->unstored.run_id)
 		runs.run_ids.count--;
+	int status = judge_batch(session->db, &runs, plan, &broken, err);
 	if (results_print(session->db, &runs, track->json, err) < 0)
 		return -1;
-	int status = judge_batch(session->db, &runs, plan, &broken, err);
-	if (broken.count && !track->json)
-		putchar('\n');
-	array_each(line, &broken)
-		if (track->json)
+	if (track->json) /* The table tells of them itself. */
+		array_each(line, &broken)
 			warn_user("budget broken: %s", *line);
-		else
-			print_paragraph(TONE_BAD, "Budget broken:", "%s.", *line);
 	if (!session->has_unstored)
 		results_print_stored(session->db, &runs, status == EXIT_OK);
 	if (status < 0 || !runner_was_interrupted())
@@ -143,25 +152,39 @@ static int print_outcome(const struct track *track, struct session *session,
 	return EXIT_INTERRUPTED;
 }
 
+static bool is_blind_to_loopback(const struct track *track)
+{
+	return !text_equal(track->interface, "any") && !text_equal(track->interface, "lo");
+}
+
+static int print_plan(struct track *track, struct plan *plan, struct error *err)
+{
+	scoped_stage struct stage stage = { .blind_to_loopback = is_blind_to_loopback(track) };
+	scoped_db struct db *db = track->resume ? db_open(track->db, DB_READ, err) : NULL;
+	int64_t resumed_id = UNKNOWN;
+	if (!db && !has_subject(track))
+		return -1;
+	if (db && find_resumed(track, db, plan, &resumed_id, err) < 0)
+		return -1;
+	if (resumed_id != UNKNOWN && resume_drop_finished(db, resumed_id, plan, err) < 0)
+		return -1;
+	return stage_check(&stage, plan, err) < 0 ? -1 : listing_print_plan(plan, track->json, err);
+}
+
 static int measure(struct track *track, struct error *err)
 {
 	scoped_plan struct plan plan = { 0 };
 	scoped_db struct db *db = NULL;
-	scoped_stage struct stage stage = { .blind_to_loopback =
-						    !text_equal(track->interface, "any") &&
-						    !text_equal(track->interface, "lo") };
+	scoped_stage struct stage stage = { .blind_to_loopback = is_blind_to_loopback(track) };
 	int64_t resumed_id = UNKNOWN;
 	if (has_subject(track) && plan_make(&plan, &track->arguments.words,
 					    &track->arguments.command, &track->plan, err) < 0)
 		return -1;
-	if (track->resume && (!has_subject(track) || !track->dry_run) &&
-	    (!(db = db_open(track->db, DB_WRITE, err)) ||
-	     find_resumed(track, db, &plan, &resumed_id, err) < 0))
-		return -1;
 	if (track->dry_run)
-		return stage_check(&stage, &plan, err) < 0
-			       ? -1
-			       : listing_print_plan(&plan, track->json, err);
+		return print_plan(track, &plan, err);
+	if (track->resume && (!(db = db_open(track->db, DB_WRITE, err)) ||
+			      find_resumed(track, db, &plan, &resumed_id, err) < 0))
+		return -1;
 	const struct live_options *capture = track->capture.pcap ? &track->capture : NULL;
 	if (stage_open(&stage, &track->runner, capture, err) < 0 ||
 	    stage_check(&stage, &plan, err) < 0)

@@ -1,6 +1,5 @@
 #include "insight/budget_check.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -50,7 +49,7 @@ static struct amount spell(const char *column, double value)
 	return out;
 }
 
-char *budget_check_finish(struct budget_check *check)
+char *budget_check_finish(struct budget_check *check, int64_t *run_id)
 {
 	scoped_numbers struct numbers values = check->values;
 	check->values = (struct numbers){ 0 };
@@ -58,14 +57,16 @@ char *budget_check_finish(struct budget_check *check)
 	struct amount limit = spell(column, check->budget.limit);
 	bool by_median = text_ends_with(column, "_s") || text_equal(column, "peak_rss_bytes");
 	double median = numbers_median(&values);
+	*run_id = check->worst_run_id;
 	if (by_median && median > check->budget.limit)
 		return xasprintf("the median %s is %s, over the limit of %s", column,
 				 spell(column, median).text, limit.text);
 	if (!by_median && values.count && check->worst > check->budget.limit)
-		return xasprintf("%s is %s in run %" PRId64 ", over the limit of %s", column,
-				 spell(column, check->worst).text, check->worst_run_id, limit.text);
+		return xasprintf("%s is %s, over the limit of %s", column,
+				 spell(column, check->worst).text, limit.text);
+	*run_id = check->doubtful_run_id;
 	if (check->doubt)
-		return xasprintf("%s is %s in run %" PRId64 ", so it cannot pass the limit of %s",
-				 column, check->doubt, check->doubtful_run_id, limit.text);
+		return xasprintf("%s is %s, so it cannot pass the limit of %s", column,
+				 check->doubt, limit.text);
 	return NULL;
 }

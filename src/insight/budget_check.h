@@ -15,5 +15,6 @@ struct budget_check { /* Start from all zeros and a budget. */
 };
 
 void budget_check_add(struct budget_check *check, const struct result *result);
-/* How it was broken, which the caller frees; NULL if it holds. Also frees the values. */
-char *budget_check_finish(struct budget_check *check);
+/* How it was broken, which the caller frees, and by which run; NULL if it holds. Frees the values.
+ */
+char *budget_check_finish(struct budget_check *check, int64_t *run_id);

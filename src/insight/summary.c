@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 /* An outlier is this many spreads from the median, and also far enough to matter. */
 #define OUTLIER_SPREADS 5
 #define OUTLIER_SHARE 0.25
 #define OUTLIER_LEAST_S 0.005
 #define OUTLIER_LEAST_RUNS 3
+
+#define MOST_REMARKS 32 /* More than netbench has names; an imported file may have any. */
 
 static double known(int64_t value)
 {
@@ -39,10 +43,26 @@ static struct group *group_of(struct summary *summary, const struct result *resu
 	return &summary->groups.items[(size_t)entry->value - 1];
 }
 
+static void add_remark(struct summary *summary, struct group *group, const struct info *info,
+		       int64_t run_id)
+{
+	const char *name = map_intern(&summary->strings, info->name);
+	array_each(known, &group->remarks)
+		if (known->name == name)
+			return;
+	if (group->remarks.count < MOST_REMARKS)
+		*array_push(&group->remarks) =
+			(struct remark){ name, map_intern(&summary->strings, info->value), run_id,
+					 text_starts_with(name, REMARK_BUDGET) };
+}
+
 void summary_add(struct summary *summary, const struct result *result)
 {
 	const struct figures *figures = &result->figures;
 	struct group *group = group_of(summary, result);
+	array_each(info, &result->info)
+		if (info_is_remark(info))
+			add_remark(summary, group, info, result->run_id);
 	group->counted += result_counts(result);
 	*array_push(&group->samples) = (struct sample){
 		.run_id = result->run_id,
@@ -80,8 +100,10 @@ int summary_load(struct summary *summary, struct db *db, const struct selection 
 
 void summary_free(struct summary *summary)
 {
-	array_each(group, &summary->groups)
+	array_each(group, &summary->groups) {
 		array_free(&group->samples);
+		array_free(&group->remarks);
+	}
 	array_free(&summary->groups);
 	map_free(&summary->index);
 	map_free(&summary->strings);

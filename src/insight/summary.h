@@ -31,10 +31,17 @@ struct sample {
 	double values[QUANTITY_COUNT]; /* NAN where unknown. */
 };
 
+struct remark { /* See REMARK_PREFIX. */
+	const char *name, *text;
+	int64_t run_id;
+	bool is_breach; /* Of a budget, so that the batch failed. */
+};
+
 struct group { /* The summary owns the text. */
 	const char *suite, *case_name, *params;
 	const char *machine;
 	ARRAY(struct sample) samples; /* In the order run. */
+	ARRAY(struct remark) remarks; /* The first of each name. */
 	size_t counted;		      /* How many of them count. */
 };
 

@@ -67,6 +67,29 @@ void result_set_status(struct result *result, enum status status, const char *fo
 	result->reason = result_keep(result, reason);
 }
 
+void result_add_remark(struct result *result, const char *name, const char *format, ...)
+{
+	char text[1024];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	*array_push(&result->info) = (struct info){ name, result_keep(result, text) };
+}
+
+bool info_is_remark(const struct info *info)
+{
+	return info->value && text_starts_with(info->name, REMARK_PREFIX);
+}
+
+const char *result_info(const struct result *result, const char *name)
+{
+	array_each(info, &result->info)
+		if (text_equal(info->name, name))
+			return info->value;
+	return NULL;
+}
+
 bool result_is_acceptable(const struct result *result)
 {
 	return result->status == STATUS_OK || result->status == STATUS_SKIPPED ||

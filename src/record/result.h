@@ -90,6 +90,7 @@ struct result {
 	enum status status;
 	const char *reason; /* One line, for any status but ok. */
 	bool measured;	    /* What is measured finished. */
+	bool left_running;  /* Some process outlived the command. Not stored. */
 	int64_t exit_code;
 	const char *signal;
 	double total_s;
@@ -122,6 +123,17 @@ const char *result_keep(struct result *result, const char *text);
 /* Sets the status and its reason, unless one that wins over it is set already. */
 void result_set_status(struct result *result, enum status status, const char *format, ...)
 	PRINTF_LIKE(3);
+
+/* Info rows that are netbench's own, and that tables repeat. A case cannot mark such a name. */
+#define REMARK_PREFIX "netbench."
+#define REMARK_IGNORED_MARKS REMARK_PREFIX "ignored_marks"
+#define REMARK_TEARDOWN REMARK_PREFIX "teardown"
+#define REMARK_UNCOUNTED REMARK_PREFIX "uncounted"
+#define REMARK_BUDGET REMARK_PREFIX "budget." /* And the column. */
+void result_add_remark(struct result *result, const char *name, const char *format, ...)
+	PRINTF_LIKE(3);
+bool info_is_remark(const struct info *info);
+const char *result_info(const struct result *result, const char *name); /* Or NULL. */
 
 /* Ok, skipped, or what the case said to expect. */
 bool result_is_acceptable(const struct result *result);

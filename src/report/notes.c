@@ -96,7 +96,7 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
-				"slow first run, %s against a median of %s; a warm-up run (--warmup) fills caches.",
+				"slow first run, %s against a median of %s; if cold caches are the cause, --warmup helps.",
 				format_seconds(doubts.slow_first->values[QUANTITY_TIME]).text,
 				median.text));
 	if (doubts.farthest)
@@ -129,7 +129,7 @@ static void note_verdict(struct notes *notes, const struct finding *verdict,
 		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN, finding_text(verdict));
 	else if (result->findings.count == 1)
 		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN,
-			 xasprintf("no waste found; too short to read much into [%s].",
+			 xasprintf("no waste found, and no clear limit; the nearest is [%s].",
 				   verdict->rule));
 }
 
@@ -181,6 +181,7 @@ static void print_note(const struct note *note)
 static void print_section(struct notes *notes, enum section section)
 {
 	size_t count = notes->lists[section].count, most = sections[section].most;
+	most += count == most + 1; /* One more takes no more room than saying so. */
 	if (count)
 		putchar('\n');
 	if (section == FINDINGS)
@@ -197,6 +198,10 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 	for (enum status status = 0; status < STATUS_OK; status++)
 		if (note_status(notes, group, status, err) < 0)
 			return -1;
+	array_each(remark, &group->remarks)
+		add_note(notes, remark->is_breach ? TROUBLE : DOUBTS,
+			 remark->is_breach ? TONE_BAD : TONE_WARN, remark->run_id,
+			 xasprintf("%s.", remark->text));
 	return note_doubts(notes, group, err) < 0 ? -1 : note_typical(notes, group, err);
 }
 

@@ -105,10 +105,10 @@ static void add_figure_columns(struct table *table, bool amplified)
 {
 	table_column(table, "time", ALIGN_RIGHT);
 	struct table_column *spread = table_column(table, "", ALIGN_LEFT);
-	spread->spare = 1;
+	spread->spare = 2;
 	spread->hugs = true;
 	table_column(table, "ratio", ALIGN_RIGHT)->spare = 5;
-	table_column(table, "requests", ALIGN_RIGHT)->spare = 2;
+	table_column(table, "requests", ALIGN_RIGHT)->spare = 1;
 	table_column(table, "down", ALIGN_RIGHT)->spare = amplified ? 9 : 4;
 	table_column(table, "in flight", ALIGN_RIGHT)->spare = 10;
 	table_column(table, "at once", ALIGN_RIGHT)->spare = 8;

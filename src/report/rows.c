@@ -29,6 +29,9 @@ static void table_add(struct row_printer *printer, size_t column, struct cell ce
 		printer->table.columns.items[column].align = ALIGN_RIGHT;
 	if (cell.type == CELL_NULL)
 		table_cell(&printer->table, TONE_DIM, "NULL");
+	else if (cell.type == CELL_NUMBER &&
+		 strchr(cell.text, '.')) /* The last digits are noise. */
+		table_cell(&printer->table, TONE_PLAIN, "%.12g", strtod(cell.text, NULL));
 	else
 		table_cell(&printer->table, TONE_PLAIN, "%s", cell.text);
 }

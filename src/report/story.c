@@ -110,9 +110,13 @@ static void print_marks(const struct result *result)
 	array_each(metric, &result->metrics)
 		buffer_printf(&text, ", %s %s", metric->name, format_number(metric->value).text);
 	array_each(info, &result->info)
-		buffer_printf(&text, ", %s %s", info->name, text_or_empty(info->value));
+		if (!info_is_remark(info))
+			buffer_printf(&text, ", %s %s", info->name, text_or_empty(info->value));
 	if (text.length)
 		print_paragraph(TONE_PLAIN, NULL, "%s", text.data + strlen(", "));
+	array_each(info, &result->info)
+		if (info_is_remark(info))
+			print_paragraph(TONE_WARN, "warning:", "%s.", info->value);
 	if (result->requests_exact == 0) {
 		scoped_free char *sentence = sentence_why_inexact(result);
 		print_paragraph(TONE_WARN, "not exact:", "%s", sentence);

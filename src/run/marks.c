@@ -9,7 +9,6 @@
 #include "base/units.h"
 
 #define BLANKS " \t"
-#define OWN_PREFIX "netbench." /* Of info that only netbench gives. */
 #define QUOTED_COLUMNS 60
 
 void marks_begin(struct marks *marks, struct result *result, int64_t zero_ns)
@@ -85,7 +84,7 @@ static bool take_info(struct marks *marks, char *rest, double time_s)
 	(void)time_s;
 	const char *key = next_word(&rest);
 	struct map_entry *entry =
-		text_starts_with(key, OWN_PREFIX) ? NULL : entry_for(&marks->info, key);
+		text_starts_with(key, REMARK_PREFIX) ? NULL : entry_for(&marks->info, key);
 	if (!entry)
 		return false;
 	if (!entry->value)
@@ -194,9 +193,9 @@ static void keep_info(struct marks *marks)
 	}
 	if (!marks->ignored)
 		return;
-	scoped_free char *note = xasprintf("%s; the first: %s", format_count(marks->ignored).text,
-					   marks->first_ignored);
-	*array_push(&result->info) = (struct info){ MARKS_IGNORED_INFO, result_keep(result, note) };
+	result_add_remark(result, REMARK_IGNORED_MARKS, "ignored %s mark%s; the first: %s",
+			  format_count(marks->ignored).text, plural(marks->ignored),
+			  marks->first_ignored);
 }
 
 const char *marks_finish(struct marks *marks, int64_t now_ns)

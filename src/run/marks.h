@@ -6,7 +6,6 @@
 #include "record/result.h"
 
 /* Past these a mark is ignored, and counted. */
-#define MARKS_IGNORED_INFO "netbench.ignored_marks"
 #define MARKS_LINE_BYTES PIPE_BUF
 #define MARKS_NAME_BYTES 128
 #define MARKS_PHASES 256

@@ -222,6 +222,7 @@ static void conclude(struct measurement *m, enum ending ending)
 {
 	struct result *result = m->result;
 	const char *skip_reason = stop_clock(m, ending);
+	result->left_running = ending == ENDING_EXIT && m->job.tree.count;
 	if (ending == ENDING_TIMEOUT && m->job.watch)
 		take_last_stacks(m);
 	job_end(&m->job, ending != ENDING_MEMORY_LIMIT);

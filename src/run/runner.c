@@ -98,11 +98,8 @@ static int run_steps(struct surroundings *around, const struct planned_run *run,
 	struct error later;
 	if (run_aside(&teardown, around, run, &run->teardown, status < 0 ? &later : err) < 0)
 		return -1;
-	if (teardown.failure) { /* The measurement stands. */
-		warn_user("teardown failed: %s", teardown.failure);
-		*array_push(&result->info) =
-			(struct info){ "netbench.teardown", result_keep(result, teardown.failure) };
-	}
+	if (teardown.failure) /* The measurement stands. */
+		result_add_remark(result, REMARK_TEARDOWN, "teardown failed: %s", teardown.failure);
 	return status;
 }
 

@@ -95,10 +95,8 @@ static void judge_crash(struct result *result, pid_t command_pid)
 /* A mark that is missing has often been written, but wrongly. */
 static char *remark_on_ignored_marks(const struct result *result)
 {
-	array_each(info, &result->info)
-		if (text_equal(info->name, MARKS_IGNORED_INFO))
-			return xasprintf(" (marks ignored: %s)", info->value);
-	return xstrdup("");
+	const char *ignored = result_info(result, REMARK_IGNORED_MARKS);
+	return ignored ? xasprintf(" (%s)", ignored) : xstrdup("");
 }
 
 /* As numbers: printf's %x drops the leading zero of one checksum in sixteen. */

@@ -55,10 +55,16 @@ runs() {
 	kill -KILL $!
 	wait_until sh -c 'netbench show --runs | grep -q interrupted'
 	assert_equal "$(sql 'SELECT count(*) FROM results')" 20
+	assert_equal "$(netbench time --resume --dry-run --json | jq length)" 17
+	assert_equal "$(netbench time matrix.json --resume --dry-run --json | jq length)" 17
+	run -2 netbench time --resume --repeat 5
+	assert_contains "$output" "to change them, name a target"
 	run -1 netbench time --resume
+	assert_contains "$output" "b1 already has 19 of its 36 runs"
 	assert_equal "$(runs netbench.db)" "$(runs whole.db)"
 	assert_equal "$(wc -l <log)" 37
 	run -1 netbench time matrix.json --resume
+	assert_contains "$output" "nothing was run"
 	assert_equal "$(wc -l <log)" 37
 	run -2 netbench time --resume
 }
@@ -104,10 +110,35 @@ runs() {
 	start_origin .
 	twice_once='curl -s "$0/slow"; test -e again || { touch again; curl -s "$0/slow"; }'
 	run -1 track --repeat 3 --budget requests=1 -- sh -c "$twice_once" "$ORIGIN"
-	assert_contains "$output" "requests is 2 in run 6, over the limit of 1"
+	assert_equal "$(sql 'SELECT run_id, name, value FROM info WHERE run_id >= 6')" \
+		"6|netbench.budget.requests|budget broken: requests is 2, over the limit of 1"
+	for again in show 'show 6' 'export --format markdown' 'report -o -'; do
+		# shellcheck disable=SC2086 # These are several words.
+		assert_contains "$(netbench $again | tr -s ' \n' ' ')" "requests is 2, over the limit of 1"
+	done
 	run -0 track --budget requests=1 -- curl -s "$ORIGIN/slow"
 	run -1 track --budget requests=1 --headers-only -- curl -s "$ORIGIN/slow"
 	assert_contains "$output" "only an estimate"
+}
+
+@test "a resumed batch's budgets are judged anew" {
+	for _ in 1 2; do run -1 netbench time --resume --budget wall_s=1ms -- sleep 0.02; done
+	assert_equal "$(sql 'SELECT run_id, name FROM info')" "1|netbench.budget.wall_s"
+}
+
+@test "an exact count of 0 says where the traffic went" {
+	need_root
+	start_origin .
+	said() { sql "SELECT value FROM info WHERE name = 'netbench.uncounted' AND run_id = $1"; }
+	track -- "$PYTHON" -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); socket.create_connection(s.getsockname())'
+	assert_contains "$(said 1)" "1 connection had both ends inside the case"
+	track -- sh -c 'sleep 60 &'
+	assert_contains "$(said 2)" "the command ended before its children"
+	track --filter 'port 1' -- curl -s "$ORIGIN/"
+	assert_contains "$(netbench show b3)" "no packet passed --filter"
+	track -- true
+	track -- sh -c 'sleep 60 & curl -s "$0/"' "$ORIGIN"
+	assert_equal "$(said 4)$(said 5)" ""
 }
 
 @test "a batch records its machine, commit and suite" {

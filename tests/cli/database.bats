@@ -169,3 +169,11 @@ hold_a_query() {
 	run -1 grep -a s3cr netbench.db
 	assert_contains "$(sql 'SELECT command FROM results')" "x?sig=REDACTED&sp=r"
 }
+
+@test "no output replaces a database, even one that is not open" {
+	netbench time -- true
+	cp netbench.db copy.db
+	run -2 netbench export -o copy.db
+	run -2 netbench report -o copy.db
+	cmp netbench.db copy.db
+}

@@ -28,14 +28,16 @@ add_finding() {
 
 @test "under the table, a short run's cpu-bound is only named, and gives way to a finding" {
 	netbench time --param n=1 --param n=2 --param n=3 --param n=4 -- true
-	sql "UPDATE run SET wall_s = iif(run_id = 4, 2, 0.2), system_s = 0, user_s = iif(run_id = 3, 0.3, 0.1)"
+	sql "UPDATE run SET wall_s = iif(run_id = 4, 2, 0.2), system_s = 0, user_s = CASE run_id WHEN 3 THEN 0.3 WHEN 4 THEN 1 ELSE 0.1 END"
 	for run_id in 1 2 3 4; do add_finding "$run_id" cpu-bound NULL; done
 	add_finding 2 redirects 0.1
 	assert_equal "$(netbench show | grep -F cpu-bound)" \
-		"true n=1: no waste found; too short to read much into [cpu-bound].
+		"true n=1: no waste found, and no clear limit; the nearest is [cpu-bound].
 true n=3: [cpu-bound] About cpu-bound in run 3.
 true n=4: [cpu-bound] About cpu-bound in run 4."
 	assert_contains "$(netbench show 1)" '[cpu-bound] About cpu-bound in run 1.'
+	sql 'UPDATE run SET user_s = 0.02 WHERE run_id = 4'
+	assert_contains "$(netbench show)" 'true n=1 and 1 more: no waste found'
 }
 
 @test "every table marks a lower bound, also beside a repeat that is only an estimate" {

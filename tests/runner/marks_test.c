@@ -67,7 +67,8 @@ TEST(junk_is_counted_and_the_next_line_still_holds)
 	assert_int_equal(result.metrics.count, 0);
 	assert_null(result.checksum);
 	assert_int_equal(result.info.count, 1);
-	assert_string_equal(result.info.items[0].value, "10; the first: fase \\x1b[2Jread");
+	assert_string_equal(result.info.items[0].value,
+			    "ignored 10 marks; the first: fase \\x1b[2Jread");
 }
 
 TEST(limits_hold)

@@ -191,12 +191,12 @@ static void check_latency(const struct evidence *evidence, struct claim *claim)
 	check_bound(LATENCY, evidence, claim);
 }
 
-/* CPU is the largest share of most short runs on a near server, simply for want of another. */
+/* CPU is the largest share of most short or idle runs, simply for want of another. */
 static bool cpu_is_faint(const struct result *result)
 {
 	const struct figures *figures = &result->figures;
-	bool fills_a_core = figures->user_s + figures->system_s >= figures->wall_s;
-	return figures->wall_s < (fills_a_core ? START_UP_S : SHORT_S);
+	double cores_busy = (figures->user_s + figures->system_s) / figures->wall_s;
+	return cores_busy < MINOR || figures->wall_s < (cores_busy >= 1 ? START_UP_S : SHORT_S);
 }
 
 const struct rule rule_cpu_bound = { "cpu-bound", check_cpu, FINDING_VERDICT,

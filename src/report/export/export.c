@@ -10,6 +10,7 @@ static const struct format {
 	int (*print)(const struct export *export, struct error *err); /* Without a view. */
 } formats[] = {
 	{ "csv", ".csv", true, NULL },
+	{ "trace", ".trace.json", false, export_trace }, /* Before the ending that it ends in. */
 	{ "json", ".json", true, NULL },
 	{ "markdown", ".md", true, export_markdown },
 	{ "har", ".har", false, export_har },

@@ -57,7 +57,7 @@ static void remark(struct remarks *remarks, const char *label, const char *text)
 		markdown_remark(TONE_PLAIN, lead, text);
 }
 
-/* On the first run that went wrong. */
+/* On the first run that went wrong; then netbench's stored remarks. */
 static int remark_trouble(struct remarks *remarks, const struct group *group, const char *label,
 			  struct error *err)
 {
@@ -70,6 +70,10 @@ static int remark_trouble(struct remarks *remarks, const struct group *group, co
 		scoped_free char *sentence = sentence_with_status(&result);
 		remark(remarks, label, sentence);
 		break;
+	}
+	array_each(stored, &group->remarks) {
+		scoped_free char *sentence = xasprintf("%s.", stored->text);
+		remark(remarks, label, sentence);
 	}
 	return 0;
 }

@@ -28,7 +28,7 @@ struct collection {
 	struct map places, strings;
 	int64_t batch_id; /* Of the first run that counts. */
 	const char *machine, *environment;
-	size_t left_out, lossy;
+	size_t left_out, lossy, crashed;
 };
 
 static void add_python_string(struct buffer *out, const char *text)
@@ -138,6 +138,7 @@ static int collect(void *user, const struct result *result, struct error *err)
 		collection->left_out++;
 		return 0;
 	}
+	collection->crashed += result->status == STATUS_CRASHED;
 	if (timed) {
 		struct buffer *times = value_of(collection, result, "time", "time");
 		if (*buffer_text(times) != '{')
@@ -205,6 +206,9 @@ static int print_file(struct db *db, const struct collection *collection, struct
 	if (collection->lossy)
 		warn_user("%zu run%s dropped packets, which the statistics lack", collection->lossy,
 			  plural((int64_t)collection->lossy));
+	if (collection->crashed)
+		warn_user("%zu run%s crashed after what was measured, which this format cannot say",
+			  collection->crashed, plural((int64_t)collection->crashed));
 	if (collection->left_out)
 		warn_user("left out %zu run%s without a time that counts, as nwb_benchmarks does",
 			  collection->left_out, plural((int64_t)collection->left_out));

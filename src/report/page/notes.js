@@ -98,6 +98,12 @@ function troubleItem(runs) {
 	return item;
 }
 
+// netbench's own remarks on a group's runs: the broken budgets, or the others.
+const remarksOf = (group, breaches) =>
+	(group.remarks ?? [])
+		.filter((stored) => Boolean(stored.is_breach) === breaches)
+		.map(({ run_id, text }) => ({ run: runsById.get(run_id), text: `${capitalised(text)}.` }));
+
 function troubleSection() {
 	const kindOf = (run) =>
 		JSON.stringify([
@@ -107,12 +113,17 @@ function troubleSection() {
 	const kinds = [...groupBy(report.runs.filter(wentWrong), kindOf).values()];
 	const surprises = (runs) => runs.filter((run) => !run.acceptable).length;
 	kinds.sort((a, b) => surprises(b) - surprises(a) || b.length - a.length);
+	const breaches = report.groups.flatMap((group) => remarksOf(group, true));
 	return (
-		kinds.length > 0 &&
+		kinds.length + breaches.length > 0 &&
 		section(
 			"Trouble",
 			"Runs that went wrong, grouped by cause",
-			shortList(kinds, 6, troubleItem),
+			kinds.length > 0 && shortList(kinds, 6, troubleItem),
+			breaches.length > 0 &&
+				shortList(breaches, 6, ({ run, text }) =>
+					noteItem("bad", "budget", whereLink([run]), text),
+				),
 		)
 	);
 }
@@ -185,6 +196,7 @@ function groupCaveats(group) {
 		],
 		["not exact", estimated, `The request count is ${bound}; the run says why.`],
 		["skipped", skipped, skipped?.reason],
+		...remarksOf(group, false).map(({ run, text }) => ["remark", run, text]),
 	]
 		.filter(([, run]) => run)
 		.map(([tag, run, text]) => ({ tag, run, text }));

@@ -49,6 +49,19 @@ static void emit_statistics(struct buffer *out, const struct group *group)
 	emit_number(out, "typical", (double)group_typical(group)->run_id);
 }
 
+static void emit_remarks(struct buffer *out, const struct group *group)
+{
+	emit_open(out, "remarks", '[');
+	array_each(remark, &group->remarks) {
+		emit_open(out, NULL, '{');
+		emit_text(out, "text", remark->text);
+		emit_number(out, "run_id", (double)remark->run_id);
+		emit_flag(out, "is_breach", remark->is_breach);
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}
+
 static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group)
 {
 	enum tone tone;
@@ -65,6 +78,7 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "sign", figure_sign(group_certainty(group)));
 	emit_number(out, "slow_first", doubts.slow_first ? (double)doubts.slow_first->run_id : NAN);
 	emit_number(out, "outliers", (double)doubts.outliers);
+	emit_remarks(out, group);
 	emit_open(out, "run_ids", '[');
 	array_each(sample, &group->samples)
 		emit_number(out, NULL, (double)sample->run_id);
