@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the benchmarks of live captures share: the tests' nginx and namespaces, in a scratch folder.
+# What the shell benchmarks share: verdicts, and the tests' nginx and namespaces, in a scratch folder.
 set -euo pipefail
 bats_require_minimum_version() { :; }
 tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/../tests" && pwd)
