@@ -305,3 +305,44 @@ void json_add_string(struct buffer *out, const char *text)
 	}
 	buffer_add_char(out, '"');
 }
+
+static bool is_key_end(const char *at)
+{
+	for (const char *before = NULL; at != before; at = skip_comment(at + strspn(at, SPACE)))
+		before = at;
+	return *at == ':';
+}
+
+/* Returns where the string ends. */
+static const char *rewrite_string(struct buffer *out, const char *at, json_text_changer *change,
+				  void *user)
+{
+	const char *end = skip_string(at);
+	scoped_json cJSON *string = cJSON_ParseWithLength(at, (size_t)(end - at));
+	scoped_free char *changed =
+		string ? change(user, string->valuestring, is_key_end(end)) : NULL;
+	if (changed && !text_equal(changed, string->valuestring))
+		json_add_string(out, changed);
+	else
+		buffer_add(out, at, (size_t)(end - at));
+	return end;
+}
+
+char *json_file_rewrite(const struct json_file *file, json_text_changer *change, void *user)
+{
+	struct buffer out = { 0 };
+	for (const char *at = file->text, *end; *at; at = end) {
+		if (*at == '"') {
+			end = rewrite_string(&out, at, change, user);
+		} else if ((end = skip_comment(at)) == at) {
+			buffer_add_char(&out, *end++);
+		} else {
+			const char *closing = text_starts_with(at, "/*") ? "*/" : "";
+			scoped_free char *inside =
+				xstrndup(at, (size_t)(end - at) - strlen(closing));
+			scoped_free char *changed = change(user, inside, false);
+			buffer_printf(&out, "%s%s", changed ? changed : inside, closing);
+		}
+	}
+	return buffer_take(&out);
+}

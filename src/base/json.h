@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/buffer.h"
@@ -34,6 +35,13 @@ int json_file_locate(const struct json_file *file, const cJSON *node, struct err
  * written, such as the version 3.10 or a 64-bit seed.
  */
 void json_file_keep_spelling(struct json_file *file, const char *name);
+
+/*
+ * The file's text with each string, and the inside of each comment, as `change` gives it back:
+ * in memory that is then freed, or NULL to leave it as written. The caller frees the result.
+ */
+typedef char *json_text_changer(void *user, const char *text, bool is_key);
+char *json_file_rewrite(const struct json_file *file, json_text_changer *change, void *user);
 
 static inline void json_delete(cJSON **json)
 {

@@ -8,13 +8,10 @@
 #include "base/strlist.h"
 #include "base/text.h"
 
-#define SHORTEST_SECRET_BYTES 6
 #define LONGEST_NAME_BYTES 64
 #define SHORTEST_TOKEN_BYTES 16 /* Where only its look tells a token from a name. */
 #define TOKEN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 #define URL_ENDS " \t\r\n\"'<>\\`"
-
-static struct strlist remembered;
 
 struct stretch {
 	const char *start, *end;
@@ -26,6 +23,13 @@ static bool is_one_of(const char *word, const char *const *list)
 		if (strcasecmp(word, *list) == 0)
 			return true;
 	return false;
+}
+
+static bool is_exactly_one_of(const char *word, const char *const *list)
+{
+	while (*list && !text_equal(word, *list))
+		list++;
+	return *list;
 }
 
 /* Splits at punctuation and at camelCase humps. */
@@ -48,7 +52,7 @@ bool redact_name_is_secret(const char *name)
 	static const char *const secret[] = { "secret",	       "token",	    "password",	  "passwd",
 					      "passphrase",    "signature", "sig",	  "apikey",
 					      "credential",    "sas",	    "pgpassword", "jwt",
-					      "authorization", "cookie",    "bearer",	  NULL };
+					      "authorization", "cookie",    NULL };
 	static const char *const kinds_of_key[] = { "access",  "api",	  "account", "private",
 						    "storage", "license", "auth",    NULL };
 	static const char *const where_kept[] = { "file", "path", "dir", NULL };
@@ -83,12 +87,20 @@ static bool names_a_secret(const char *start, const char *end)
 	return redact_name_is_secret(name);
 }
 
-/* A suite's placeholder, our own advice and gcsfs's "anon" stand where a secret would. */
-static struct stretch unless_stand_in(const char *start, const char *end)
+/* A placeholder, a shell's variable, our own advice, or one of gcsfs's words for where to look. */
+static bool stands_in(const char *start, const char *end)
 {
-	bool stands_in = *start == '{' || text_equal(start, "VALUE") ||
-			 (end - start == strlen("anon") && text_starts_with(start, "anon"));
-	return (struct stretch){ start, stands_in ? start : end };
+	static const char *const words[] = { "VALUE", "anon",  "browser",
+					     "cache", "cloud", "google_default" };
+	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+		if ((size_t)(end - start) == strlen(words[i]) && text_starts_with(start, words[i]))
+			return true;
+	return *start == '{' || *start == '$';
+}
+
+bool redact_value_stands_in(const char *value)
+{
+	return stands_in(value, strchr(value, '\0'));
 }
 
 /* At the '=' of NAME=VALUE, as in a query or an environment. */
@@ -98,11 +110,12 @@ static struct stretch assigned_secret(const char *text, const char *equals)
 	/* "?key=" is as often an object's name as an API key. */
 	bool api_key = name > text && strchr("?&", name[-1]) && text_starts_with(name, "key=") &&
 		       strspn(value, TOKEN_CHARACTERS) >= SHORTEST_TOKEN_BYTES;
-	if (*value == '{' || (!api_key && !names_a_secret(name, equals)))
+	if (stands_in(value, value) || (!api_key && !names_a_secret(name, equals)))
 		return (struct stretch){ 0 };
 	const char *end = value + strcspn(value, "&" URL_ENDS);
 	/* As in "URL: reason", the last mark belongs to the sentence. */
-	return unless_stand_in(value, end - (end > value && *end == ' ' && end[-1] == ':'));
+	end -= end > value && *end == ' ' && end[-1] == ':';
+	return (struct stretch){ value, stands_in(value, end) ? value : end };
 }
 
 /* At the "%3D" of a query that is itself the value of another. */
@@ -119,46 +132,52 @@ static struct stretch nested_secret(const char *text, const char *escape)
 	return (struct stretch){ value, end };
 }
 
-/* Inside a JSON string, the quotes of other JSON come with backslashes. */
+/* In JSON that is printed inside JSON, a quote comes with a backslash. */
 static size_t quote_length(const char *at)
 {
-	size_t backslashes = strspn(at, "\\");
-	bool is_quote = at[backslashes] == '"' || at[backslashes] == '\'';
-	return is_quote && backslashes <= 3 ? backslashes + 1 : 0;
+	size_t backslashes = *at == '\\';
+	return at[backslashes] == '"' || at[backslashes] == '\'' ? backslashes + 1 : 0;
 }
 
-static const char *closing_quote(const char *value, const char *quote, size_t quote_bytes)
+/* The inside of the string, or of Python's bytes, that starts here. */
+static struct stretch quoted_value(const char *quote)
 {
-	while (!strchr("\r\n", *value) && strncmp(value, quote, quote_bytes) != 0) {
-		/* Never past the end of a string that holds this one. */
-		if (*value == '"')
-			break;
-		value += *value == '\\' && value[1] ? 2 : 1;
-	}
-	return value;
+	quote += *quote == 'b';
+	size_t quote_bytes = quote_length(quote);
+	const char *value = quote + quote_bytes, *end = value;
+	/* After these, the quote was the end of a string, as in "?token=" + token. */
+	if (!quote_bytes || strchr(" \t,+%()[]}\\", *value))
+		return (struct stretch){ 0 };
+	while (!strchr("\r\n", *end) && strncmp(end, quote, quote_bytes) != 0)
+		end += *end == '\\' && end[1] ? 2 : 1;
+	bool is_closed = !strchr("\r\n", *end);
+	return (struct stretch){ value, is_closed && !stands_in(value, end) ? end : value };
+}
+
+/* Without quotes, only its look tells a token from a word, a path or a name in code. */
+static struct stretch bare_value(const char *value)
+{
+	size_t length = strspn(value, TOKEN_CHARACTERS "+/=.");
+	bool is_token = length >= SHORTEST_TOKEN_BYTES && strchr(URL_ENDS, value[length]) &&
+			*value != '/' && strcspn(value, "0123456789" URL_ENDS) < length;
+	return (struct stretch){ value, is_token ? value + length : value };
 }
 
 /* At the ':' or '=' of "NAME": "VALUE", NAME='VALUE' or NAME = TOKEN, as in JSON, Python or INI. */
 static struct stretch setting_secret(const char *text, const char *mark)
 {
-	const char *value = mark + 1 + (mark[1] == ' '), *name_end = mark;
-	size_t quote_bytes = quote_length(value);
+	const char *value = mark + 1 + strspn(mark + 1, " \t"), *name_end = mark;
+	bool is_quoted = quote_length(value + (*value == 'b')) > 0;
+	if (!is_quoted && (*mark == ':' || value == mark + 1))
+		return (struct stretch){ 0 };
 	while (name_end > text && mark - name_end < LONGEST_NAME_BYTES &&
-	       strchr(" \"'\\", name_end[-1]))
+	       strchr(" \t\"'\\", name_end[-1]))
 		name_end--;
-	bool spaced = value > mark + 1;
-	if (!(quote_bytes || spaced) || !names_a_secret(name_ending_at(text, name_end), name_end))
+	/* A sentence too may have a colon before a quotation. */
+	if ((is_quoted && *mark == ':' && !quote_length(name_end)) ||
+	    !names_a_secret(name_ending_at(text, name_end), name_end))
 		return (struct stretch){ 0 };
-	if (!quote_bytes) {
-		size_t length = strspn(value, TOKEN_CHARACTERS "+/=.");
-		bool is_token = length >= SHORTEST_TOKEN_BYTES && strchr(URL_ENDS, value[length]);
-		return (struct stretch){ value, is_token ? value + length : value };
-	}
-	const char *end = closing_quote(value + quote_bytes, value, quote_bytes);
-	/* Unclosed, the quote ends a string such as "token=", and opens none. */
-	if (strncmp(end, value, quote_bytes) != 0 || strchr(",]} )", value[quote_bytes]))
-		return (struct stretch){ 0 };
-	return unless_stand_in(value + quote_bytes, end);
+	return is_quoted ? quoted_value(value) : bare_value(value);
 }
 
 /* At the ':' of "://user:password@". A user alone is a container's name in abfs:// URLs. */
@@ -204,55 +223,56 @@ static struct stretch next_secret(const char *text, const char *from)
 	return (struct stretch){ 0 };
 }
 
-static int longest_first(const void *a, const void *b)
-{
-	size_t left = strlen(*(char *const *)a), right = strlen(*(char *const *)b);
-	return (left < right) - (left > right);
-}
-
-void redact_remember(const char *secret)
-{
-	if (strlen(secret) < SHORTEST_SECRET_BYTES || strstr(secret, REDACTED) ||
-	    strlist_has(&remembered, secret))
-		return;
-	strlist_add(&remembered, secret);
-	array_sort(&remembered, longest_first); /* One may be the start of another. */
-}
-
 void redact_remember_within(const char *text)
 {
 	for (struct stretch s = { .end = text }; (s = next_secret(text, s.end)).start;) {
 		scoped_free char *secret = xstrndup(s.start, (size_t)(s.end - s.start));
-		redact_remember(secret);
+		known_secrets_add(secret);
 		if (url_unescape(secret))
-			redact_remember(secret);
+			known_secrets_add(secret);
 	}
 }
 
-/* curl's "-u USER:PASSWORD" and "-b NAME=COOKIE". Other programs' -u and -b take other things. */
-static void remember_option(const char *option, const char *value)
+/* "-u USER:PASSWORD" is also others' way, but only curl's -b and -E are known to hold secrets. */
+static void remember_option(const char *option, const char *value, bool is_curl)
 {
 	static const char *const logins[] = { "-u", "--user", "--proxy-user", NULL };
+	static const char *const curl_logins[] = { "-U", "-E", "--cert", NULL };
+	static const char *const curl_secrets[] = { "-b", "--pass", "--oauth2-bearer", NULL };
 	const char *colon = strchr(value, ':');
-	if (strchr(value, '{'))
+	if (strchr(value, '{') || redact_value_stands_in(value))
 		return;
-	if (redact_name_is_secret(option) || (text_equal(option, "-b") && strchr(value, '=')))
-		redact_remember(value);
-	else if (is_one_of(option, logins) && colon && colon[1] != '/')
-		redact_remember(colon + 1);
+	if (redact_name_is_secret(option) || (is_curl && is_exactly_one_of(option, curl_secrets)))
+		known_secrets_add(value);
+	else if (colon && colon[1] != '/' &&
+		 (is_exactly_one_of(option, logins) ||
+		  (is_curl && is_exactly_one_of(option, curl_logins))))
+		known_secrets_add(colon + 1);
+}
+
+/* In "-sSuVALUE" or "-sSu VALUE", flags come before the letter that takes the value. */
+static void remember_curl_letters(const char *word, const char *next)
+{
+	const char *letter = word + 1 + strspn(word + 1, "fiIkLOsSv");
+	const char *value = *letter && letter[1] ? letter + 1 : next;
+	if (*letter && value)
+		remember_option((char[]){ '-', *letter, '\0' }, value, true);
 }
 
 void redact_remember_arguments(char *const *words)
 {
+	bool is_curl = false;
 	for (; words && *words; words++) {
-		const char *word = *words, *next = words[1];
+		const char *word = *words, *next = words[1], *equals = strchrnul(word, '=');
+		scoped_free char *option = xstrndup(word, (size_t)(equals - word));
+		is_curl |= text_equal(basename(word), "curl");
 		redact_remember_within(word);
-		if (*word != '-' || !word[1])
+		if (*word != '-')
 			continue;
-		if (next && *next != '-' && !strchr(word, '='))
-			remember_option(word, next);
-		if (word[1] != '-')
-			remember_option((char[]){ '-', word[1], '\0' }, word + 2);
+		if (is_curl && word[1] != '-')
+			remember_curl_letters(word, next);
+		else if (*equals || (next && *next != '-'))
+			remember_option(option, *equals ? equals + 1 : next, is_curl);
 	}
 }
 
@@ -264,20 +284,14 @@ void redact_remember_environment(char *const *variables)
 			continue;
 		scoped_free char *name = xstrndup(*variables, (size_t)(equals - *variables));
 		if (redact_name_is_secret(name))
-			redact_remember(equals + 1);
+			known_secrets_add(equals + 1);
 		redact_remember_within(equals + 1);
 	}
 }
 
 char *redact_text(const char *text)
 {
-	scoped_free char *known = xstrdup(text);
-	array_each(secret, &remembered)
-		if (strstr(known, *secret)) {
-			scoped_free char *before = known;
-			known = text_replace(before, *secret, REDACTED);
-		}
-
+	scoped_free char *known = known_secrets_hide(text);
 	struct buffer out = { 0 };
 	const char *from = known;
 	for (struct stretch secret; (secret = next_secret(known, from)).start; from = secret.end) {

@@ -276,7 +276,7 @@ void stage_describe(const struct stage *stage, const struct settings *settings,
 	array_each(word, &settings->run.command)
 		strlist_add(&words, result_keep(result, *word));
 	scoped_free char *command = strlist_shell_line(&words);
-	result->command = words.count ? result_keep(result, command) : NULL;
+	result->command = words.count ? map_intern(&result->strings, command) : NULL;
 	result->measure = result_keep(result, settings->run.measure);
 	result->expected = settings->expect;
 	result->origin = result_keep(result, settings->origin);

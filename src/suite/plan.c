@@ -128,15 +128,27 @@ static int make_steps(struct plan *plan, struct error *err)
 	return 0;
 }
 
+/* Past an interpreter's own options, but not past one that gives it code or a module. */
+static char *const *skip_options(char *const *word, const char *code_letters)
+{
+	for (; *word && **word == '-'; word++) {
+		if ((*word)[1] != '-' && strpbrk(*word, code_letters))
+			break;
+		if (word[1] &&
+		    (text_equal(*word, "-W") || text_equal(*word, "-X") || text_equal(*word, "-o")))
+			word++;
+	}
+	return word;
+}
+
 /* "read.py" for `python3 -u read.py`, "pytest" for `python3 -m pytest`, else the program's name. */
 static const char *default_case_name(const struct strlist *command)
 {
 	const char *program = basename(command->items[0]);
-	bool interprets = text_starts_with(program, "python") || text_ends_with(program, "sh") ||
-			  text_equal(program, "node");
-	char *const *word = command->items + 1;
-	while (*word && **word == '-' && !strpbrk(*word, "cme"))
-		word++;
+	bool is_node = text_equal(program, "node");
+	bool interprets =
+		is_node || text_starts_with(program, "python") || text_ends_with(program, "sh");
+	char *const *word = skip_options(command->items + 1, is_node ? "ep" : "cm");
 	if (interprets && text_equal(*word, "-m") && word[1] && *word[1])
 		return word[1];
 	if (interprets && *word && **word != '-' && strchr(basename(*word), '.'))

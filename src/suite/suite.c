@@ -99,28 +99,37 @@ static int check_cases(const struct suite *suite, struct error *err)
 }
 
 /* Collects the strings at or below members that are named like secrets. */
-static void find_secrets(const cJSON *node, bool secret, struct strlist *secrets)
+static void find_secrets(const cJSON *node, bool secret, struct map *secrets)
 {
+	const char *text = cJSON_GetStringValue(node);
 	secret |= node->string && redact_name_is_secret(node->string);
-	if (secret && cJSON_IsString(node) && *node->valuestring && !strchr(node->valuestring, '{'))
-		strlist_add(secrets, node->valuestring);
+	if (secret && text && *text && !strchr(text, '{') && !redact_value_stands_in(text))
+		map_put(secrets, text, strlen(text))->value = secrets;
 	for (const cJSON *child = node->child; child; child = child->next)
 		find_secrets(child, secret, secrets);
 }
 
+/* The suite's own secrets may be too short to be known. A key that is a plain word is none. */
+static char *redact_string(void *secrets, const char *text, bool is_key)
+{
+	if (is_key)
+		return strpbrk(text, "=:") ? redact_text(text) : NULL;
+	return map_get(secrets, text, strlen(text)) ? xstrdup(REDACTED) : redact_text(text);
+}
+
 char *suite_redacted_text(const struct suite *suite)
 {
-	scoped_strlist struct strlist secrets = { 0 };
-	char *text = redact_text(suite->file.text);
+	scoped_map struct map secrets = { 0 };
 	find_secrets(suite->file.root, false, &secrets);
-	/* These may be too short to be remembered, or be spelt with escapes. */
-	array_each(secret, &secrets) {
-		scoped_json cJSON *string = cJSON_CreateString(*secret);
-		scoped_free char *quoted = json_print(string);
-		scoped_free char *before = text;
-		text = text_replace(before, quoted, "\"" REDACTED "\"");
-	}
-	return text;
+	return json_file_rewrite(&suite->file, redact_string, &secrets);
+}
+
+static char *remember_string(void *secrets, const char *text, bool is_key)
+{
+	if (!is_key && map_get(secrets, text, strlen(text)))
+		known_secrets_add(text);
+	redact_remember_within(text);
+	return NULL;
 }
 
 static struct suite *add_suite(struct suite_list *suites, const char *path, const char *bytes,
@@ -140,11 +149,9 @@ static struct suite *add_suite(struct suite_list *suites, const char *path, cons
 	if (!(suite->folder = realpath(folder, NULL)))
 		suite->folder = xstrdup(folder);
 
-	scoped_strlist struct strlist secrets = { 0 };
+	scoped_map struct map secrets = { 0 };
 	find_secrets(suite->file.root, false, &secrets);
-	array_each(secret, &secrets)
-		redact_remember(*secret);
-	redact_remember_within(suite->file.text);
+	free(json_file_rewrite(&suite->file, remember_string, &secrets));
 	return suite;
 }
 

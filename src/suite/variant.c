@@ -60,7 +60,7 @@ cJSON *overrides_parse(const struct strlist *words, struct error *err)
 			return NULL;
 		}
 		if (redact_name_is_secret(key))
-			redact_remember(equals + 1);
+			known_secrets_add(equals + 1);
 		redact_remember_within(equals + 1);
 		cJSON *list = json_get(overrides, key);
 		cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(overrides, key),
@@ -323,7 +323,7 @@ static int add_distinct(const struct maker *maker, cJSON *combinations, const cJ
 		if (!is_new(&stored, variant_params(variant)))
 			return error_input(
 				maker->err,
-				"two values in case '%s' differ only in a secret, which is never stored; give them names, as netbench-suite(5) shows",
+				"two values in case '%s' would both be stored as REDACTED; give them names, as netbench-suite(5) shows, or rename a parameter that holds no secret",
 				suite_case_name(maker->node));
 	}
 	return 0;
@@ -356,7 +356,9 @@ char *variant_params(const struct variant *variant)
 	for (const cJSON *value = variant->values->child; value; value = value->next) {
 		scoped_free char *text = json_as_text(value);
 		scoped_free char *redacted = redact_text(text);
-		if (redact_name_is_secret(value->string))
+		bool is_name = case_named_values(variant->suite, variant->node, value->string);
+		if (redact_name_is_secret(value->string) && !is_name &&
+		    !redact_value_stands_in(text))
 			cJSON_AddStringToObject(stored, value->string, REDACTED);
 		else if (!text_equal(text, redacted))
 			cJSON_AddStringToObject(stored, value->string, redacted);

@@ -87,6 +87,10 @@ TEST(secrets_are_hidden_and_the_rest_is_kept)
 		{ "/o?key=chunk1&key=array/c/0/0/1/2/3/4", NULL },
 		{ "token = next(tokens); invalid token: unexpected end", NULL },
 		{ "[\"--token=\", \"x\"] {\"token\": \"{env:T}\"} {'token': 'anon'}", NULL },
+		{ "{'Authorization':  b'Bearer a\"b'}", "{'Authorization':  b'REDACTED'}" },
+		{ "bad signature: /data/sub-01/session.nwb", NULL },
+		{ "Unexpected token: '<' in signature=\"(n)->()\"", NULL },
+		{ "token = self._default_token_provider", NULL },
 		{ "AWS_WEB_IDENTITY_TOKEN_FILE=/x", NULL },
 		{ "abfs://container@account/x", NULL },
 		{ "http://[::1]:80/?list-type=2&continuation-token=abc", NULL },
@@ -106,11 +110,14 @@ TEST(a_remembered_secret_is_hidden_when_it_stands_alone)
 
 TEST(curls_logins_and_cookies_are_remembered)
 {
-	redact_remember_arguments((char *[]){ "curl", "-uann:first-one", "-b", "id=second-one",
-					      "--oauth2-bearer", "third-one", "-b", "1048576",
-					      NULL });
-	assert_text(redact_text("first-one id=second-one third-one 1048576"),
-		    "REDACTED REDACTED REDACTED 1048576");
+	redact_remember_arguments(
+		(char *[]){ "other", "-b", "1048576", "-url=host:8080/data", NULL });
+	redact_remember_arguments((char *[]){ "/bin/curl", "-uann:first-one", "-sb",
+					      "id=second-one", "--oauth2-bearer", "third-one",
+					      "--user=ann:first-one-too", NULL });
+	assert_text(
+		redact_text("first-one-too id=second-one third-one first-one 1048576 8080/data"),
+		"REDACTED REDACTED REDACTED REDACTED 1048576 8080/data");
 }
 
 TEST(json_nodes_know_their_lines)

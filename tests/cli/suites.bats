@@ -172,14 +172,37 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 @test "values that would be stored alike are one run, or are refused" {
 	echo '{"cases": {"name": "a", "command": "true", "params": {"n": [1, 1, "1"]}}}' >s.json
 	assert_equal "$(plan s.json)" 'a {"n":1} 1 true'
-	rejects "differ only in a secret" <<<'{"cases": {"name": "a", "command": "true", "params": {"url": ["/o?sig=first-one", "/o?sig=second-one"]}}}'
+	rejects "both be stored as REDACTED" <<<'{"cases": {"name": "a", "command": "true", "params": {"url": ["/o?sig=first-one", "/o?sig=second-one"]}}}'
 	rejects "no parameter may be named 'case'" <<<'{"cases": {"name": "a", "command": "true", "params": {"case": [1]}}}'
 }
 
 @test "a command is named after its script or module" {
 	named() { netbench time --dry-run --json -- "$@" 2>/dev/null | jq -r '.[].case_name'; }
-	assert_equal "$(named "$PYTHON" -I -u in/read.py)" read.py
+	assert_equal "$(named "$PYTHON" -I -W ignore::a.B -u in/read.py)" read.py
 	assert_equal "$(named "$PYTHON" -m pytest a.py)" pytest
 	assert_equal "$(named "$PYTHON" -c 'a.b')" python3
 	assert_equal "$(named sh -ec ./a.out)" sh
+	assert_equal "$(named sh -e run.sh)" run.sh
+}
+
+@test "a suite that only speaks of secrets is stored as written, and one that holds them stays JSON" {
+	cat >talk.json <<-'EOF'
+		{"description": "auth by token: 'command' flow",
+		 "params": {"token": {"alice": {"v": "{env:HOME}"}, "bob": {"v": "anon"}}},
+		 "cases": {"name": "a", "env": {"GCS_TOKEN": "anon"}, "command": ["true", "Enter password:"/* asks */,"x",
+		   "PGPASSWORD=\"$MINE\" psql", "'/o?token='+t+'&a=1'", "f(token='google_default')", "-batch=1000000"]}}
+	EOF
+	netbench time talk.json
+	assert_equal "$(sql 'SELECT text FROM suites')" "$(cat talk.json)"
+	assert_equal "$(sql 'SELECT params FROM results' | xargs)" "{token:alice} {token:bob}"
+	refute_contains "$(sql 'SELECT command FROM results')" REDACTED
+
+	cat >hold.json <<-'EOF'
+		{"cases": {"name": "a", /* was /o?sig=hidden-1*/ "env": {"MY_TOKEN": "hid"},
+		 "command": ["true", "{\"secret\": \"hidden\u002d2\"}", "f(password='hidden-3')"]}}
+	EOF
+	netbench time hold.json --db hold.db
+	run -1 grep -a hid hold.db
+	sqlite3 hold.db 'SELECT text FROM suites' >stored.json
+	assert_equal "$(plan stored.json)" "a {} 1 $(sqlite3 hold.db 'SELECT command FROM results')"
 }

@@ -89,6 +89,6 @@ int main(void)
 		cmocka_unit_test(no_cut_leaves_part_of_a_secret_in_the_tail),
 		cmocka_unit_test(the_echo_is_safe_and_loses_nothing),
 	};
-	redact_remember(SECRET);
+	known_secrets_add(SECRET);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
