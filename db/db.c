@@ -227,12 +227,23 @@ static void release(struct db *db)
 	free(db);
 }
 
-struct db *db_open(const char *path, enum db_access access, struct error *err)
+static const char *chosen_path(const char *path)
 {
 	if (!path)
 		path = getenv("NETBENCH_DB");
+	return path && *path ? path : "netbench.db";
+}
+
+bool db_exists(const char *path)
+{
+	struct stat info;
+	return stat(chosen_path(path), &info) == 0 && info.st_size > 0;
+}
+
+struct db *db_open(const char *path, enum db_access access, struct error *err)
+{
 	struct db *db = xcalloc(1, sizeof *db);
-	db->path = xstrdup(path && *path ? path : "netbench.db");
+	db->path = xstrdup(chosen_path(path));
 	if (open_file(db, access, err) == 0 && connect_sqlite(db, access, err) == 0)
 		return db;
 	release(db);

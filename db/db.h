@@ -18,7 +18,8 @@ struct db;
  * NULL with err set. Open a file only once in a process, or its locks are lost.
  */
 struct db *db_open(const char *path, enum db_access access, struct error *err);
-void db_close(struct db *db); /* Accepts NULL. Rolls back what was not committed. */
+bool db_exists(const char *path); /* Whether db_open would find anything there. */
+void db_close(struct db *db);	  /* Accepts NULL. Rolls back what was not committed. */
 const char *db_path(const struct db *db);
 
 /* Whether this names a database, the open one or any other, which no output should replace. */

@@ -5,17 +5,15 @@
 #include "db/amend.h"
 #include "db/load.h"
 #include "insight/budget_check.h"
-#include "record/params.h"
 
 struct watched { /* A variant that has budgets. */
-	char *label;
 	ARRAY(struct budget_check) checks;
 };
 
 struct judge {
 	ARRAY(struct watched) watched;
 	struct map places; /* From a variant's identity to its place in `watched`, plus 1. */
-	bool all_acceptable;
+	bool passes;
 };
 
 static int watch_variant(struct judge *judge, const struct plan *plan,
@@ -29,7 +27,6 @@ static int watch_variant(struct judge *judge, const struct plan *plan,
 		return 0;
 	variant_identify(variant, &planned);
 	struct watched *watched = array_push(&judge->watched);
-	watched->label = params_case_label(planned.case_name, planned.params);
 	scoped_free char *identity = result_identity(&planned);
 	map_put(&judge->places, identity, strlen(identity))->value = (void *)judge->watched.count;
 	array_each(word, &settings.budgets)
@@ -45,8 +42,8 @@ static int judge_run(void *user, const struct result *result, struct error *err)
 	scoped_free char *identity = result_identity(result);
 	size_t place = (size_t)map_get(&judge->places, identity, strlen(identity));
 	/* An interrupted warm-up is left over from before a resume. */
-	judge->all_acceptable &= result_is_acceptable(result) ||
-				 (result->repeat == 0 && result->status == STATUS_INTERRUPTED);
+	judge->passes &= result_is_acceptable(result) ||
+			 (result->repeat == 0 && result->status == STATUS_INTERRUPTED);
 	if (place && judge->watched.items)
 		array_each(check, &judge->watched.items[place - 1].checks)
 			budget_check_add(check, result);
@@ -54,23 +51,22 @@ static int judge_run(void *user, const struct result *result, struct error *err)
 }
 
 /* A broken budget is stored with the run that broke it most. */
-static int settle(struct db *db, const char *label, struct budget_check *check,
-		  struct strlist *broken_budgets, struct error *err)
+static int settle(struct judge *judge, struct db *db, struct budget_check *check, struct error *err)
 {
 	int64_t run_id;
 	scoped_free char *how = check->budget.column ? budget_check_finish(check, &run_id) : NULL;
 	if (!how)
 		return 0;
-	strlist_adopt(broken_budgets, xasprintf("%s: %s", label, how));
+	judge->passes = false;
 	scoped_free char *name = xasprintf(REMARK_BUDGET "%s", check->budget.column->name);
 	scoped_free char *remark = xasprintf("budget broken: %s", how);
 	return db_add_info(db, run_id, &(struct info){ name, remark }, err);
 }
 
 int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
-		struct strlist *broken_budgets, struct error *err)
+		struct error *err)
 {
-	struct judge judge = { .all_acceptable = true };
+	struct judge judge = { .passes = true };
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < plan->variants.count; i++)
 		outcome = watch_variant(&judge, plan, &plan->variants.items[i], err);
@@ -80,14 +76,13 @@ int judge_batch(struct db *db, const struct selection *runs, const struct plan *
 		outcome = db_remove_info(db, runs->batch_id, REMARK_BUDGET, err);
 	array_each(watched, &judge.watched) {
 		array_each(check, &watched->checks)
-			if (settle(db, watched->label, check, broken_budgets, err) < 0)
+			if (settle(&judge, db, check, err) < 0)
 				outcome = -1;
-		free(watched->label);
 		array_free(&watched->checks);
 	}
 	array_free(&judge.watched);
 	map_free(&judge.places);
 	if (outcome < 0)
 		return -1;
-	return judge.all_acceptable && !broken_budgets->count ? EXIT_OK : EXIT_TROUBLE;
+	return judge.passes ? EXIT_OK : EXIT_TROUBLE;
 }

@@ -4,6 +4,6 @@
 #include "db/select.h"
 #include "suite/plan.h"
 
-/* Stores, and appends a line for, each broken budget. Returns EXIT_OK or EXIT_TROUBLE, or -1. */
+/* Stores a remark for each broken budget. Returns EXIT_OK or EXIT_TROUBLE, or -1. */
 int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
-		struct strlist *broken_budgets, struct error *err);
+		struct error *err);

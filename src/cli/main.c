@@ -18,17 +18,18 @@ static const struct command command_read = {
 	{ "read", .summary = "Read an array as fast as the link and the cores allow" }
 };
 
+#define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
+
 static const struct {
 	const char *heading;
-	const struct command *commands[8];
+	const struct command *const *commands;
 } groups[] = {
 	{ "Measure",
-	  { &command_track, &command_time, &command_list, &command_analyze, &command_mark } },
-	{ "Understand",
-	  { &command_show, &command_log, &command_compare, &command_replay, &command_crashes,
-	    &command_debug, &command_query } },
-	{ "Share", { &command_report, &command_export, &command_import } },
-	{ "Tools", { &command_serve, &command_generate, &command_read } },
+	  COMMANDS(&command_track, &command_time, &command_list, &command_analyze, &command_mark) },
+	{ "Understand", COMMANDS(&command_show, &command_log, &command_compare, &command_replay,
+				 &command_crashes, &command_debug, &command_query) },
+	{ "Share", COMMANDS(&command_report, &command_export, &command_import) },
+	{ "Tools", COMMANDS(&command_serve, &command_generate, &command_read) },
 };
 
 static void print_help(FILE *out)

@@ -16,9 +16,24 @@ int results_print_json(struct db *db, const struct selection *runs, struct error
 	return outcome;
 }
 
+/* JSON has no place for them. */
+static int warn_of_remarks(struct db *db, const struct selection *runs, struct error *err)
+{
+	scoped_summary struct summary summary = { 0 };
+	if (summary_load(&summary, db, runs, err) < 0)
+		return -1;
+	array_each(group, &summary.groups)
+		array_each(remark, &group->remarks)
+			warn_user("run %" PRId64 " (%s): %s", remark->run_id, group->case_name,
+				  remark->text);
+	return 0;
+}
+
 int results_print(struct db *db, const struct selection *runs, bool json, struct error *err)
 {
-	return json ? results_print_json(db, runs, err) : overview_print(db, runs, NULL, err);
+	if (!json)
+		return overview_print(db, runs, NULL, err);
+	return results_print_json(db, runs, err) < 0 ? -1 : warn_of_remarks(db, runs, err);
 }
 
 void results_print_stored(const struct db *db, const struct selection *runs, bool passed)

@@ -131,19 +131,15 @@ static int print_outcome(const struct track *track, struct session *session,
 			 const struct plan *plan, struct error *err)
 {
 	scoped_selection struct selection runs = { 0 };
-	scoped_strlist struct strlist broken = { 0 };
 	if (db_select_batch(session->db, session->batch.batch_id, &runs, err) < 0)
 		return -1;
 	/* Its row still says "running". */
 	if (session->has_unstored && runs.run_ids.count &&
 	    runs.run_ids.items[runs.run_ids.count - 1] == session->unstored.run_id)
 		runs.run_ids.count--;
-	int status = judge_batch(session->db, &runs, plan, &broken, err);
+	int status = judge_batch(session->db, &runs, plan, err);
 	if (results_print(session->db, &runs, track->json, err) < 0)
 		return -1;
-	if (track->json) /* The table tells of them itself. */
-		array_each(line, &broken)
-			warn_user("budget broken: %s", *line);
 	if (!session->has_unstored)
 		results_print_stored(session->db, &runs, status == EXIT_OK);
 	if (status < 0 || !runner_was_interrupted())
@@ -160,9 +156,10 @@ static bool is_blind_to_loopback(const struct track *track)
 static int print_plan(struct track *track, struct plan *plan, struct error *err)
 {
 	scoped_stage struct stage stage = { .blind_to_loopback = is_blind_to_loopback(track) };
-	scoped_db struct db *db = track->resume ? db_open(track->db, DB_READ, err) : NULL;
+	scoped_db struct db *db = NULL;
 	int64_t resumed_id = UNKNOWN;
-	if (!db && !has_subject(track))
+	if (track->resume && (!has_subject(track) || db_exists(track->db)) &&
+	    !(db = db_open(track->db, DB_READ, err)))
 		return -1;
 	if (db && find_resumed(track, db, plan, &resumed_id, err) < 0)
 		return -1;

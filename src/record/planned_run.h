@@ -18,4 +18,3 @@ struct planned_run { /* Owns all that it points to. */
 };
 
 void planned_run_free(struct planned_run *run);
-#define scoped_planned_run __attribute__((cleanup(planned_run_free)))

@@ -131,15 +131,6 @@ double result_metric(const struct result *result, const char *name)
 	return NAN;
 }
 
-bool result_number(const struct result *result, const char *column, double *value)
-{
-	const struct field *field = fields_find(result_fields, column);
-	if (!field || !field_is_numeric(field))
-		return false;
-	*value = field_number(field, result);
-	return true;
-}
-
 bool result_has_finding(const struct result *result, const char *rule)
 {
 	array_each(finding, &result->findings)

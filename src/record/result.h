@@ -146,12 +146,9 @@ int64_t result_find_phase(const struct result *result, const char *name); /* Or 
 int64_t result_enter_phase(struct result *result, const char *name, double start_s);
 double result_metric(const struct result *result, const char *name); /* Or NAN. */
 bool result_has_finding(const struct result *result, const char *rule);
-/* A numeric column of the `results` view by name, NAN if NULL. False if there is no such. */
-bool result_number(const struct result *result, const char *column, double *value);
 
 struct result_list {
 	struct result *items;
 	size_t count, capacity;
 };
 void result_list_free(struct result_list *list);
-#define scoped_result_list __attribute__((cleanup(result_list_free)))

@@ -10,7 +10,9 @@
 
 #define LABEL_MOST_COLUMNS 80
 
-enum section { TROUBLE, SKIPS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
+#define LIST_REMARKS "netbench query \"SELECT * FROM info WHERE name LIKE '" REMARK_PREFIX "%'\""
+
+enum section { TROUBLE, BREACHES, SKIPS, REMARKS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
 
 static const struct {
 	size_t most;
@@ -18,6 +20,8 @@ static const struct {
 } sections[SECTION_COUNT] = {
 	[TROUBLE] = { 20, "problems",
 		      "netbench query \"SELECT run_id, reason FROM results WHERE status != 'ok'\"" },
+	[BREACHES] = { 20, "broken budgets", LIST_REMARKS },
+	[REMARKS] = { 4, "remarks", LIST_REMARKS },
 	[SKIPS] = { 12, "reasons to skip", "netbench query 'SELECT DISTINCT reason FROM results'" },
 	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
 	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
@@ -199,7 +203,7 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 		if (note_status(notes, group, status, err) < 0)
 			return -1;
 	array_each(remark, &group->remarks)
-		add_note(notes, remark->is_breach ? TROUBLE : DOUBTS,
+		add_note(notes, remark->is_breach ? BREACHES : REMARKS,
 			 remark->is_breach ? TONE_BAD : TONE_WARN, remark->run_id,
 			 xasprintf("%s.", remark->text));
 	return note_doubts(notes, group, err) < 0 ? -1 : note_typical(notes, group, err);

@@ -227,7 +227,7 @@ static void print_one_case(const struct labels *labels, const struct rows *rows)
 	table_print(&table);
 }
 
-void overview_print_table(const struct labels *labels)
+static void print_tables(const struct labels *labels)
 {
 	struct rows rows = { 0 };
 	bool labels_fit = true;
@@ -268,7 +268,7 @@ int overview_print(struct db *db, const struct selection *selection, const char 
 		return 0;
 	labels_init(&labels, &summary);
 	if (!pivot)
-		overview_print_table(&labels);
+		print_tables(&labels);
 	else if (overview_print_pivot(&labels, pivot, err) < 0)
 		return -1;
 	scoped_free char *shared = labels_shared(&labels);

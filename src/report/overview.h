@@ -8,7 +8,6 @@
 int overview_print(struct db *db, const struct selection *selection, const char *pivot,
 		   struct error *err);
 
-/* The parts, which overview_print calls in turn. */
-void overview_print_table(const struct labels *labels);
+/* Parts of it that have files of their own. */
 int overview_print_pivot(const struct labels *labels, const char *param, struct error *err);
 int overview_print_notes(struct db *db, const struct labels *labels, struct error *err);

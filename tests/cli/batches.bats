@@ -124,6 +124,9 @@ runs() {
 @test "a resumed batch's budgets are judged anew" {
 	for _ in 1 2; do run -1 netbench time --resume --budget wall_s=1ms -- sleep 0.02; done
 	assert_equal "$(sql 'SELECT run_id, name FROM info')" "1|netbench.budget.wall_s"
+	run -1 --separate-stderr netbench time --json --budget wall_s=1ms -- sleep 0.02
+	# shellcheck disable=SC2154 # run sets it.
+	assert_contains "$stderr" "run 2 (sleep): budget broken"
 }
 
 @test "an exact count of 0 says where the traffic went" {

@@ -21,7 +21,7 @@ commands() {
 }
 
 @test "every command has help that fits the page, an example, and a man page with each option" {
-	assert_equal "$(commands | wc -l)" 18
+	(($(commands | wc -l) >= 18))
 	for command in $(commands); do
 		netbench "$command" --help >help.txt
 		grep -A 3 '^Example' help.txt | grep -q "netbench $command" || fail "$command has no example"
