@@ -54,7 +54,9 @@ index_of() {
 	assert_equal "$(peer check_fsspec ours.json assorted.h5 bitshuffle skipped)" 17
 	refused 2 "would replace" assorted.h5 --write-index ./assorted.h5
 	cp assorted.h5 other.h5
-	refused 2 "other.h5 exists and is not JSON" assorted.h5 --write-index other.h5
+	refused 2 "other.h5 exists and is no index" assorted.h5 --write-index other.h5
+	echo '{"zarr_format": 3}' >zarr.json
+	refused 2 "zarr.json exists and is no index" assorted.h5 --write-index zarr.json
 	cmp assorted.h5 other.h5
 	refused 2 "end its name in .lindi.json" assorted.h5 --write-index ours.lindi.tar
 	refused 2 "end its name in .lindi.json" assorted.h5 --write-index -

@@ -129,3 +129,15 @@ need_zarr3() {
 	run -2 netbench read a.zarr --method direct
 	assert_contains "$output" "--method is for HDF5 files"
 }
+
+@test "what would pass for data, or cost it, is told or refused" {
+	mkdir -p www/group
+	netbench generate www/group/array --format zarr2 --shape 8,8 --chunks 4,8 --dtype uint8
+	rm www/group/array/1.0
+	run -0 netbench time -- netbench read www/group/array
+	assert_equal "$(sql "SELECT value FROM metrics WHERE name = 'filled_bytes'")" 32
+	start_origin www
+	refuses 2 "is a web page" read "$ORIGIN/group"
+	netbench read "$ORIGIN/group/" --format bytes
+	refuses 2 "is being read" read www/group/array/0.0 --output www/group/../group/array/0.0
+}

@@ -31,13 +31,14 @@ static const char *number_name(struct dtype dtype)
 	return NULL;
 }
 
-/* NumPy's array-protocol strings: "<f4", "|S12", "<M8[ns]". */
+/* NumPy's array-protocol strings: "<f4", "i4", "|S12", "<M8[ns]". */
 static bool parse_code(const char *text, struct dtype *dtype)
 {
-	if (!*text || !strchr("<>|=", *text) || !text[1] || text[2] < '1' || text[2] > '9')
+	const char *code = text + (*text && strchr("<>|=", *text));
+	if (!*code || code[1] < '1' || code[1] > '9')
 		return false;
-	char *end, kind = text[1];
-	unsigned long bytes = strtoul(text + 2, &end, 10);
+	char *end, kind = *code;
+	unsigned long bytes = strtoul(code + 1, &end, 10);
 	bool is_time = kind == 'M' || kind == 'm';
 	if (bytes > MAX_ITEM_BYTES || (*end && !(is_time && *end == '[')))
 		return false;

@@ -73,6 +73,16 @@ static int read_file(struct reading *reading, struct error *err)
 	return read_as(*format, reading, err);
 }
 
+static bool is_web_page(const struct reading *reading)
+{
+	scoped_free char *head =
+		xstrndup((const char *)reading->head.data, reading->head.data_bytes);
+	const char *start = head + strspn(head, " \t\r\n");
+	return !location_has_suffix(reading->location, ".html") &&
+	       (strcasestr(start, "<!doctype html") == start ||
+		strcasestr(start, "<html") == start);
+}
+
 /* A server cannot be asked whether something is a folder, so the likelier kind is tried first. */
 static int read_unknown_url(struct reading *reading, struct error *err)
 {
@@ -82,7 +92,14 @@ static int read_unknown_url(struct reading *reading, struct error *err)
 	if (result != FORMAT_ABSENT)
 		return result;
 	struct error as_file;
-	result = read_file(reading, &as_file);
+	result = reading_fetch_head(reading, &as_file) < 0 ? FORMAT_ABSENT : 0;
+	if (result == 0 && is_web_page(reading))
+		return error_input(
+			err,
+			"%s is a web page, such as a folder's listing; name an array in it, or pass --format bytes",
+			reading->location);
+	if (result == 0)
+		result = read_file(reading, &as_file);
 	/* Servers answer 403 or 404 for a folder; the complaint about its contents says more. */
 	if (result < 0 || (result == FORMAT_ABSENT && as_file.status != EXIT_BAD_INPUT))
 		*err = as_file;

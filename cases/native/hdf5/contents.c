@@ -56,6 +56,12 @@ int contents_lack(const char *location, const char *wanted, const struct strlist
 	struct suggestion near = { .word = wanted };
 	array_each(path, datasets)
 		suggestion_offer(&near, *path);
+	scoped_free char *inside = xasprintf("%s/", wanted);
+	array_each(path, datasets)
+		if (text_starts_with(*path, inside))
+			return error_input(err,
+					   "'%s' in %s is a group; name a dataset, such as '%s'",
+					   wanted, location, *path);
 	if (near.best && !strstr(near.best, wanted))
 		return error_input(err, "%s has no dataset '%s'; did you mean '%s'?", location,
 				   wanted, near.best);

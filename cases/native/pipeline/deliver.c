@@ -30,6 +30,8 @@ static void put_fill(const struct task *task, struct worker *worker, struct regi
 	static uint8_t
 		zeros[MAX_ITEM_BYTES]; /* Not const, which would store them in the program. */
 	const uint8_t *fill = task->source->array.fill;
+	if (task->source->filled_bytes)
+		*task->source->filled_bytes += region_bytes(region);
 	region_repeat_item(region);
 	put_items(task, worker, region, fill ? fill : zeros);
 }

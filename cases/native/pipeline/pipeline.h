@@ -43,6 +43,7 @@ struct chunked_array {
 	int (*locate)(void *user, const int64_t *index, struct chunk_place *place,
 		      struct error *err);
 	void *user;
+	_Atomic int64_t *filled_bytes; /* If not NULL, gains what missing chunks gave. */
 };
 
 struct pipeline_limits {     /* 0 picks a default. */

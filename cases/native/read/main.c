@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/mark.h"
 #include "base/redact.h"
 #include "base/text.h"
 #include "cases/native/formats/format.h"
 #include "cases/native/read/replay.h"
 #include "cases/native/read/versions.h"
+#include "cases/native/stores/location.h"
 
 static int check_usage(const struct read_settings *settings, const struct strlist *locations,
 		       struct error *err)
@@ -22,6 +24,10 @@ static int check_usage(const struct read_settings *settings, const struct strlis
 	if (settings->output && !text_equal(settings->mode, "all"))
 		return error_input(err,
 				   "--mode chunks keeps nothing for --output; drop one of them");
+	array_each(location, locations)
+		if (settings->output && is_same_file(settings->output, location_path(*location)))
+			return error_input(err, "%s is being read; give --output another file",
+					   settings->output);
 	if (settings->limits.concurrency > MAX_CONCURRENCY)
 		return error_input(err, "--concurrency takes at most %d", MAX_CONCURRENCY);
 	if (settings->limits.threads > MAX_THREADS)

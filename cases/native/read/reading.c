@@ -107,6 +107,17 @@ int reading_measure_chunks(struct reading *reading, const struct chunked_array *
 {
 	if (array_check(&source->array, err) < 0)
 		return error_prefix(err, "%s", reading->location);
-	return reading_measure(reading, &source->array, read_chunks,
-			       &(struct chunk_reading){ reading, source }, err);
+	_Atomic int64_t filled_bytes = 0;
+	struct chunked_array counted = *source;
+	counted.filled_bytes = &filled_bytes;
+	if (reading_measure(reading, &source->array, read_chunks,
+			    &(struct chunk_reading){ reading, &counted }, err) < 0)
+		return -1;
+	if (!filled_bytes)
+		return 0;
+	/* That is valid, yet it is also how a wrong path or separator looks, and it is quick. */
+	mark("metric filled_bytes %" PRId64, (int64_t)filled_bytes);
+	warn_user("%s came from missing chunks, as the fill value",
+		  format_bytes((double)filled_bytes).text);
+	return 0;
 }

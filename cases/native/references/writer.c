@@ -11,6 +11,8 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#define HEAD_BYTES 16384 /* An index names its "refs" sooner. */
+
 static const char *final_path(const struct index_writer *writer)
 {
 	return writer->real_path ? writer->real_path : writer->path;
@@ -19,9 +21,10 @@ static const char *final_path(const struct index_writer *writer)
 /* With its arguments the wrong way round, the command must not cost a data file. */
 static bool holds_something_else(const char *path)
 {
+	char head[HEAD_BYTES + 1] = "";
 	scoped_stream FILE *file = fopen(path, "re");
-	char first;
-	return file && fscanf(file, " %c", &first) == 1 && first != '{';
+	return file && fread(head, 1, HEAD_BYTES, file) > 0 &&
+	       (head[strspn(head, " \t\r\n")] != '{' || !strstr(head, "\"refs\""));
 }
 
 /* The file is made only at the end, so that an interrupt leaves nothing behind. */
@@ -50,7 +53,7 @@ int index_writer_open(struct index_writer *writer, const char *path, const char 
 	if (stat(path, &info) < 0 || S_ISREG(info.st_mode)) {
 		if (holds_something_else(path))
 			return error_input(err,
-					   "%s exists and is not JSON; give the index another name",
+					   "%s exists and is no index; give the index another name",
 					   path);
 		writer->real_path = realpath(path, NULL); /* A symbolic link is not replaced. */
 		writer->partial_path =
