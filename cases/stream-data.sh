@@ -5,5 +5,8 @@ set -eu
 [ -z "$1" ] || export XDG_CACHE_HOME="$1"
 link=$2 netbench=$3
 shift 3
-frames=$("$netbench" generate --format hdf5 --dtype uint32 --values counts "$@")
+set -- --format hdf5 --dtype uint32 --values counts "$@"
+# In a build without HDF5, the reader says so and skips the case.
+"$netbench" generate --check "$@" || exit $(($? == 3 ? 0 : 2))
+frames=$("$netbench" generate "$@")
 ln -s "$frames" "$link"
