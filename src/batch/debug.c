@@ -9,6 +9,13 @@
 #include "base/text.h"
 #include "batch/child.h"
 
+#define SCRIPT_LINE_BYTES 256 /* As much as the kernel reads. */
+
+static bool is_python(const struct strlist *command)
+{
+	return text_starts_with(basename(command->items[0]), "python");
+}
+
 /* pdb goes after the interpreter's own options, and before its script or -m. */
 static int wrap_in_pdb(const struct strlist *command, const struct strlist *arguments,
 		       struct strlist *wrapped, struct error *err)
@@ -18,8 +25,7 @@ static int wrap_in_pdb(const struct strlist *command, const struct strlist *argu
 	while (at < command->count && words[at][0] == '-' && words[at][1] &&
 	       !strchr("mc", words[at][1]))
 		at += text_equal(words[at], "-X") || text_equal(words[at], "-W") ? 2 : 1;
-	if (!text_starts_with(basename(words[0]), "python") || at >= command->count ||
-	    text_starts_with(words[at], "-c"))
+	if (!is_python(command) || at >= command->count || text_starts_with(words[at], "-c"))
 		return error_input(
 			err,
 			"pdb needs a command such as 'python3 SCRIPT' or 'python3 -m MODULE'; try --with gdb");
@@ -33,19 +39,44 @@ static int wrap_in_pdb(const struct strlist *command, const struct strlist *argu
 	return 0;
 }
 
+/* The tools need the interpreter that a script's "#!" line names. */
+static void name_interpreter(const struct planned_run *run, struct strlist *command)
+{
+	const char *search_path = strlist_get(&run->env, "PATH");
+	scoped_free char *path =
+		find_program(run->command.items[0], search_path ? search_path : getenv("PATH"));
+	scoped_stream FILE *file = path ? fopen(path, "re") : NULL;
+	char line[SCRIPT_LINE_BYTES] = "";
+	bool is_script = file && fgets(line, sizeof line, file) && text_starts_with(line, "#!");
+	char *rest = is_script ? line + strlen("#!") : NULL;
+	for (char *word; (word = strsep(&rest, " \t\r\n"));) {
+		bool is_env = !command->count &&
+			      (text_equal(basename(word), "env") || text_equal(word, "-S"));
+		if (*word && !is_env)
+			strlist_add(command, word);
+	}
+	for (size_t i = 0; i < run->command.count; i++)
+		strlist_add(command, is_script && i == 0 ? path : run->command.items[i]);
+}
+
 static int wrap(const struct settings *settings, struct debug_tool tool, struct strlist *wrapped,
 		struct error *err)
 {
 	bool gdb = text_equal(tool.name, "gdb");
 	if (settings->skip)
 		return error_input(err, "that case is skipped: %s", settings->skip);
+	scoped_strlist struct strlist command = { 0 };
+	name_interpreter(&settings->run, &command);
+	/* pyenv's python is itself a shell script. */
 	if (text_equal(tool.name, "pdb"))
-		return wrap_in_pdb(&settings->run.command, tool.arguments, wrapped, err);
+		return wrap_in_pdb(is_python(&settings->run.command) ? &settings->run.command
+								     : &command,
+				   tool.arguments, wrapped, err);
 	strlist_add(wrapped, tool.name);
 	strlist_add_all(wrapped, tool.arguments);
 	if (gdb)
 		strlist_split(wrapped, tool.arguments->count ? "--args" : "-q -ex run --args", ' ');
-	strlist_add_all(wrapped, &settings->run.command);
+	strlist_add_all(wrapped, &command);
 	return 0;
 }
 

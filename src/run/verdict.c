@@ -37,9 +37,20 @@ static void settle_figures(struct result *result, bool exited_well)
 	}
 }
 
+/* A pool whose worker has crashed often waits for it for ever. The caller frees this. */
+static char *tell_of_earlier_crash(const struct result *result)
+{
+	const struct crash *crash = result->crashes.items;
+	if (!result->crashes.count)
+		return xstrdup("");
+	return xasprintf("; before that, process %d had died of %s%s%s", (int)crash->pid,
+			 crash->signal, crash->place ? " in " : "", text_or_empty(crash->place));
+}
+
 static void judge_ending(struct result *result, const struct planned_run *run, enum ending ending)
 {
 	const char *phase = phase_at(result, result->total_s);
+	scoped_free char *after = tell_of_earlier_crash(result);
 	struct amount peak = format_bytes((double)result->peak_rss_bytes);
 	switch (ending) {
 	case ENDING_EXIT:
@@ -59,8 +70,8 @@ static void judge_ending(struct result *result, const struct planned_run *run, e
 				  phase);
 		break;
 	case ENDING_TIMEOUT:
-		result_set_status(result, STATUS_TIMEOUT, "timed out after %s, in phase %s",
-				  format_seconds(run->timeout_s).text, phase);
+		result_set_status(result, STATUS_TIMEOUT, "timed out after %s, in phase %s%s",
+				  format_seconds(run->timeout_s).text, phase, after);
 		break;
 	case ENDING_MEMORY_LIMIT:
 		result_set_status(result, STATUS_OOM, "reached %s of memory, over the limit of %s",

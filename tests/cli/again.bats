@@ -39,6 +39,15 @@ write_fetcher() {
 	assert_contains "$output" "Invalid read"
 	run -2 netbench debug 1 --with pdb
 	run -2 netbench debug 9
+
+	printf '#!/usr/bin/env sh\nexec "%s" /bin/true\n' "$BUILD/netbench-faulty" >wrapper
+	printf '#!%s -u\nprint("reached")\n' "$PYTHON" >script
+	chmod +x wrapper script
+	run -1 netbench time -- ./wrapper
+	run netbench debug 2 -- -batch -iex 'set debuginfod enabled off' -ex run -ex backtrace
+	assert_contains "$output" "close_cached_files"
+	netbench time -- ./script
+	assert_contains "$(netbench debug 3 --with pdb -- -c continue </dev/null)" reached
 }
 
 @test "a redacted value has to be given again" {

@@ -40,6 +40,12 @@ has_two_pids() {
 	assert_equal "$(sql "SELECT sum(samples) FROM stacks WHERE backtrace LIKE '%idle (job.py:4)%'")" 3
 }
 
+@test "a time-out's reason tells of the crash that came before it" {
+	run -1 netbench time --timeout 2 -- sh -c 'sh -c "kill -SEGV \$\$"; sleep 600'
+	assert_equal "$(last status)" timeout
+	assert_contains "$(last reason)" "had died of SIGSEGV"
+}
+
 @test "at a time-out TERM comes first, and what is marked after it does not count" {
 	run -1 netbench time --timeout 0.5 --measure start -- \
 		sh -c 'trap "echo tidied; echo phase exit >$NETBENCH_MARKS; exit 0" TERM; sleep 600 & wait'
