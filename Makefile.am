@@ -24,6 +24,11 @@ dist_manual_DATA = $(wildcard $(srcdir)/docs/*)
 EXTRA_DIST += $(shell cd $(srcdir) && find bench tests \( -name node_modules -o -name __pycache__ \
 	-o -name '.*' -o -name '*.o' -o -name '*_test' \) -prune -o -type f -print)
 
+uninstall-hook:
+	for folder in "$(manualdir)" "$(docdir)" "$(pkglibexecdir)"; do \
+		rmdir "$(DESTDIR)$$folder" 2>/dev/null || true; \
+	done
+
 # FILE.inc is FILE as a list of bytes, to include in an array's initialiser.
 %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@

@@ -17,7 +17,7 @@ teardown() { common_teardown; }
 		moved/share/{bash-completion/completions/netbench,zsh/site-functions/_netbench,doc/netbench/docs/suites.md}
 
 	make -s -C "$BUILD" uninstall DESTDIR="$PWD/stage" prefix=/opt/nb
-	assert_equal "$(find stage ! -type d)" ""
+	assert_equal "$(find stage ! -type d -o -name netbench)" ""
 }
 
 complete_in_bash() {
@@ -26,16 +26,22 @@ complete_in_bash() {
 		_netbench netbench "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"' bash netbench "$@"
 }
 
-@test "bash and fish complete commands, options, choices and cases; zsh's script parses" {
+complete_in_zsh() {
+	HOME=$PWD timeout 20 zsh -f "$BATS_TEST_DIRNAME/complete.zsh" "$1"
+	xargs <line
+}
+
+@test "bash, fish and zsh complete commands, options, choices and cases" {
 	assert_equal "$(complete_in_bash tr)" "track"
 	assert_equal "$(complete_in_bash track --save)" "--save-pcap --save-keys"
 	assert_equal "$(complete_in_bash debug --with v)" "valgrind"
 	assert_equal "$(complete_in_bash time --dry-run demo/c)" "demo/crash-at-exit"
 	assert_equal "$(complete_in_bash time -- dem)" ""
-	for pair in 'netbench tra=track' 'netbench track --dry=--dry-run' 'netbench time demo/cr=demo/crash-at-exit'; do
+	for pair in 'netbench tra=track' 'netbench track --dry=--dry-run' 'netbench time demo/cr=demo/crash-at-exit' \
+		'netbench debug 1 --with va=valgrind' 'netbench --vers=--version'; do
 		assert_equal "$(HOME=$PWD fish -N -c "source $ROOT/completions/netbench.fish; complete -C '${pair%=*}'" | head -n 1 | cut -f 1)" "${pair#*=}"
+		assert_equal "$(complete_in_zsh "${pair%=*}" | awk '{ print $NF }')" "${pair#*=}"
 	done
-	zsh -n "$ROOT/completions/_netbench"
 }
 
 @test "a database of format 1 opens whole" {
