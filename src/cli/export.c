@@ -52,6 +52,21 @@ static int export_to_file(const struct export *export, const char *path, struct 
 	return outcome < 0 ? -1 : copy_draft(draft, path, err);
 }
 
+/* Other endings get CSV, but under these it would open in nothing. */
+static int check_ending(const char *path, struct error *err)
+{
+	static const char *const foreign[] = {
+		".html", ".xlsx", ".xls", ".ods", ".parquet", ".pdf"
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(foreign); i++)
+		if (text_ends_with(path, foreign[i]))
+			return error_input(
+				err,
+				"export writes no %s file; use .csv, or 'netbench report' for a page",
+				foreign[i]);
+	return 0;
+}
+
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
 	struct settings settings = { .output = "-" };
@@ -63,9 +78,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	if (!db ||
 	    db_select(db, arguments.words.count ? arguments.words.items[0] : NULL, &runs, err) < 0)
 		return -1;
-	if (!settings.format && text_ends_with(settings.output, ".html"))
-		return error_input(err, "export writes no HTML; use 'netbench report -o %s'",
-				   settings.output);
+	if (!settings.format && check_ending(settings.output, err) < 0)
+		return -1;
 	const char *format = settings.format ? settings.format : export_format_for(settings.output);
 	struct export export = { db, &runs, format, settings.view };
 	return text_equal(settings.output, "-") ? export_print(&export, err)

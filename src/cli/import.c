@@ -53,7 +53,8 @@ static void print_tallies(const struct import *import, const struct strlist *pat
 	table_print(&table);
 	fflush(stdout);
 	if (!stored) {
-		fputs("\nNothing new to import.\n", stderr);
+		fprintf(stderr, "\nNothing new to import%s.\n",
+			import->label ? ", so nothing got that label" : "");
 		return;
 	}
 	scoped_free char *path = text_printable(db_path(import->db), KEEP_ONE_LINE);

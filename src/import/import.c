@@ -23,6 +23,7 @@ static const struct {
 	{ "PK\x03\x04", "is a zip archive; unzip it first" },
 	{ "\x0a\x0d\x0d\x0a", "is a capture; store it with 'netbench analyze'" },
 	{ "\xd4\xc3\xb2\xa1", "is a capture; store it with 'netbench analyze'" },
+	{ "[\n  {\"run_id\"", "is an exported table; import the database that it came from" },
 	{ "run_id,", "is an exported table; import the database that it came from" },
 };
 

@@ -52,7 +52,13 @@ function casesSection() {
 	// One combination's selectors and machines stand together, to be compared.
 	const combination = (group) => JSON.stringify({ ...group.params, selector: undefined });
 	const groups = cases.flatMap((members) => [...groupBy(members, combination).values()].flat());
-	const longest_s = greatest(groups.flatMap((group) => group.used.map((run) => run.wall_s)));
+	// Each suite has a scale of its own, or a slow one would flatten the others' bars.
+	const longest_s = new Map(
+		[...groupBy(groups, (group) => group.suite)].map(([suite, members]) => [
+			suite,
+			greatest(members.flatMap((group) => group.used.map((run) => run.wall_s))),
+		]),
+	);
 	const spread = (group) =>
 		isKnown(group.wall_s) && secondsParts(group.wall_s, group.spread_s).spread;
 	const name = (group) => [group.name, span("params", group.label.slice(group.name.length))];
@@ -65,7 +71,7 @@ function casesSection() {
 		},
 		{
 			title: span("unseen", "time as a bar"),
-			cell: (group) => timeBar(group, longest_s),
+			cell: (group) => timeBar(group, longest_s.get(group.suite)),
 			classes: "bars",
 		},
 		numberColumn("time", (group) => group.wall_s, timeCell),
@@ -83,6 +89,7 @@ function casesSection() {
 		"Cases",
 		joined([
 			"Medians, with the spread and each run",
+			longest_s.size > 1 && "each suite on its own scale",
 			report.shared && `all with ${report.shared}`,
 		]),
 		new Table("Cases", columns, groups).element,
