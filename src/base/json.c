@@ -328,6 +328,17 @@ static const char *rewrite_string(struct buffer *out, const char *at, json_text_
 	return end;
 }
 
+static void rewrite_comment(struct buffer *out, const char *at, const char *end,
+			    json_text_changer *change, void *user)
+{
+	int opening_bytes = *at == '#' ? 1 : 2;
+	const char *closing = text_starts_with(at, "/*") ? "*/" : "";
+	scoped_free char *inside =
+		xstrndup(at + opening_bytes, (size_t)(end - at - opening_bytes) - strlen(closing));
+	scoped_free char *changed = change(user, inside, false);
+	buffer_printf(out, "%.*s%s%s", opening_bytes, at, changed ? changed : inside, closing);
+}
+
 char *json_file_rewrite(const struct json_file *file, json_text_changer *change, void *user)
 {
 	struct buffer out = { 0 };
@@ -337,11 +348,7 @@ char *json_file_rewrite(const struct json_file *file, json_text_changer *change,
 		} else if ((end = skip_comment(at)) == at) {
 			buffer_add_char(&out, *end++);
 		} else {
-			const char *closing = text_starts_with(at, "/*") ? "*/" : "";
-			scoped_free char *inside =
-				xstrndup(at, (size_t)(end - at) - strlen(closing));
-			scoped_free char *changed = change(user, inside, false);
-			buffer_printf(&out, "%s%s", changed ? changed : inside, closing);
+			rewrite_comment(&out, at, end, change, user);
 		}
 	}
 	return buffer_take(&out);

@@ -1,5 +1,6 @@
 /* Any text as a suite file: reading, redacting, combining and expanding. */
 #include <stdint.h>
+#include <string.h>
 
 #include "suite/settings.h"
 
@@ -17,7 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	const struct suite *suite = suite_parse(&suites, "fuzz.json", file.text, &err);
 	if (suite) {
-		free(suite_redacted_text(suite));
+		scoped_free char *stored = suite_redacted_text(suite);
+		scoped_json_file struct json_file again = { 0 };
+		if (json_file_parse(&again, "stored.json", stored, strlen(stored), &err) < 0)
+			abort();
 		variants_add(&variants, suite, values_first(suite_cases(suite)), NULL, &err);
 	}
 	for (size_t i = 0; i < variants.count && i < MOST_EXPANDED; i++) {
