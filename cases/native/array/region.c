@@ -150,18 +150,23 @@ uint64_t region_sum(const struct region *region, const uint8_t *first)
 	return sum;
 }
 
-/* Narrow words are added up in narrow lanes, for as long as those cannot overflow. */
-#define SUM_WORDS(word_type, lane_type)                                           \
-	for (size_t at = 0; at < bytes;) {                                        \
-		size_t count = MIN((bytes - at) / sizeof(word_type), 65536);      \
-		lane_type part = 0;                                               \
-		for (size_t i = 0; i < count; i++) {                              \
-			word_type word;                                           \
-			memcpy(&word, items + at + i * sizeof word, sizeof word); \
-			part += word;                                             \
-		}                                                                 \
-		sum += part;                                                      \
-		at += count * sizeof(word_type);                                  \
+/*
+ * Narrow words are added up in narrow lanes, for as long as those cannot overflow. One core reads
+ * memory half as fast again from four places at once as from one.
+ */
+#define SUM_WORDS(word_type, lane_type)                                                           \
+	for (size_t at = 0; at < bytes;) {                                                        \
+		typedef word_type __attribute__((aligned(1), may_alias)) loose_word;              \
+		const loose_word *words = (const loose_word *)(items + at);                       \
+		size_t count = MIN((bytes - at) / sizeof(word_type), 65536), quarter = count / 4; \
+		lane_type part = 0;                                                               \
+		for (size_t i = 0; i < quarter; i++)                                              \
+			part += (lane_type)words[i] + words[quarter + i] +                        \
+				words[2 * quarter + i] + words[3 * quarter + i];                  \
+		for (size_t i = 4 * quarter; i < count; i++)                                      \
+			part += words[i];                                                         \
+		sum += part;                                                                      \
+		at += count * sizeof(word_type);                                                  \
 	}
 
 VECTORISED uint64_t items_sum(const uint8_t *items, size_t bytes, size_t item_bytes)
