@@ -73,7 +73,7 @@ static bool is_wanted(struct selector *selector, const char *case_name, const ch
 		note_seen(&selector->seen, value ? key : "case", value ? value : case_name);
 		cJSON_ArrayForEach(other, others) {
 			scoped_free char *text = json_as_text(other);
-			note_seen(&selector->seen, other->string ? other->string : "", text);
+			note_seen(&selector->seen, text_or_empty(other->string), text);
 		}
 		return false;
 	}
@@ -146,7 +146,7 @@ int db_select(struct db *db, const char *text, struct selection *selection, stru
 	if (last_batch_id == UNKNOWN)
 		return error_input(err, "%s holds no results yet", db->path);
 
-	text = text ? text : "";
+	text = text_or_empty(text);
 	const char *rest = next_narrowing(text);
 	scoped_free char *head = xstrndup(text, (size_t)(rest - text));
 	struct selector selector = { .run_id = UNKNOWN, .batch_id = UNKNOWN };

@@ -108,8 +108,8 @@ static int make_plain(struct json_file *file, struct error *err)
 		if (!strchr(SPACE, *at))
 			comma_at = *at == ',' ? out.length : 0;
 		size_t word = non_finite_length(at);
-		end = *at == '"' ? skip_string(at) : at + (word ? word : 1);
-		if (*at == '"' && *string_end(at) != '"')
+		end = *at == '"' ? string_end(at) + 1 : at + (word ? word : 1);
+		if (*at == '"' && end[-1] != '"')
 			return error_input(err, "%s:%d: a string has no closing quote on its line",
 					   file->path, line_at(file->text, at));
 		if (word)

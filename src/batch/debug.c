@@ -39,12 +39,17 @@ static int wrap_in_pdb(const struct strlist *command, const struct strlist *argu
 	return 0;
 }
 
+/* Along the case's own PATH, if it sets one. NULL if it is nowhere; the caller frees it. */
+static char *find_case_program(const struct planned_run *run)
+{
+	const char *search_path = strlist_get(&run->env, "PATH");
+	return find_program(run->command.items[0], search_path ? search_path : getenv("PATH"));
+}
+
 /* The tools need the interpreter that a script's "#!" line names. */
 static void name_interpreter(const struct planned_run *run, struct strlist *command)
 {
-	const char *search_path = strlist_get(&run->env, "PATH");
-	scoped_free char *path =
-		find_program(run->command.items[0], search_path ? search_path : getenv("PATH"));
+	scoped_free char *path = find_case_program(run);
 	scoped_stream FILE *file = path ? fopen(path, "re") : NULL;
 	char line[SCRIPT_LINE_BYTES] = "";
 	bool is_script = file && fgets(line, sizeof line, file) && text_starts_with(line, "#!");
@@ -103,9 +108,7 @@ int debug_run(struct stage *stage, const struct plan *plan, const struct variant
 	if (code != 0)
 		return code < 0 ? -1
 				: error_system(err, "the case's setup exited with code %d", code);
-	const char *path = strlist_get(&variables, "PATH");
-	scoped_free char *program =
-		find_program(settings.run.command.items[0], path ? path : getenv("PATH"));
+	scoped_free char *program = find_case_program(&settings.run);
 	if (!program)
 		return error_input(err, "command not found: %s", settings.run.command.items[0]);
 	code = child_run(&command, options, NULL, err);

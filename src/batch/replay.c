@@ -147,7 +147,7 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64, fetch->start,
 				      fetch->end);
 		else
-			buffer_printf(&out, "\t%s", fetch->range ? fetch->range : "");
+			buffer_printf(&out, "\t%s", text_or_empty(fetch->range));
 		buffer_printf(&out, "\t%" PRId64 "\n", fetch->data_bytes);
 	}
 	if (workspace_write(path, out.data, out.length) < 0)

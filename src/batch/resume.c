@@ -54,17 +54,11 @@ struct matcher {
 	int64_t *states;
 };
 
-static char *identity_of(const struct result *result, int64_t repeat)
-{
-	scoped_free char *identity = result_identity(result);
-	return xasprintf("%s\n%" PRId64, identity, repeat);
-}
-
 static int match_run(void *user, const struct result *result, struct error *err)
 {
 	(void)err;
 	struct matcher *matcher = user;
-	scoped_free char *identity = identity_of(result, result->repeat);
+	scoped_free char *identity = result_repeat_identity(result);
 	size_t place = (size_t)map_get(&matcher->steps, identity, strlen(identity));
 	if (place)
 		matcher->states[place - 1] =
@@ -87,9 +81,9 @@ int64_t *resume_match_steps(struct db *db, int64_t batch_id, const struct plan *
 	struct matcher matcher = { .states = states };
 	for (size_t i = 0; i < plan->steps.count; i++) {
 		struct step step = plan->steps.items[i];
-		scoped_result struct result planned = { 0 };
+		scoped_result struct result planned = { .repeat = step.repeat };
 		variant_identify(&plan->variants.items[step.variant], &planned);
-		scoped_free char *identity = identity_of(&planned, step.repeat);
+		scoped_free char *identity = result_repeat_identity(&planned);
 		map_put(&matcher.steps, identity, strlen(identity))->value = (void *)(i + 1);
 	}
 	int outcome = db_each_result(db, &runs, WITHOUT_LEDGER, match_run, &matcher, err);

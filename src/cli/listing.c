@@ -55,7 +55,7 @@ static void print_params(const struct suite *suite, const cJSON *node, const cJS
 static const char *description_of(const cJSON *node)
 {
 	const char *text = cJSON_GetStringValue(json_get(node, "description"));
-	return text ? text : "";
+	return text_or_empty(text);
 }
 
 void listing_print_suite(const struct suite *suite)
@@ -86,7 +86,7 @@ static int add_step(const struct plan *plan, struct step step, const struct row_
 	scoped_free char *params = json ? xstrdup(planned.params) : params_label(planned.params);
 	scoped_free char *repeat = xasprintf("%" PRIu32, step.repeat);
 	struct cell cells[] = { { planned.suite || !json ? CELL_TEXT : CELL_NULL,
-				  planned.suite ? planned.suite : "" },
+				  text_or_empty(planned.suite) },
 				{ CELL_TEXT, planned.case_name },
 				{ CELL_TEXT, params },
 				{ CELL_NUMBER, repeat },

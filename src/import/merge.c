@@ -1,7 +1,5 @@
 #include "import/merge.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "db/amend.h"
 #include "db/load.h"
@@ -14,8 +12,7 @@ static bool is_unfinished(const struct result *result)
 
 static struct map_entry *identity_entry(struct merge *merge, const struct result *result)
 {
-	scoped_free char *identity = result_identity(result);
-	scoped_free char *key = xasprintf("%" PRId64 "\n%s", result->repeat, identity);
+	scoped_free char *key = result_repeat_identity(result);
 	return map_put(&merge->by_identity, key, strlen(key));
 }
 

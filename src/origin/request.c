@@ -81,7 +81,7 @@ static bool parse_query(struct request *request, char *query)
 			return false;
 		if (*name)
 			*array_push(&request->parameters) =
-				(struct field){ name, value ? value : "" };
+				(struct field){ name, text_or_empty(value) };
 	}
 	return true;
 }

@@ -18,7 +18,7 @@ char *params_label(const char *params)
 	cJSON_ArrayForEach(value, object) {
 		scoped_free char *text = json_as_text(value);
 		buffer_printf(&label, "%s%s=%s", label.length ? " " : "",
-			      value->string ? value->string : "", text);
+			      text_or_empty(value->string), text);
 	}
 	return buffer_take(&label);
 }

@@ -1,5 +1,6 @@
 #include "record/result.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -98,8 +99,14 @@ bool result_is_acceptable(const struct result *result)
 
 char *result_identity(const struct result *result)
 {
-	return xasprintf("%s\n%s\n%s", result->suite ? result->suite : "", result->case_name,
+	return xasprintf("%s\n%s\n%s", text_or_empty(result->suite), result->case_name,
 			 result->params);
+}
+
+char *result_repeat_identity(const struct result *result)
+{
+	scoped_free char *identity = result_identity(result);
+	return xasprintf("%s\n%" PRId64, identity, result->repeat);
 }
 
 int64_t result_find_phase(const struct result *result, const char *name)

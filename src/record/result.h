@@ -140,6 +140,7 @@ bool result_is_acceptable(const struct result *result);
 
 /* Its suite, case and parameters as one key. The caller frees it. */
 char *result_identity(const struct result *result);
+char *result_repeat_identity(const struct result *result); /* The same, with its repeat. */
 
 int64_t result_find_phase(const struct result *result, const char *name); /* Or UNKNOWN. */
 /* Starts a span, and the phase if it is new; returns the phase's index. */

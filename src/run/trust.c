@@ -130,7 +130,7 @@ static void trust_in_wget(const struct authority *authority, struct strlist *env
 {
 	const char *own = strlist_get(environment, "WGETRC");
 	const char *home = strlist_get(environment, "HOME");
-	scoped_free char *base = own ? xstrdup(own) : xasprintf("%s/.wgetrc", home ? home : "");
+	scoped_free char *base = own ? xstrdup(own) : xasprintf("%s/.wgetrc", text_or_empty(home));
 	scoped_free char *path = derived_file(authority, base, "wgetrc", derive_wgetrc);
 	if (path)
 		strlist_set(environment, "WGETRC", path);

@@ -96,7 +96,7 @@ int source_restore(struct plan *plan, const struct strlist *params, struct error
 	values_each(entry, json_get(plan->source, "suites")) {
 		const char *path = get_text(entry, "path"), *text = get_text(entry, "text");
 		struct suite *suite =
-			suite_parse(&plan->suites, path ? path : "", text ? text : "", err);
+			suite_parse(&plan->suites, text_or_empty(path), text_or_empty(text), err);
 		if (!suite)
 			return -1;
 		get_words(entry, "cases", &suite->chosen);

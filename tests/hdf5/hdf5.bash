@@ -40,6 +40,24 @@ need_hdf5() {
 	has_hdf5 || skip "built without HDF5"
 }
 
+# Defines the hooks of a file whose function fill_served writes what its tests read, in $SERVED, and
+# starts nginx there.
+# shellcheck disable=SC2317 # bats calls them.
+run_tests_on_served_files() {
+	setup_file() {
+		has_hdf5 || return 0
+		export SERVED=$BATS_FILE_TMPDIR/served
+		mkdir "$SERVED" && cd "$SERVED" || return
+		fill_served
+	}
+	teardown_file() { stop_background "$BATS_FILE_TMPDIR"; }
+	setup() {
+		need_hdf5
+		common_setup
+	}
+	teardown() { common_teardown; }
+}
+
 # check_listed LIST PREFIX [OPTION]...: each line of the list is FILE DATASET CRC.
 check_listed() {
 	local file dataset crc

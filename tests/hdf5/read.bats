@@ -3,23 +3,13 @@
 load ../common
 load ../nginx
 load hdf5
+run_tests_on_served_files
 
-setup_file() {
-	has_hdf5 || return 0
-	mkdir "$BATS_FILE_TMPDIR/served" && cd "$BATS_FILE_TMPDIR/served" || return
+fill_served() {
 	peer write_assorted >expected
 	peer write_awkward >scaled-crc
 	[[ ! -d $CORPUS ]] || ln -s "$(realpath "$CORPUS")/arrays" arrays
 	start_nginx . 'location /private { return 404; }'
-}
-
-teardown_file() { stop_background "$BATS_FILE_TMPDIR"; }
-teardown() { common_teardown; }
-
-setup() {
-	need_hdf5
-	common_setup
-	SERVED=$BATS_FILE_TMPDIR/served
 }
 
 @test "the corpus gives its listed CRCs by each method, from disk and through nginx" {

@@ -3,24 +3,14 @@
 load ../common
 load ../nginx
 load hdf5
+run_tests_on_served_files
 
-setup_file() {
-	has_hdf5 || return 0
-	mkdir "$BATS_FILE_TMPDIR/served" && cd "$BATS_FILE_TMPDIR/served" || return
+fill_served() {
 	echo local >own.txt
 	peer write_unusual >unusual
 	peer write_linked >linked
 	mkdir failing && cp -r linked.h5 parts failing
 	start_nginx . 'location /failing/parts/0.h5 { return 503; }'
-}
-
-teardown_file() { stop_background "$BATS_FILE_TMPDIR"; }
-teardown() { common_teardown; }
-
-setup() {
-	need_hdf5
-	common_setup
-	SERVED=$BATS_FILE_TMPDIR/served
 }
 
 @test "odd numbers, padded strings and unwritten items read as in h5py, also through an index" {

@@ -112,7 +112,7 @@ static int generate_one(const struct settings *settings, const cJSON *json, char
 	scoped_free char *folder = path ? NULL : cache_provide(&entry, 1, err);
 	if (path ? generate_at(&entry, path, err) < 0 : !folder)
 		return -1;
-	printf("%s%s%s\n", folder ? folder : "", folder ? "/" : "", entry.name);
+	printf("%s%s%s\n", text_or_empty(folder), folder ? "/" : "", entry.name);
 	return 0;
 }
 

@@ -67,7 +67,7 @@ static const char *store_value(const struct spec_key *key, const cJSON *value, v
 static int find_generator(struct spec *spec, const cJSON *entry, struct error *err)
 {
 	const char *name = cJSON_GetStringValue(json_get(entry, "format"));
-	struct suggestion near = { .word = name ? name : "" };
+	struct suggestion near = { .word = text_or_empty(name) };
 	scoped_buffer struct buffer known = { 0 };
 	for (const struct generator *const *generator = generators; *generator; generator++) {
 		if (text_equal(name, (*generator)->name))

@@ -104,7 +104,7 @@ static void add_field_types(struct buffer *out, hid_t type)
 		struct dtype dtype;
 		bool is_plain = hdf5_describe_type(member, &dtype) && dtype.kind != 'V';
 		buffer_add_text(out, i ? ",[" : "[");
-		json_add_string(out, name ? name : "");
+		json_add_string(out, text_or_empty(name));
 		buffer_printf(out, ",\"%s\"]",
 			      is_plain				      ? dtype_name(dtype).text
 			      : H5Tget_class(member) == H5T_REFERENCE ? "<REFERENCE>"

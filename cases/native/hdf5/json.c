@@ -92,7 +92,7 @@ static void add_string(struct buffer *out, hid_t type, const uint8_t *item)
 	if (!is_variable && H5Tget_strpad(type) == H5T_STR_SPACEPAD)
 		while (bytes && text[bytes - 1] == ' ')
 			bytes--;
-	add_text(out, text ? text : "", bytes);
+	add_text(out, text_or_empty(text), bytes);
 }
 
 /* NWB gives every typed object an id, which a reference repeats. */

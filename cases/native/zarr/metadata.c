@@ -69,7 +69,7 @@ static const char *text_at(const cJSON *object, const char *key)
 static const char *name_of(const cJSON *json)
 {
 	const char *name = cJSON_IsString(json) ? json->valuestring : text_at(json, "name");
-	return name ? name : "";
+	return text_or_empty(name);
 }
 
 static int parse_separator(struct zarr_array *zarr, const char *separator, struct error *err)
