@@ -45,6 +45,7 @@ include capture/live/Makemodule.am
 include capture/keylog/Makemodule.am
 include src/keeper/Makemodule.am
 include src/suite/Makemodule.am
+include src/process/Makemodule.am
 include src/crash/Makemodule.am
 include src/run/Makemodule.am
 include db/Makemodule.am

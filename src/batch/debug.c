@@ -64,8 +64,8 @@ static void name_interpreter(const struct planned_run *run, struct strlist *comm
 		strlist_add(command, is_script && i == 0 ? path : run->command.items[i]);
 }
 
-static int wrap(const struct settings *settings, struct debug_tool tool, struct strlist *wrapped,
-		struct error *err)
+static int wrap(const struct case_settings *settings, struct debug_tool tool,
+		struct strlist *wrapped, struct error *err)
 {
 	bool gdb = text_equal(tool.name, "gdb");
 	if (settings->skip)
@@ -91,17 +91,17 @@ static void leave_to_the_tool(int signal_number)
 	(void)signal_number;
 }
 
-int debug_run(struct stage *stage, const struct plan *plan, const struct variant *variant,
+int debug_run(struct testbed *testbed, const struct plan *plan, const struct variant *variant,
 	      struct debug_tool tool, struct error *err)
 {
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_strlist struct strlist command = { 0 };
 	scoped_strlist struct strlist variables = { 0 };
 	struct child_options options = { .variables = &variables };
-	if (stage_prepare(stage, plan, variant, &settings, err) < 0 ||
+	if (testbed_prepare(testbed, plan, variant, &settings, err) < 0 ||
 	    wrap(&settings, tool, &command, err) < 0)
 		return -1;
-	runner_case_variables(&settings.run, &stage->workspace, &variables);
+	runner_case_variables(&settings.run, &testbed->workspace, &variables);
 	signal(SIGINT, leave_to_the_tool);
 	int code =
 		settings.run.setup.count ? child_run(&settings.run.setup, options, NULL, err) : 0;
@@ -132,7 +132,7 @@ static void add_line_of_word(struct strlist *lines, const char *prefix, const ch
 	add_line(lines, prefix, &(struct strlist){ (char *[]){ (char *)word, NULL }, 1 }, "");
 }
 
-static void add_origin_lines(const struct settings *settings, struct places places,
+static void add_origin_lines(const struct case_settings *settings, struct places places,
 			     const char *folder, struct strlist *lines, struct strlist *variables)
 {
 	static const char *const trusting[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE",
@@ -154,12 +154,12 @@ static void add_origin_lines(const struct settings *settings, struct places plac
 	strlist_add(lines, "sleep 1");
 }
 
-int debug_script(struct stage *stage, const struct plan *plan, const struct variant *variant,
+int debug_script(struct testbed *testbed, const struct plan *plan, const struct variant *variant,
 		 const struct result *result, struct debug_tool tool, struct strlist *lines,
 		 struct error *err)
 {
-	scoped_settings struct settings outline = { 0 };
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings outline = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_strlist struct strlist command = { 0 };
 	scoped_strlist struct strlist variables = { 0 };
 	scoped_free char *here = getcwd(NULL, 0);
@@ -170,7 +170,7 @@ int debug_script(struct stage *stage, const struct plan *plan, const struct vari
 				 .scratch = folder };
 	if (plan_settings(plan, variant, places, &outline, err) < 0 ||
 	    ((outline.data || outline.root) &&
-	     !(places.data = stage_data_folder(stage, &outline, err))) ||
+	     !(places.data = testbed_data_folder(testbed, &outline, err))) ||
 	    plan_settings(plan, variant, places, &settings, err) < 0 ||
 	    wrap(&settings, tool, &command, err) < 0)
 		return -1;

@@ -156,8 +156,9 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 }
 
 /* Gives the original's settings, with its origin running again if it had one. */
-static int restage(struct session *session, const struct result *original,
-		   const struct strlist *given, struct settings *settings, struct error *err)
+static int prepare_again(struct session *session, const struct result *original,
+			 const struct strlist *given, struct case_settings *settings,
+			 struct error *err)
 {
 	scoped_plan struct plan plan = { 0 };
 	scoped_strlist struct strlist params = { 0 };
@@ -172,7 +173,8 @@ static int restage(struct session *session, const struct result *original,
 	if (resume_load_plan(session->db, original->batch_id, &params, &plan, err) == 0)
 		variant = plan_find_variant(&plan, original, err);
 	if (original->origin)
-		return variant ? stage_prepare(session->stage, &plan, variant, settings, err) : -1;
+		return variant ? testbed_prepare(session->testbed, &plan, variant, settings, err)
+			       : -1;
 	/* Otherwise the plan is only a source of secrets, and an analysed capture has none. */
 	if (variant && plan_settings(&plan, variant, (struct places){ 0 }, settings, err) < 0)
 		settings_free(settings);
@@ -180,7 +182,7 @@ static int restage(struct session *session, const struct result *original,
 }
 
 /* Keeps the case's origin, variables and time-out, and swaps the rest for the native reader. */
-static void make_reader(struct settings *settings, const char *list_path, int64_t concurrency)
+static void make_reader(struct case_settings *settings, const char *list_path, int64_t concurrency)
 {
 	struct planned_run *run = &settings->run;
 	struct planned_run reader = { .env = run->env,
@@ -221,11 +223,11 @@ int replay_run(struct session *session, const struct result *original,
 	       const struct replay_options *options, struct result *replayed,
 	       struct replay_counts *counts, struct error *err)
 {
-	struct stage *stage = session->stage;
+	struct testbed *testbed = session->testbed;
 	__attribute__((cleanup(free_fetches))) fetch_list fetches = { 0 };
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_strlist struct strlist secrets = { 0 };
-	scoped_free char *list_path = xasprintf("%s/requests.tsv", stage->workspace.folder);
+	scoped_free char *list_path = xasprintf("%s/requests.tsv", testbed->workspace.folder);
 	*counts = (struct replay_counts){ 0 };
 	take_requests(original, &fetches, counts);
 	if (!counts->taken)
@@ -237,20 +239,20 @@ int replay_run(struct session *session, const struct result *original,
 		coalesce(&fetches);
 	counts->sent = fetches.count;
 
-	if (restage(session, original, &options->params, &settings, err) < 0)
+	if (prepare_again(session, original, &options->params, &settings, err) < 0)
 		return -1;
 	gather_secrets(&options->params, &secrets);
 	gather_secrets(&settings.run.command, &secrets);
 	gather_secrets(&settings.run.env, &secrets);
-	if (write_list(list_path, &fetches, original->origin_url, stage->origin_url, &secrets,
+	if (write_list(list_path, &fetches, original->origin_url, testbed->origin_url, &secrets,
 		       err) < 0)
 		return -1;
 	make_reader(&settings, list_path, options->concurrency);
 	identify(original, options, replayed);
 	struct error unattributed; /* Then the time alone gives the headroom. */
-	if (stage->runner.live &&
-	    live_check_attribution(stage->runner.live, stage->origin_url, &unattributed) < 0)
-		live_close(take(stage->runner.live));
+	if (testbed->runner.live &&
+	    live_check_attribution(testbed->runner.live, testbed->origin_url, &unattributed) < 0)
+		live_close(take(testbed->runner.live));
 	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
 		return -1;
 	int outcome = session_run(session, &settings, replayed, err);

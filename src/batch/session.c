@@ -21,7 +21,7 @@ void session_free(struct session *session)
 int session_begin(struct session *session, const char *kind, const char *label,
 		  const struct plan *plan, int64_t resumed_id, struct error *err)
 {
-	struct runner_options *runner = &session->stage->runner;
+	struct runner_options *runner = &session->testbed->runner;
 	struct batch *batch = &session->batch;
 	session->progress = (struct progress){ .total = plan ? plan->steps.count : 1,
 					       .live = runner->live,
@@ -40,9 +40,10 @@ int session_begin(struct session *session, const char *kind, const char *label,
 	return db_add_batch(session->db, batch, err);
 }
 
-static void stamp(struct session *session, const struct settings *settings, struct result *result)
+static void stamp(struct session *session, const struct case_settings *settings,
+		  struct result *result)
 {
-	stage_describe(session->stage, settings, result);
+	testbed_describe(session->testbed, settings, result);
 	result->batch_id = session->batch.batch_id;
 	result->cores = session->batch.cores;
 	result->started_at = result_keep(result, clock_format_date(clock_date_ns()).text);
@@ -79,7 +80,7 @@ static void remark_on_uncounted(const struct session *session, struct result *re
 			result, REMARK_UNCOUNTED,
 			"%s connection%s had both ends inside the case; start a server in 'setup', or outside netbench, to count its requests",
 			format_count(internal).text, plural(internal));
-	else if (session->stage->is_narrowed && !result->ledger.connections.count)
+	else if (session->testbed->is_narrowed && !result->ledger.connections.count)
 		result_add_remark(result, REMARK_UNCOUNTED,
 				  "no packet passed --filter and --interface");
 	else if (result->left_running)
@@ -88,15 +89,15 @@ static void remark_on_uncounted(const struct session *session, struct result *re
 			"the command ended before its children, which were then stopped; make it wait for them");
 }
 
-int session_run(struct session *session, const struct settings *settings, struct result *result,
-		struct error *err)
+int session_run(struct session *session, const struct case_settings *settings,
+		struct result *result, struct error *err)
 {
 	struct error run_err;
 	stamp(session, settings, result);
 	if (db_store_result(session->db, result, err) < 0)
 		return -1;
-	int outcome = runner_run(&session->stage->runner, &settings->run, result, &run_err);
-	stage_stop_origin(session->stage);
+	int outcome = runner_run(&session->testbed->runner, &settings->run, result, &run_err);
+	testbed_stop_origin(session->testbed);
 	remark_on_uncounted(session, result);
 	diagnose_result(result);
 	if (store_outcome(session, result, err) < 0)
@@ -111,16 +112,16 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 		    int64_t run_id, struct error *err)
 {
 	const struct variant *variant = &plan->variants.items[step.variant];
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_result struct result result;
 	struct error obstacle;
 	result_init(&result);
 	variant_identify(variant, &result);
 	result.repeat = step.repeat;
 	result.run_id = run_id;
-	bool staged = stage_prepare(session->stage, plan, variant, &settings, &obstacle) == 0;
-	if (!staged ||
-	    (!settings.skip && stage_expect_checksum(session->stage, &settings, &obstacle) < 0))
+	bool prepared = testbed_prepare(session->testbed, plan, variant, &settings, &obstacle) == 0;
+	if (!prepared ||
+	    (!settings.skip && testbed_expect_checksum(session->testbed, &settings, &obstacle) < 0))
 		result_set_status(&result,
 				  runner_was_interrupted() ? STATUS_INTERRUPTED : STATUS_FAILED,
 				  "%s", obstacle.message);
@@ -129,8 +130,8 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 	else
 		return session_run(session, &settings, &result, err);
 	stamp(session, &settings, &result);
-	stage_stop_origin(session->stage);
-	if (!staged && !runner_was_interrupted() && obstacle.status == EXIT_CANNOT)
+	testbed_stop_origin(session->testbed);
+	if (!prepared && !runner_was_interrupted() && obstacle.status == EXIT_CANNOT)
 		session->obstacle = obstacle;
 	return store_outcome(session, &result, err);
 }
@@ -138,7 +139,7 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 static int warm_up(struct session *session, const struct plan *plan, uint32_t variant,
 		   struct error *err)
 {
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	if (plan_settings(plan, &plan->variants.items[variant], (struct places){ 0 }, &settings,
 			  err) < 0)
 		return -1;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "batch/progress.h"
-#include "batch/stage.h"
+#include "batch/testbed.h"
 #include "db/store.h"
 
 struct session { /* Fill the first three, and leave the rest zero. */
 	struct db *db;
-	struct stage *stage;
+	struct testbed *testbed;
 	double link_mbit; /* From the user; 0 if not told. */
 
 	struct batch batch;
@@ -29,5 +29,5 @@ int session_begin(struct session *session, const char *kind, const char *label,
 int session_run_plan(struct session *session, const struct plan *plan, struct error *err);
 
 /* Makes and stores one run that is ready, whose identity is in `result`. */
-int session_run(struct session *session, const struct settings *settings, struct result *result,
-		struct error *err);
+int session_run(struct session *session, const struct case_settings *settings,
+		struct result *result, struct error *err);

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/results.h"
 #include "insight/diagnose.h"
-#include "report/story.h"
+#include "report/run_detail.h"
 
 struct analyze {
 	struct analyze_options capture;
@@ -68,7 +68,7 @@ static int analyze_and_store(struct analyze *analyze, struct error *err)
 	scoped_db struct db *db = db_open(analyze->db, DB_WRITE, err);
 	if (!db || db_begin(db, err) < 0 || db_end(db, store(db, &batch, &result, err), err) < 0) {
 		if (err->status == EXIT_CANNOT && !analyze->json)
-			story_print(&result, false);
+			run_detail_print(&result, false);
 		return -1;
 	}
 	result_free(&result); /* Printing may load the ledger again. */

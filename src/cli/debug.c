@@ -38,20 +38,20 @@ static int restart(const struct debug *debug, const struct arguments *arguments,
 {
 	scoped_result struct result result = { 0 };
 	scoped_plan struct plan plan = { 0 };
-	scoped_stage struct stage stage = { 0 };
+	scoped_testbed struct testbed testbed = { 0 };
 	scoped_strlist struct strlist lines = { 0 };
 	struct debug_tool tool = { debug->tool, &arguments->command };
 	if (load_run(debug, arguments->words.items[0], &result, &plan, err) < 0)
 		return -1;
 	const struct variant *variant = plan_find_variant(&plan, &result, err);
 	if (!variant || plan_check_complete(&plan, variant, err) < 0 ||
-	    stage_open(&stage, &(struct runner_options){ .runs_cgroup_fd = -1 }, NULL, err) < 0)
+	    testbed_open(&testbed, &(struct runner_options){ .runs_cgroup_fd = -1 }, NULL, err) < 0)
 		return -1;
 	if (!debug->print) {
-		int code = debug_run(&stage, &plan, variant, tool, err);
+		int code = debug_run(&testbed, &plan, variant, tool, err);
 		return code < 0 ? -1 : code ? EXIT_TROUBLE : EXIT_OK;
 	}
-	if (debug_script(&stage, &plan, variant, &result, tool, &lines, err) < 0)
+	if (debug_script(&testbed, &plan, variant, &result, tool, &lines, err) < 0)
 		return -1;
 	array_each(line, &lines) {
 		scoped_free char *redacted = redact_text(*line);

@@ -7,18 +7,18 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-struct settings {
+struct export_options {
 	const char *format, *view, *output, *db;
 };
 
 static const struct option_spec options[] = {
 	{ "format", "csv|json|markdown|har|trace|nwb", OPTION_CHOICE,
-	  offsetof(struct settings, format), "default: by the ending of the file, else csv" },
-	{ "view", "NAME", OPTION_TEXT, offsetof(struct settings, view),
+	  offsetof(struct export_options, format), "default: by the ending of the file, else csv" },
+	{ "view", "NAME", OPTION_TEXT, offsetof(struct export_options, view),
 	  "the rows to write, such as requests (default: results)" },
-	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct settings, output),
+	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct export_options, output),
 	  "the file to write (default: standard output)" },
-	DB_OPTION(struct settings),
+	DB_OPTION(struct export_options),
 	{ 0 },
 };
 
@@ -69,7 +69,7 @@ static int check_ending(const char *path, struct error *err)
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct settings settings = { .output = "-" };
+	struct export_options settings = { .output = "-" };
 	scoped_arguments struct arguments arguments = { 0 };
 	scoped_selection struct selection runs = { 0 };
 	if (options_parse(usage, argv, &settings, &arguments, err) < 0)

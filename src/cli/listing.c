@@ -76,7 +76,7 @@ static int add_step(const struct plan *plan, struct step step, const struct row_
 		    bool json, struct error *err)
 {
 	const struct variant *variant = &plan->variants.items[step.variant];
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_result struct result planned = { 0 };
 	if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0)
 		return -1;

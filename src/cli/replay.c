@@ -67,12 +67,12 @@ static int replay_and_print(const struct replay *replay, const char *word,
 	if (!db || db_load_named_result(db, word, WITH_LEDGER, &original, err) < 0)
 		return -1;
 	db_close(db);
-	scoped_stage struct stage stage = { 0 };
+	scoped_testbed struct testbed testbed = { 0 };
 	if (!(db = db_open(replay->db, DB_WRITE, err)) ||
-	    stage_open(&stage, &runner, grant->pcap ? &capture : NULL, err) < 0)
+	    testbed_open(&testbed, &runner, grant->pcap ? &capture : NULL, err) < 0)
 		return -1;
 
-	scoped_session struct session session = { db, &stage };
+	scoped_session struct session session = { db, &testbed };
 	scoped_result struct result replayed;
 	struct replay_counts counts;
 	result_init(&replayed);

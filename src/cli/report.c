@@ -8,14 +8,14 @@
 #include "report/page/page.h"
 #include "report/table.h"
 
-struct settings {
+struct report_options {
 	const char *output, *db;
 };
 
 static const struct option_spec options[] = {
-	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct settings, output),
+	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct report_options, output),
 	  "the page to write, or - for standard output" },
-	DB_OPTION(struct settings),
+	DB_OPTION(struct report_options),
 	{ 0 },
 };
 
@@ -42,7 +42,7 @@ static int write_page(const char *path, const struct page *page, struct error *e
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct settings settings = { 0 };
+	struct report_options settings = { 0 };
 	scoped_arguments struct arguments arguments = { 0 };
 	if (options_parse(usage, argv, &settings, &arguments, err) < 0)
 		return -1;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "report/overview.h"
 #include "report/rows.h"
-#include "report/story.h"
+#include "report/run_detail.h"
 
 int results_print_json(struct db *db, const struct selection *runs, struct error *err)
 {
@@ -51,5 +51,5 @@ void results_print_unstored(const struct session *session)
 	if (!session->has_unstored)
 		return;
 	print_heading("This run could not be stored:");
-	story_print(&session->unstored, false);
+	run_detail_print(&session->unstored, false);
 }

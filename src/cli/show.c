@@ -3,7 +3,7 @@
 #include "db/load.h"
 #include "report/history.h"
 #include "report/overview.h"
-#include "report/story.h"
+#include "report/run_detail.h"
 
 struct show {
 	const char *db, *pivot;
@@ -42,7 +42,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 		return overview_print(db, &runs, show.pivot, err);
 	if (db_load_result(db, runs.run_ids.items[0], WITH_LEDGER, &result, err) < 0)
 		return -1;
-	story_print(&result, show.all);
+	run_detail_print(&result, show.all);
 	return EXIT_OK;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/redact.h"
 #include "base/text.h"
-#include "batch/judge.h"
+#include "batch/acceptance.h"
 #include "batch/resume.h"
 #include "cli/command.h"
 #include "cli/listing.h"
@@ -137,7 +137,7 @@ static int print_outcome(const struct track *track, struct session *session,
 	if (session->has_unstored && runs.run_ids.count &&
 	    runs.run_ids.items[runs.run_ids.count - 1] == session->unstored.run_id)
 		runs.run_ids.count--;
-	int status = judge_batch(session->db, &runs, plan, err);
+	int status = acceptance_check(session->db, &runs, plan, err);
 	if (results_print(session->db, &runs, track->json, err) < 0)
 		return -1;
 	if (!session->has_unstored)
@@ -155,7 +155,8 @@ static bool is_blind_to_loopback(const struct track *track)
 
 static int print_plan(struct track *track, struct plan *plan, struct error *err)
 {
-	scoped_stage struct stage stage = { .blind_to_loopback = is_blind_to_loopback(track) };
+	scoped_testbed struct testbed testbed = { .blind_to_loopback =
+							  is_blind_to_loopback(track) };
 	scoped_db struct db *db = NULL;
 	int64_t resumed_id = UNKNOWN;
 	if (track->resume && (!has_subject(track) || db_exists(track->db)) &&
@@ -165,14 +166,16 @@ static int print_plan(struct track *track, struct plan *plan, struct error *err)
 		return -1;
 	if (resumed_id != UNKNOWN && resume_drop_finished(db, resumed_id, plan, err) < 0)
 		return -1;
-	return stage_check(&stage, plan, err) < 0 ? -1 : listing_print_plan(plan, track->json, err);
+	return testbed_check(&testbed, plan, err) < 0 ? -1
+						      : listing_print_plan(plan, track->json, err);
 }
 
 static int measure(struct track *track, struct error *err)
 {
 	scoped_plan struct plan plan = { 0 };
 	scoped_db struct db *db = NULL;
-	scoped_stage struct stage stage = { .blind_to_loopback = is_blind_to_loopback(track) };
+	scoped_testbed struct testbed testbed = { .blind_to_loopback =
+							  is_blind_to_loopback(track) };
 	int64_t resumed_id = UNKNOWN;
 	if (has_subject(track) && plan_make(&plan, &track->arguments.words,
 					    &track->arguments.command, &track->plan, err) < 0)
@@ -183,8 +186,8 @@ static int measure(struct track *track, struct error *err)
 			      find_resumed(track, db, &plan, &resumed_id, err) < 0))
 		return -1;
 	const struct live_options *capture = track->capture.pcap ? &track->capture : NULL;
-	if (stage_open(&stage, &track->runner, capture, err) < 0 ||
-	    stage_check(&stage, &plan, err) < 0)
+	if (testbed_open(&testbed, &track->runner, capture, err) < 0 ||
+	    testbed_check(&testbed, &plan, err) < 0)
 		return -1;
 	if (!plan.steps.count)
 		warn_user("shard %s has no runs: the plan has fewer runs than there are shards",
@@ -192,7 +195,7 @@ static int measure(struct track *track, struct error *err)
 	if (!db && !(db = db_open(track->db, DB_WRITE, err)))
 		return -1;
 
-	scoped_session struct session session = { db, &stage, track->link_mbit };
+	scoped_session struct session session = { db, &testbed, track->link_mbit };
 	if (session_begin(&session, track->kind, track->label, &plan, resumed_id, err) < 0)
 		return -1;
 	if (session_run_plan(&session, &plan, err) == 0)

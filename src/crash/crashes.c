@@ -11,10 +11,10 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "crash/procfs.h"
-#include "crash/registers.h"
-#include "crash/signals.h"
-#include "crash/unwinder.h"
+#include "process/procfs.h"
+#include "process/registers.h"
+#include "process/signals.h"
+#include "process/unwinder.h"
 
 #define NULL_PAGE_BYTES 4096
 #define STACK_REACH_BYTES 65536 /* How far from the stack pointer an overflow may strike. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "crash/unwinder.h"
+#include "process/unwinder.h"
 
 #define PROCESSES_MAX 16 /* Whose libraries are held open at one time. */
 #define OVERFLOW_TEXT "... other stacks, past the limit"

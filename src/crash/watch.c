@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "crash/crashes.h"
-#include "crash/signals.h"
+#include "process/signals.h"
 
 #define EVENTS_PER_POLL 64
 

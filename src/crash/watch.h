@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "crash/procfs.h"
 #include "crash/stacks.h"
+#include "process/procfs.h"
 
 struct watch;
 /* `root` must not be our own child. NULL, with errno, if the kernel refuses. */

@@ -30,7 +30,7 @@ static const char *const series_names[SERIES_COUNT] = {
 	"stats_q_25", "stats_q_75", "stats_number", "stats_repeat",
 };
 
-struct reader {
+struct asv_file {
 	struct foreign *foreign;
 	const cJSON *columns; /* NULL in version 1. */
 	const char *environment, *python;
@@ -66,7 +66,7 @@ static void index_members(struct map *index, const cJSON *object)
 		map_put(index, member->string, strlen(member->string))->value = member;
 }
 
-static void read_catalogue(struct reader *reader)
+static void read_catalogue(struct asv_file *reader)
 {
 	struct error ignored;
 	scoped_free char *own_path = xstrdup(reader->foreign->file->path);
@@ -99,7 +99,7 @@ static void read_machine(struct foreign *foreign, const cJSON *params)
 		batch->memory_bytes = amount;
 }
 
-static const cJSON *column(const struct reader *reader, const cJSON *entry, const char *name)
+static const cJSON *column(const struct asv_file *reader, const cJSON *entry, const char *name)
 {
 	if (!reader->columns && !cJSON_IsObject(entry))
 		return text_equal(name, "result") ? entry : NULL;
@@ -179,7 +179,7 @@ static void read_spread(struct foreign *foreign, const struct benchmark *benchma
 	foreign_add_info(foreign, result, "samples", text);
 }
 
-static void add_combination(const struct reader *reader, const struct benchmark *benchmark)
+static void add_combination(const struct asv_file *reader, const struct benchmark *benchmark)
 {
 	struct foreign *foreign = reader->foreign;
 	scoped_free char *params = current_params(foreign, benchmark);
@@ -208,7 +208,7 @@ static bool next_combination(struct benchmark *benchmark)
 }
 
 /* Returns the number of combinations. */
-static double read_axes(const struct reader *reader, struct benchmark *benchmark)
+static double read_axes(const struct asv_file *reader, struct benchmark *benchmark)
 {
 	struct foreign *foreign = reader->foreign;
 	const cJSON *axis, *axes = foreign_typed(foreign, column(reader, benchmark->node, "params"),
@@ -226,7 +226,7 @@ static double read_axes(const struct reader *reader, struct benchmark *benchmark
 	return combinations;
 }
 
-static void read_series(const struct reader *reader, struct benchmark *benchmark,
+static void read_series(const struct asv_file *reader, struct benchmark *benchmark,
 			double combinations)
 {
 	for (int i = 0; i < SERIES_COUNT; i++) {
@@ -246,7 +246,7 @@ static void read_series(const struct reader *reader, struct benchmark *benchmark
 			     benchmark->node->string, count, plural(count), combinations);
 }
 
-static void read_benchmark(const struct reader *reader, const cJSON *node)
+static void read_benchmark(const struct asv_file *reader, const cJSON *node)
 {
 	struct foreign *foreign = reader->foreign;
 	size_t name_bytes = strlen(node->string);
@@ -270,7 +270,7 @@ static void read_benchmark(const struct reader *reader, const cJSON *node)
 
 static void read_file(struct foreign *foreign, const cJSON *root)
 {
-	struct reader reader = { .foreign = foreign };
+	struct asv_file reader = { .foreign = foreign };
 	const cJSON *version = foreign_required(foreign, root, "version", cJSON_Number), *node;
 	if (version && version->valuedouble == 2)
 		reader.columns = foreign_required(foreign, root, "result_columns", cJSON_Array);

@@ -19,7 +19,7 @@ static const struct {
 	[STATISTICS] = { "network_tracking_", ".netbench.track_" },
 };
 
-struct reader {
+struct nwb_file {
 	struct foreign *foreign;
 	const char *environment;
 	struct map last_runs; /* From a case and its parameters to 1 + the index of its last run. */
@@ -63,7 +63,7 @@ static cJSON *parse_params(const char *repr)
 	return params;
 }
 
-static struct map_entry *last_run_of(struct reader *reader, const struct entry *entry)
+static struct map_entry *last_run_of(struct nwb_file *reader, const struct entry *entry)
 {
 	scoped_free char *key = xasprintf("%s\n%s\n%s", text_or_empty(entry->suite),
 					  entry->case_name, entry->params);
@@ -71,7 +71,7 @@ static struct map_entry *last_run_of(struct reader *reader, const struct entry *
 	return map_put(&reader->last_runs, key, strlen(key));
 }
 
-static struct result *add_run(struct reader *reader, const struct entry *entry)
+static struct result *add_run(struct nwb_file *reader, const struct entry *entry)
 {
 	struct foreign *foreign = reader->foreign;
 	struct result *result =
@@ -81,7 +81,7 @@ static struct result *add_run(struct reader *reader, const struct entry *entry)
 	return result;
 }
 
-static void add_time(struct reader *reader, const struct entry *entry, const cJSON *time,
+static void add_time(struct nwb_file *reader, const struct entry *entry, const cJSON *time,
 		     int64_t repeat)
 {
 	struct result *result = add_run(reader, entry);
@@ -93,7 +93,7 @@ static void add_time(struct reader *reader, const struct entry *entry, const cJS
 		foreign_set_status(result, STATUS_FAILED, "nwb_benchmarks recorded no time");
 }
 
-static void read_times(struct reader *reader, const struct entry *entry, const cJSON *times)
+static void read_times(struct nwb_file *reader, const struct entry *entry, const cJSON *times)
 {
 	int64_t repeat = 0;
 	for (const cJSON *time = times->child; time && !reader->foreign->failed; time = time->next)
@@ -127,7 +127,7 @@ static void take_figures(struct foreign *foreign, const cJSON *statistics, struc
 	result->figures.wall_s = result->total_s;
 }
 
-static void read_statistics(struct reader *reader, const struct entry *entry,
+static void read_statistics(struct nwb_file *reader, const struct entry *entry,
 			    const cJSON *statistics)
 {
 	struct foreign *foreign = reader->foreign;
@@ -142,7 +142,7 @@ static void read_statistics(struct reader *reader, const struct entry *entry,
 		take_figures(foreign, statistics, result);
 }
 
-static void read_benchmark(struct reader *reader, const cJSON *benchmark,
+static void read_benchmark(struct nwb_file *reader, const cJSON *benchmark,
 			   enum measurement measurement)
 {
 	struct entry entry = { .suite = FOREIGN_SUITE, .case_name = benchmark->string };
@@ -178,7 +178,8 @@ static void read_file(struct foreign *foreign, const cJSON *root)
 	batch->started_at = foreign_date(foreign, json_get(root, "timestamp"), "%Y-%m-%d-%H-%M-%S");
 	batch->git_commit = foreign_text(foreign, json_get(root, "commit_hash"));
 	batch->machine = foreign_text(foreign, json_get(root, "machine_id"));
-	struct reader reader = { foreign, foreign_text(foreign, json_get(root, "environment_id")) };
+	struct nwb_file reader = { foreign,
+				   foreign_text(foreign, json_get(root, "environment_id")) };
 	const cJSON *results = foreign_required(foreign, root, "results", cJSON_Object), *benchmark;
 	for (enum measurement measurement = TIMES; measurement <= STATISTICS; measurement++)
 		cJSON_ArrayForEach(benchmark, results)

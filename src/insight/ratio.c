@@ -133,7 +133,7 @@ struct ratio ratio_between(const struct numbers *before, const struct numbers *a
 	return ratio;
 }
 
-enum change ratio_judge(const struct ratio *ratio, double threshold)
+enum change ratio_classify(const struct ratio *ratio, double threshold)
 {
 	double limit = 1 + threshold + ROUNDING;
 	if (isnan(ratio->estimate))

@@ -23,4 +23,4 @@ enum change {
 };
 
 /* `threshold` is a share: 0.1 lets a ratio of 1.1 pass. */
-enum change ratio_judge(const struct ratio *ratio, double threshold);
+enum change ratio_classify(const struct ratio *ratio, double threshold);

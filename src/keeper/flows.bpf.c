@@ -220,7 +220,7 @@ static __always_inline bool case_holds(const struct flow_key *end, const struct 
 }
 
 /* Only the first fragment has ports. Its verdict holds for the rest. */
-static __always_inline bool judge_fragment(const struct headers *packet, bool first_passed)
+static __always_inline bool fragment_passes(const struct headers *packet, bool first_passed)
 {
 	flow_mark mark = 1;
 	struct flow_key datagram = packet->flow;
@@ -248,6 +248,6 @@ int pick(struct __sk_buff *skb)
 	bool passes = !packet.later_fragment && (case_holds(&packet.flow, &packet, true) ||
 						 case_holds(&back, &packet, false));
 	if (packet.later_fragment || packet.more_fragments)
-		passes = judge_fragment(&packet, passes);
+		passes = fragment_passes(&packet, passes);
 	return passes ? (int)settings.snap_bytes : 0;
 }

@@ -59,7 +59,7 @@ static int open_process(long pid, struct process *process)
  * That is taken only from the nearest sudo, and only if nothing but root's processes stand between
  * here and one of the user's: a sudo further up may have been typed by someone else.
  */
-static void find_surroundings(struct invoker *invoker)
+static void find_environment(struct invoker *invoker)
 {
 	scoped_fd int sudo_fd = -1;
 	struct process process = { .parent = getppid() };
@@ -102,7 +102,7 @@ int invoker_identify(struct invoker *invoker, struct error *err)
 	    !parse_id(getenv("SUDO_GID"), &invoker->gid))
 		return error_input(err, "SUDO_UID and SUDO_GID do not name a user; "
 					"leave them to sudo, or unset them to stay root");
-	find_surroundings(invoker);
+	find_environment(invoker);
 	return 0;
 }
 
@@ -172,7 +172,7 @@ static void set_variable(const char *variable)
 	setenv(name, equals + 1, 1);
 }
 
-void invoker_restore_surroundings(const struct invoker *invoker)
+void invoker_restore_environment(const struct invoker *invoker)
 {
 	const struct buffer *before = &invoker->environment;
 	restore_umask(invoker->shell_umask);

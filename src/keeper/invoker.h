@@ -20,6 +20,6 @@ int invoker_identify(struct invoker *invoker, struct error *err);
  */
 int invoker_become(const struct invoker *invoker, bool keep_priority_right, struct error *err);
 /* Makes `environ` and the umask what they were before sudo. Call it after invoker_become. */
-void invoker_restore_surroundings(const struct invoker *invoker);
+void invoker_restore_environment(const struct invoker *invoker);
 void invoker_free(struct invoker *invoker);
 #define scoped_invoker __attribute__((cleanup(invoker_free)))

@@ -138,7 +138,7 @@ static int drop_and_restore(const struct invoker *invoker, bool keep_priority_ri
 {
 	if (invoker_become(invoker, keep_priority_right, err) < 0)
 		return -1;
-	invoker_restore_surroundings(invoker);
+	invoker_restore_environment(invoker);
 	return 0;
 }
 

@@ -12,7 +12,7 @@
 #include <sys/ioctl.h>
 
 #include "base/text.h"
-#include "keeper/picker.h"
+#include "keeper/cgroup_filter.h"
 
 #define WHOLE_PACKET_BYTES 262144 /* Offloading makes packets far larger than the link's. */
 #define HEADERS_BYTES 128
@@ -82,12 +82,12 @@ static int start_listening(int packet_fd, int index, struct error *err)
 }
 
 /*
- * Without the picker, the user's filter can show other people's packets. So only the machine's own
+ * Without the filter, the user's filter can show other people's packets. So only the machine's own
  * refusal leads there, and never a shortage, which a user can arrange by lowering a limit.
  */
 static int allow_filter(bool has_cgroup, int why, struct error *err)
 {
-	if (has_cgroup ? picker_is_refused()
+	if (has_cgroup ? cgroup_filter_is_refused()
 		       : why == EPERM || why == EACCES || why == EROFS || why == ENOSYS ||
 				 why == ENODEV)
 		return 0;
@@ -111,8 +111,8 @@ int tap_open(const struct keeper_request *request, bool for_root, int cgroup_err
 	unsigned snap_bytes = (unsigned)pcap_snapshot(grant->pcap) - SLL2_HDR_LEN;
 	bool has_cgroup = grant->runs_cgroup_fd >= 0;
 	if (has_cgroup)
-		grant->flow_map_fd =
-			picker_attach(packet_fd, grant->runs_cgroup_fd, snap_bytes, for_root);
+		grant->flow_map_fd = cgroup_filter_attach(packet_fd, grant->runs_cgroup_fd,
+							  snap_bytes, for_root);
 	if (grant->flow_map_fd < 0 && request->has_filter && !for_root &&
 	    allow_filter(has_cgroup, has_cgroup ? errno : cgroup_errno, err) < 0)
 		return -1;

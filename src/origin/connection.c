@@ -1,6 +1,6 @@
 /*
- * A connection is always in one stage. Whatever wakes it, `drive` runs its stages until one says
- * what to wait for. Input is collected in any stage, so that a client that leaves is noticed.
+ * A connection is always in one state. Whatever wakes it, `drive` runs its states until one says
+ * what to wait for. Input is collected in any state, so that a client that leaves is noticed.
  */
 #include "origin/connection.h"
 
@@ -16,7 +16,7 @@
 #define IDLE_NS (300 * NS_PER_S)
 #define TURN_BYTES (2 * 1024 * 1024) /* Sent to one connection before the others get a turn. */
 
-enum stage { OPENING, READING, DELAYING, STALLING, SENDING, CLOSING, DRAINING };
+enum state { OPENING, READING, DELAYING, STALLING, SENDING, CLOSING, DRAINING };
 enum next { GO_ON, AWAIT_INPUT, AWAIT_ROOM, AWAIT_TIME, HANG_UP };
 
 struct connection {
@@ -26,8 +26,8 @@ struct connection {
 	int64_t number;
 	struct transport transport;
 	struct event *readable, *writable, *timer;
-	enum stage stage;
-	int64_t wake_ns;   /* The stage does not run before this. */
+	enum state state;
+	int64_t wake_ns;   /* The state does not run before this. */
 	int64_t active_ns; /* When bytes of a response last left. */
 
 	struct buffer input;
@@ -85,7 +85,7 @@ static enum next await_input(struct connection *c)
 
 static enum next run_opening(struct connection *c)
 {
-	c->stage = READING;
+	c->state = READING;
 	return event_add(c->readable, NULL) < 0 ? HANG_UP : AWAIT_INPUT;
 }
 
@@ -121,7 +121,7 @@ static enum next run_reading(struct connection *c)
 	/* From the request's arrival, so that the time spent preparing is part of the latency. */
 	c->exchange.arrived_ns = c->input_ns;
 	c->wake_ns = c->due_ns = c->input_ns + c->origin->latency_ns + c->exchange.fate.jitter_ns;
-	c->stage = DELAYING;
+	c->state = DELAYING;
 	return GO_ON;
 }
 
@@ -131,7 +131,7 @@ static enum next run_delaying(struct connection *c)
 		transport_reset_at_close(&c->transport);
 		return HANG_UP;
 	}
-	c->stage = c->exchange.fate.has[FAULT_STALL] ? STALLING : SENDING;
+	c->state = c->exchange.fate.has[FAULT_STALL] ? STALLING : SENDING;
 	return GO_ON;
 }
 
@@ -153,7 +153,7 @@ static enum next run_sending(struct connection *c)
 	struct response *response = &c->exchange.response;
 	if (!response->left_bytes) {
 		end_exchange(c);
-		c->stage = c->keep_alive ? READING : CLOSING;
+		c->state = c->keep_alive ? READING : CLOSING;
 		if (!c->keep_alive)
 			transport_say_goodbye(&c->transport);
 		return GO_ON;
@@ -171,7 +171,7 @@ static enum next run_sending(struct connection *c)
 /* Closing with input unread would send a reset, which could overtake the response. */
 static enum next run_closing(struct connection *c)
 {
-	c->stage = DRAINING;
+	c->state = DRAINING;
 	return shutdown(c->transport.fd, SHUT_WR) < 0 ? HANG_UP : GO_ON;
 }
 
@@ -181,7 +181,7 @@ static enum next discard_input(struct connection *c)
 	return await_input(c);
 }
 
-static enum next (*const stages[])(struct connection *) = {
+static enum next (*const states[])(struct connection *) = {
 	[OPENING] = run_opening,    [READING] = run_reading, [DELAYING] = run_delaying,
 	[STALLING] = discard_input, [SENDING] = run_sending, [CLOSING] = run_closing,
 	[DRAINING] = discard_input,
@@ -192,7 +192,7 @@ static enum next step(struct connection *c)
 	enum flow flow = transport_flush(&c->transport);
 	if (flow != FLOW_DONE)
 		return flow == FLOW_BLOCKED ? AWAIT_ROOM : HANG_UP;
-	return clock_now_ns() < c->wake_ns ? AWAIT_TIME : stages[c->stage](c);
+	return clock_now_ns() < c->wake_ns ? AWAIT_TIME : states[c->state](c);
 }
 
 static void set_timer(struct connection *c, int64_t wait_ns)

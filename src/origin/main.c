@@ -12,7 +12,7 @@
 #define MOST_DELAY_MS 3600000
 #define LEAST_MBIT 0.001
 
-struct settings {
+struct serve_options {
 	const char *bind, *ca_file, *keylog, *access_log;
 	int64_t port, seed;
 	bool tls;
@@ -20,7 +20,7 @@ struct settings {
 	struct strlist faults;
 };
 
-#define AT(field) offsetof(struct settings, field)
+#define AT(field) offsetof(struct serve_options, field)
 static const struct option_spec options[] = {
 	{ "port", "N", OPTION_COUNT, AT(port), "listen on this port; 0 is any (default 8000)" },
 	{ "bind", "ADDRESS", OPTION_TEXT, AT(bind), "listen on this address (default 127.0.0.1)" },
@@ -56,7 +56,7 @@ static const struct usage usage = {
 };
 
 struct service {
-	struct settings settings;
+	struct serve_options settings;
 	struct origin origin;
 	struct server server;
 	int keylog_fd;
@@ -64,7 +64,7 @@ struct service {
 };
 
 /* The limits keep every time within 64 bits of nanoseconds. */
-static int check_numbers(const struct settings *settings, struct error *err)
+static int check_numbers(const struct serve_options *settings, struct error *err)
 {
 	for (const struct option_spec *option = options; option->name; option++) {
 		if (option->type != OPTION_NUMBER)
@@ -82,7 +82,8 @@ static int check_numbers(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static int apply_settings(const struct settings *settings, struct origin *origin, struct error *err)
+static int apply_settings(const struct serve_options *settings, struct origin *origin,
+			  struct error *err)
 {
 	if (check_numbers(settings, err) < 0)
 		return -1;
@@ -120,7 +121,7 @@ static int open_temporary_ca_file(struct service *service, int *fd, struct error
 
 static int start_tls(struct service *service, struct error *err)
 {
-	const struct settings *settings = &service->settings;
+	const struct serve_options *settings = &service->settings;
 	scoped_fd int ca_fd = -1;
 	if (open_output(settings->keylog, O_APPEND, 0600, &service->keylog_fd, err) < 0 ||
 	    open_output(settings->ca_file, O_TRUNC, 0666, &ca_fd, err) < 0 ||
@@ -150,7 +151,7 @@ static int announce(const struct service *service, struct error *err)
 
 static int serve(struct service *service, char **argv, struct error *err)
 {
-	struct settings *settings = &service->settings;
+	struct serve_options *settings = &service->settings;
 	struct origin *origin = &service->origin;
 	scoped_arguments struct arguments arguments = { 0 };
 	if (options_parse(&usage, argv, settings, &arguments, err) < 0 ||

@@ -36,7 +36,7 @@ static void bypass_proxies(struct strlist *environment)
 			extend(environment, names[i], ",", LOOPBACK_HOSTS);
 }
 
-void environment_for_aside(const struct planned_run *run, const struct workspace *workspace,
+void environment_for_setup(const struct planned_run *run, const struct workspace *workspace,
 			   struct strlist *environment)
 {
 	for (char **variable = environ; variable && *variable; variable++)
@@ -78,7 +78,7 @@ void environment_for_command(const struct planned_run *run, const struct runner_
 			     struct strlist *environment)
 {
 	const struct workspace *workspace = options->workspace;
-	environment_for_aside(run, workspace, environment);
+	environment_for_setup(run, workspace, environment);
 	strlist_set(environment, "NETBENCH_MARKS", workspace->marks);
 	/* LeakSanitizer traces its own process at exit, and fails it if we already do. */
 	if (!options->no_backtrace)
@@ -110,7 +110,7 @@ void runner_case_variables(const struct planned_run *run, const struct workspace
 			   struct strlist *variables)
 {
 	scoped_strlist struct strlist environment = { 0 };
-	environment_for_aside(run, workspace, &environment);
+	environment_for_setup(run, workspace, &environment);
 	array_each(variable, &environment) {
 		bool inherited = false;
 		for (char **own = environ; own && *own && !inherited; own++)

@@ -4,7 +4,7 @@
 #include "run/runner.h"
 
 /* Each fills an empty list. The first is for setup and teardown. */
-void environment_for_aside(const struct planned_run *run, const struct workspace *workspace,
+void environment_for_setup(const struct planned_run *run, const struct workspace *workspace,
 			   struct strlist *environment);
 void environment_for_command(const struct planned_run *run, const struct runner_options *options,
 			     struct strlist *environment);

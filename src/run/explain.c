@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/redact.h"
 #include "base/text.h"
-#include "crash/signals.h"
+#include "process/signals.h"
 
 #define QUOTED_COLUMNS 200
 #define TRACEBACK_HEADING "Traceback (most recent call last):"

@@ -18,7 +18,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "crash/procfs.h"
+#include "process/procfs.h"
 
 #define SOCKET_FD 3 /* In the guard, after the command's own three. */
 #define LAUNCH_STACK_BYTES 65536

@@ -14,16 +14,17 @@
 #define LOST_PATIENCE_NS (200 * NS_PER_MS)
 #define LONGEST_TIMEOUT_S 1e9
 
-int job_start(struct job *job, struct surroundings *around, const struct strlist *command,
+int job_start(struct job *job, struct job_context *context, const struct strlist *command,
 	      const struct strlist *environment, int first_output, int cgroup_fd, struct error *err)
 {
-	*job = (struct job){ .around = around };
+	*job = (struct job){ .context = context };
 	if (wakeup_fd() < 0)
 		return error_system(err, "cannot wait for signals: %m");
-	struct output *outputs = &around->outputs[first_output];
+	struct output *outputs = &context->outputs[first_output];
 	for (int i = 0; i < 2; i++)
 		if (outputs[i].read_fd < 0 &&
-		    output_open(&outputs[i], around->options->show_output ? stderr : NULL, err) < 0)
+		    output_open(&outputs[i], context->options->show_output ? stderr : NULL, err) <
+			    0)
 			return -1;
 
 	const char *name = command->items[0];
@@ -40,14 +41,14 @@ int job_start(struct job *job, struct surroundings *around, const struct strlist
 }
 
 /* Returns when the next one is due. */
-static int64_t tick(struct surroundings *around)
+static int64_t tick(struct job_context *context)
 {
-	if (clock_now_ns() >= around->next_tick_ns) {
-		if (around->options->on_tick)
-			around->options->on_tick(around->options->user);
-		around->next_tick_ns = clock_now_ns() + TICK_NS;
+	if (clock_now_ns() >= context->next_tick_ns) {
+		if (context->options->on_tick)
+			context->options->on_tick(context->options->user);
+		context->next_tick_ns = clock_now_ns() + TICK_NS;
 	}
-	return around->next_tick_ns;
+	return context->next_tick_ns;
 }
 
 void job_turn(struct job *job, int64_t until_ns, int also_fd)
@@ -59,8 +60,8 @@ void job_turn(struct job *job, int64_t until_ns, int also_fd)
 		[ALSO] = { also_fd, POLLIN, 0 },
 	};
 	for (int i = 0; i < OUTPUT_COUNT; i++)
-		waits[i] = (struct pollfd){ job->around->outputs[i].read_fd, POLLIN, 0 };
-	int64_t tick_ns = tick(job->around);
+		waits[i] = (struct pollfd){ job->context->outputs[i].read_fd, POLLIN, 0 };
+	int64_t tick_ns = tick(job->context);
 	int64_t wait_ns = job->has_events ? 0 : MIN(until_ns, tick_ns) - clock_now_ns();
 	struct timespec wait = { .tv_nsec = MAX(wait_ns, 0) };
 	bool signalled = ppoll(waits, WAIT_COUNT, &wait, NULL) < 0 || waits[WAKEUP].revents;
@@ -73,7 +74,7 @@ void job_turn(struct job *job, int64_t until_ns, int also_fd)
 		guard_read(&job->guard);
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		if (waits[i].revents)
-			output_read(&job->around->outputs[i]);
+			output_read(&job->context->outputs[i]);
 }
 
 bool job_has_exited(const struct job *job)

@@ -7,16 +7,16 @@
 #include "run/runner.h"
 
 /* Setup and teardown have a pair of their own: a server that setup starts outlives it. */
-enum { CASE_STDOUT, CASE_STDERR, ASIDE_STDOUT, ASIDE_STDERR, OUTPUT_COUNT };
+enum { CASE_STDOUT, CASE_STDERR, SETUP_STDOUT, SETUP_STDERR, OUTPUT_COUNT };
 
-struct surroundings { /* What the jobs of one run share. */
+struct job_context { /* What the jobs of one run share. */
 	const struct runner_options *options;
 	struct output outputs[OUTPUT_COUNT];
 	int64_t next_tick_ns;
 };
 
 struct job {
-	struct surroundings *around;
+	struct job_context *context;
 	struct guard guard;
 	struct watch *watch;	  /* The caller's; NULL unless the tree is traced. */
 	struct process_list tree; /* As of the last job_list_tree. */
@@ -24,10 +24,10 @@ struct job {
 };
 
 /*
- * `first_output` is CASE_STDOUT or ASIDE_STDOUT. The command waits for guard_release. One that
+ * `first_output` is CASE_STDOUT or SETUP_STDOUT. The command waits for guard_release. One that
  * cannot be run is no error: it exits with 126 or 127, and the guard's report says why.
  */
-int job_start(struct job *job, struct surroundings *around, const struct strlist *command,
+int job_start(struct job *job, struct job_context *context, const struct strlist *command,
 	      const struct strlist *environment, int first_output, int cgroup_fd,
 	      struct error *err);
 

@@ -11,14 +11,14 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "crash/crashes.h"
-#include "crash/signals.h"
+#include "process/signals.h"
 #include "run/cpu.h"
 #include "run/environment.h"
 #include "run/explain.h"
 #include "run/marks.h"
 #include "run/rss.h"
 #include "run/run_cgroup.h"
-#include "run/verdict.h"
+#include "run/status.h"
 #include "run/wakeup.h"
 
 #define FIFO_BYTES 65536
@@ -212,7 +212,7 @@ static bool was_killed_by_kernel(const struct measurement *m)
 
 static void keep_tail(struct measurement *m, int which, const char **tail)
 {
-	struct output *output = &m->job.around->outputs[which];
+	struct output *output = &m->job.context->outputs[which];
 	output_drain(output);
 	scoped_free char *text = output_take_tail(output);
 	*tail = result_keep(m->result, text);
@@ -239,7 +239,7 @@ static void conclude(struct measurement *m, enum ending ending)
 		ending = ENDING_MEMORY_LIMIT;
 	else if (ending == ENDING_EXIT && was_killed_by_kernel(m))
 		ending = ENDING_KERNEL_OOM;
-	verdict_give(result, m->run, ending, &m->job.guard.report, skip_reason);
+	status_decide(result, m->run, ending, &m->job.guard.report, skip_reason);
 	if (result->status == STATUS_FAILED && !m->options->no_backtrace &&
 	    explain_blames_tracing(result->stderr_tail))
 		warn_user("sudo, gdb and strace cannot work in a traced case; pass --no-backtrace");
@@ -259,12 +259,12 @@ static void start_watching(struct measurement *m)
 	warned |= !m->job.watch;
 }
 
-static int run_in_cgroup(struct measurement *m, struct surroundings *around, int cgroup_fd,
+static int run_in_cgroup(struct measurement *m, struct job_context *context, int cgroup_fd,
 			 struct error *err)
 {
 	scoped_strlist struct strlist environment = { 0 };
 	environment_for_command(m->run, m->options, &environment);
-	if (job_start(&m->job, around, &m->run->command, &environment, CASE_STDOUT, cgroup_fd,
+	if (job_start(&m->job, context, &m->run->command, &environment, CASE_STDOUT, cgroup_fd,
 		      err) < 0)
 		return -1;
 	start_watching(m);
@@ -295,10 +295,10 @@ static int begin_capture(const struct runner_options *options, const struct plan
 	return live_begin_run(options->live, run, err);
 }
 
-int measure_command(struct surroundings *around, const struct planned_run *run,
+int measure_command(struct job_context *context, const struct planned_run *run,
 		    struct result *result, struct error *err)
 {
-	const struct runner_options *options = around->options;
+	const struct runner_options *options = context->options;
 	scoped_fd int marks_fd = open_marks(options->workspace->marks, err);
 	__attribute__((cleanup(run_cgroup_remove))) struct run_cgroup cgroup = { -1, -1 };
 	if (marks_fd < 0 || run_cgroup_create(&cgroup, options->runs_cgroup_fd, err) < 0 ||
@@ -306,7 +306,7 @@ int measure_command(struct surroundings *around, const struct planned_run *run,
 		return -1;
 
 	struct measurement m = { options, run, result, .marks_fd = marks_fd, .spans_told = 1 };
-	int status = run_in_cgroup(&m, around, cgroup.fd, err);
+	int status = run_in_cgroup(&m, context, cgroup.fd, err);
 	if (!options->live)
 		return status;
 	if (!result->spans.count) { /* It never started, yet the capture must be ended. */

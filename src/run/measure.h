@@ -4,5 +4,5 @@
 #include "run/job.h"
 
 /* As runner_run, without setup and teardown. After -1 the result may still lack a status. */
-int measure_command(struct surroundings *around, const struct planned_run *run,
+int measure_command(struct job_context *context, const struct planned_run *run,
 		    struct result *result, struct error *err);

@@ -1,7 +1,7 @@
 /* The peak resident memory of a process tree. */
 #pragma once
 
-#include "crash/procfs.h"
+#include "process/procfs.h"
 
 struct rss_meter { /* All zeros has seen nothing. */
 	int64_t peak_bytes;

@@ -13,37 +13,37 @@
 
 /* Setup or teardown. They run outside the case's cgroup and capture, so nothing of theirs counts.
  */
-struct aside {
+struct setup_step {
 	struct job job;
 	char *failure; /* NULL if it went well. */
 	char *stdout_tail, *stderr_tail;
 };
 
-static void aside_free(struct aside *aside)
+static void setup_step_free(struct setup_step *step)
 {
-	job_end(&aside->job, true);
-	free(aside->failure);
-	free(aside->stdout_tail);
-	free(aside->stderr_tail);
+	job_end(&step->job, true);
+	free(step->failure);
+	free(step->stdout_tail);
+	free(step->stderr_tail);
 }
 
-static char *take_tail(struct surroundings *around, int which)
+static char *take_tail(struct job_context *context, int which)
 {
-	output_drain(&around->outputs[which]);
-	return output_take_tail(&around->outputs[which]);
+	output_drain(&context->outputs[which]);
+	return output_take_tail(&context->outputs[which]);
 }
 
-/* What the command leaves running stays until aside_free: setup may start a server for the case. */
-static int run_aside(struct aside *aside, struct surroundings *around,
-		     const struct planned_run *run, const struct strlist *command,
-		     struct error *err)
+/* What it leaves running stays until setup_step_free: setup may start a server for the case. */
+static int run_setup_step(struct setup_step *step, struct job_context *context,
+			  const struct planned_run *run, const struct strlist *command,
+			  struct error *err)
 {
-	struct job *job = &aside->job;
+	struct job *job = &step->job;
 	scoped_strlist struct strlist environment = { 0 };
 	if (!command->count)
 		return 0;
-	environment_for_aside(run, around->options->workspace, &environment);
-	if (job_start(job, around, command, &environment, ASIDE_STDOUT, -1, err) < 0)
+	environment_for_setup(run, context->options->workspace, &environment);
+	if (job_start(job, context, command, &environment, SETUP_STDOUT, -1, err) < 0)
 		return -1;
 	guard_release(&job->guard);
 	int64_t deadline_ns = job_deadline_ns(run->timeout_s);
@@ -56,20 +56,20 @@ static int run_aside(struct aside *aside, struct surroundings *around,
 	bool exited = job->guard.report.exit_ns;
 	if (!exited)
 		job_end(job, true);
-	aside->stdout_tail = take_tail(around, ASIDE_STDOUT);
-	aside->stderr_tail = take_tail(around, ASIDE_STDERR);
+	step->stdout_tail = take_tail(context, SETUP_STDOUT);
+	step->stderr_tail = take_tail(context, SETUP_STDERR);
 	if (exited)
-		aside->failure =
-			explain_exit(&job->guard.report, command->items[0], aside->stderr_tail);
+		step->failure =
+			explain_exit(&job->guard.report, command->items[0], step->stderr_tail);
 	else if (runner_was_interrupted() || job->guard.lost)
-		aside->failure = xstrdup("it was interrupted");
+		step->failure = xstrdup("it was interrupted");
 	else
-		aside->failure =
+		step->failure =
 			xasprintf("timed out after %s", format_seconds(run->timeout_s).text);
 	return 0;
 }
 
-static bool is_ready(const struct aside *setup, const struct planned_run *run,
+static bool is_ready(const struct setup_step *setup, const struct planned_run *run,
 		     struct result *result)
 {
 	if (runner_was_interrupted())
@@ -87,16 +87,16 @@ static bool is_ready(const struct aside *setup, const struct planned_run *run,
 	return result->status == STATUS_RUNNING;
 }
 
-static int run_steps(struct surroundings *around, const struct planned_run *run,
+static int run_steps(struct job_context *context, const struct planned_run *run,
 		     struct result *result, struct error *err)
 {
-	__attribute__((cleanup(aside_free))) struct aside setup = { 0 }, teardown = { 0 };
-	if (run_aside(&setup, around, run, &run->setup, err) < 0)
+	__attribute__((cleanup(setup_step_free))) struct setup_step setup = { 0 }, teardown = { 0 };
+	if (run_setup_step(&setup, context, run, &run->setup, err) < 0)
 		return -1;
-	int status = is_ready(&setup, run, result) ? measure_command(around, run, result, err) : 0;
+	int status = is_ready(&setup, run, result) ? measure_command(context, run, result, err) : 0;
 
 	struct error later;
-	if (run_aside(&teardown, around, run, &run->teardown, status < 0 ? &later : err) < 0)
+	if (run_setup_step(&teardown, context, run, &run->teardown, status < 0 ? &later : err) < 0)
 		return -1;
 	if (teardown.failure) /* The measurement stands. */
 		result_add_remark(result, REMARK_TEARDOWN, "teardown failed: %s", teardown.failure);
@@ -106,14 +106,14 @@ static int run_steps(struct surroundings *around, const struct planned_run *run,
 int runner_run(const struct runner_options *options, const struct planned_run *run,
 	       struct result *result, struct error *err)
 {
-	struct surroundings around = { .options = options };
+	struct job_context context = { .options = options };
 	for (int i = 0; i < OUTPUT_COUNT; i++)
-		around.outputs[i] = OUTPUT_CLOSED;
+		context.outputs[i] = OUTPUT_CLOSED;
 	result->measure = result_keep(result, run->measure);
-	int status = run->command.count ? run_steps(&around, run, result, err)
+	int status = run->command.count ? run_steps(&context, run, result, err)
 					: error_input(err, "the case's command is empty");
 	for (int i = 0; i < OUTPUT_COUNT; i++)
-		output_close(&around.outputs[i]);
+		output_close(&context.outputs[i]);
 
 	struct error later;
 	if (workspace_empty_scratch(options->workspace, status < 0 ? &later : err) < 0)

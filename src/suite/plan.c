@@ -11,7 +11,7 @@
 #include "suite/target.h"
 
 int plan_settings(const struct plan *plan, const struct variant *variant, struct places places,
-		  struct settings *settings, struct error *err)
+		  struct case_settings *settings, struct error *err)
 {
 	const struct plan_options *options = &plan->options;
 	if (settings_read(variant, places, settings, err) < 0)
@@ -112,7 +112,7 @@ static int make_steps(struct plan *plan, struct error *err)
 		if (budget_parse(*word, &budget, err) < 0)
 			return -1;
 	for (uint32_t i = 0; i < plan->variants.count; i++) {
-		scoped_settings struct settings settings = { 0 };
+		scoped_settings struct case_settings settings = { 0 };
 		if (plan_settings(plan, &plan->variants.items[i], (struct places){ 0 }, &settings,
 				  err) < 0)
 			return -1;
@@ -212,7 +212,7 @@ void plan_free(struct plan *plan)
 
 int plan_check_complete(const struct plan *plan, const struct variant *variant, struct error *err)
 {
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	for (const cJSON *value = variant->values->child; value; value = value->next)
 		if (cJSON_IsString(value) && strstr(value->valuestring, REDACTED))
 			return error_input(

@@ -47,7 +47,7 @@ int plan_from_json(struct plan *plan, const char *json, const struct strlist *pa
 
 /* As settings_read, with the options applied. */
 int plan_settings(const struct plan *plan, const struct variant *variant, struct places places,
-		  struct settings *settings, struct error *err);
+		  struct case_settings *settings, struct error *err);
 /* Fails, naming the value, if the variant needs something that was redacted when it was stored. */
 int plan_check_complete(const struct plan *plan, const struct variant *variant, struct error *err);
 

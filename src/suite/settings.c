@@ -5,16 +5,16 @@
 #include "base/units.h"
 #include "record/budget.h"
 
-struct reader {
+struct key_reader {
 	const struct variant *variant;
 	struct places places;
-	struct settings *settings;
+	struct case_settings *settings;
 	const cJSON *source; /* The key being read, as it stands in the file. */
 	struct error *err;
 };
 
 /* `value` is expanded and not null; `field` is in the settings. */
-typedef int key_reader(struct reader *reader, const cJSON *value, void *field);
+typedef int key_reader(struct key_reader *reader, const cJSON *value, void *field);
 
 struct key {
 	const char *name;
@@ -22,14 +22,14 @@ struct key {
 	size_t offset;
 };
 
-static int expected(struct reader *reader, const char *what, const cJSON *value)
+static int expected(struct key_reader *reader, const char *what, const cJSON *value)
 {
 	scoped_free char *got = json_print(value);
 	return suite_error(reader->variant->suite, reader->source, reader->err,
 			   "'%s' takes %s, not %.80s", reader->source->string, what, got);
 }
 
-static int read_text(struct reader *reader, const cJSON *value, void *field)
+static int read_text(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (!cJSON_IsString(value) && !cJSON_IsNumber(value))
 		return expected(reader, "text", value);
@@ -38,7 +38,7 @@ static int read_text(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_skip(struct reader *reader, const cJSON *value, void *field)
+static int read_skip(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (cJSON_IsTrue(value))
 		*(char **)field = xstrdup("the suite says to skip it");
@@ -46,7 +46,7 @@ static int read_skip(struct reader *reader, const cJSON *value, void *field)
 }
 
 /* Lists within the list are spliced in. */
-static int read_words(struct reader *reader, const cJSON *value, void *field)
+static int read_words(struct key_reader *reader, const cJSON *value, void *field)
 {
 	values_each(word, value) {
 		if (cJSON_IsObject(word) || cJSON_IsNull(word))
@@ -59,7 +59,7 @@ static int read_words(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_command(struct reader *reader, const cJSON *value, void *field)
+static int read_command(struct key_reader *reader, const cJSON *value, void *field)
 {
 	const char *written = cJSON_GetStringValue(reader->source);
 	if (written && strchr(written, ' '))
@@ -72,7 +72,7 @@ static int read_command(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_env(struct reader *reader, const cJSON *value, void *field)
+static int read_env(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (!cJSON_IsObject(value))
 		return expected(reader, "an object such as {\"NAME\": \"value\"}", value);
@@ -86,7 +86,7 @@ static int read_env(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_count(struct reader *reader, const cJSON *value, void *field)
+static int read_count(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	int64_t *count = field, least = field == &reader->settings->repeat;
@@ -95,19 +95,19 @@ static int read_count(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_seconds(struct reader *reader, const cJSON *value, void *field)
+static int read_seconds(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	return parse_duration(text, field) ? 0 : expected(reader, "a number of seconds", value);
 }
 
-static int read_size(struct reader *reader, const cJSON *value, void *field)
+static int read_size(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	return parse_size(text, field) ? 0 : expected(reader, "a size such as \"2GiB\"", value);
 }
 
-static int read_expect(struct reader *reader, const cJSON *value, void *field)
+static int read_expect(struct key_reader *reader, const cJSON *value, void *field)
 {
 	enum status status;
 	const char *name = cJSON_GetStringValue(value);
@@ -120,14 +120,14 @@ static int read_expect(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_checksum(struct reader *reader, const cJSON *value, void *field)
+static int read_checksum(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (cJSON_IsArray(value))
 		return read_words(reader, value, &reader->settings->checksum_command);
 	return read_text(reader, value, field);
 }
 
-static int read_budgets(struct reader *reader, const cJSON *value, void *field)
+static int read_budgets(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (!cJSON_IsObject(value))
 		return expected(reader, "an object such as {\"requests\": 40}", value);
@@ -145,7 +145,7 @@ static int read_budgets(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_data(struct reader *reader, const cJSON *value, void *field)
+static int read_data(struct key_reader *reader, const cJSON *value, void *field)
 {
 	if (!cJSON_IsObject(value))
 		return expected(reader, "an object with an entry for each file to generate", value);
@@ -153,7 +153,7 @@ static int read_data(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_root(struct reader *reader, const cJSON *value, void *field)
+static int read_root(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *path = NULL;
 	if (read_text(reader, value, &path) < 0)
@@ -165,7 +165,7 @@ static int read_root(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_tls(struct reader *reader, const cJSON *value, void *field)
+static int read_tls(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	*(bool *)field = text_equal(text, "true");
@@ -174,7 +174,7 @@ static int read_tls(struct reader *reader, const cJSON *value, void *field)
 		       : expected(reader, "true or false", value);
 }
 
-static int read_origin_number(struct reader *reader, const cJSON *value, void *field)
+static int read_origin_number(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	scoped_free char *option = text_replace(reader->source->string, "_", "-");
@@ -189,7 +189,7 @@ static int read_origin_number(struct reader *reader, const cJSON *value, void *f
 	return 0;
 }
 
-static int read_faults(struct reader *reader, const cJSON *value, void *field)
+static int read_faults(struct key_reader *reader, const cJSON *value, void *field)
 {
 	static const char *const faults[] = { "error_503",    "error_429", "reset",
 					      "stall",	      "truncate",  "redirect",
@@ -207,9 +207,9 @@ static int read_faults(struct reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-#define KEY(name, read, field)                               \
-	{                                                    \
-		name, read, offsetof(struct settings, field) \
+#define KEY(name, read, field)                                    \
+	{                                                         \
+		name, read, offsetof(struct case_settings, field) \
 	}
 
 static const struct key skip_key = KEY("skip", read_skip, skip);
@@ -243,7 +243,7 @@ static const struct key origin_keys[] = {
 	KEY("faults", read_faults, origin_options),
 };
 
-static int read_expanded(struct reader *reader, const struct key *key, const cJSON *source,
+static int read_expanded(struct key_reader *reader, const struct key *key, const cJSON *source,
 			 const cJSON *value)
 {
 	reader->source = source;
@@ -252,7 +252,7 @@ static int read_expanded(struct reader *reader, const struct key *key, const cJS
 	return key->read(reader, value, (char *)reader->settings + key->offset);
 }
 
-static int read_key(struct reader *reader, const struct key *key, const cJSON *source)
+static int read_key(struct key_reader *reader, const struct key *key, const cJSON *source)
 {
 	if (!source)
 		return 0;
@@ -260,7 +260,7 @@ static int read_key(struct reader *reader, const struct key *key, const cJSON *s
 	return value ? read_expanded(reader, key, source, value) : -1;
 }
 
-static int read_origin(struct reader *reader, const cJSON *source)
+static int read_origin(struct key_reader *reader, const cJSON *source)
 {
 	const struct variant *variant = reader->variant;
 	const char *names[ARRAY_LENGTH(origin_keys) + 1] = { 0 };
@@ -286,10 +286,10 @@ static int read_origin(struct reader *reader, const cJSON *source)
 }
 
 /* Both are checked in any case, and kept only if the case's placeholders need them. */
-static int read_origin_and_data(struct reader *reader)
+static int read_origin_and_data(struct key_reader *reader)
 {
 	const struct variant *variant = reader->variant;
-	struct settings *settings = reader->settings;
+	struct case_settings *settings = reader->settings;
 	bool serves = reader->places.used_origin, has_files = serves || reader->places.used_data;
 	if (read_origin(reader, suite_setting(variant->suite, variant->node, "origin")) < 0 ||
 	    read_key(reader, &data_key, suite_setting(variant->suite, variant->node, "data")) < 0)
@@ -309,13 +309,13 @@ static int read_origin_and_data(struct reader *reader)
 	return 0;
 }
 
-int settings_read(const struct variant *variant, struct places places, struct settings *settings,
-		  struct error *err)
+int settings_read(const struct variant *variant, struct places places,
+		  struct case_settings *settings, struct error *err)
 {
-	struct reader reader = {
+	struct key_reader reader = {
 		.variant = variant, .places = places, .settings = settings, .err = err
 	};
-	*settings = (struct settings){ .repeat = 1, .link_mbit = NAN };
+	*settings = (struct case_settings){ .repeat = 1, .link_mbit = NAN };
 	if (read_key(&reader, &skip_key, json_get(variant->node, "skip")) < 0)
 		return -1;
 	if (settings->skip)
@@ -330,7 +330,7 @@ int settings_read(const struct variant *variant, struct places places, struct se
 	return read_origin_and_data(&reader);
 }
 
-void settings_free(struct settings *settings)
+void settings_free(struct case_settings *settings)
 {
 	planned_run_free(&settings->run);
 	strlist_free(&settings->checksum_command);
@@ -340,5 +340,5 @@ void settings_free(struct settings *settings)
 	free(settings->data);
 	free(settings->root);
 	free(settings->origin);
-	*settings = (struct settings){ 0 };
+	*settings = (struct case_settings){ 0 };
 }

@@ -5,7 +5,7 @@
 #include "record/result.h"
 #include "suite/expand.h"
 
-struct settings {
+struct case_settings {
 	struct planned_run run;
 	int64_t repeat, warmup;
 	char *skip;			 /* The reason. When set, nothing else was read. */
@@ -23,7 +23,7 @@ struct settings {
 };
 
 /* Overwrites `settings`, which the caller frees even after an error. Errors give file and line. */
-int settings_read(const struct variant *variant, struct places places, struct settings *settings,
-		  struct error *err);
-void settings_free(struct settings *settings);
+int settings_read(const struct variant *variant, struct places places,
+		  struct case_settings *settings, struct error *err);
+void settings_free(struct case_settings *settings);
 #define scoped_settings __attribute__((cleanup(settings_free)))

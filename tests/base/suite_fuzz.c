@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		variants_add(&variants, suite, values_first(suite_cases(suite)), NULL, &err);
 	}
 	for (size_t i = 0; i < variants.count && i < MOST_EXPANDED; i++) {
-		scoped_settings struct settings settings = { 0 };
+		scoped_settings struct case_settings settings = { 0 };
 		settings_read(&variants.items[i], (struct places){ 0 }, &settings, &err);
 		free(variant_params(&variants.items[i]));
 	}

@@ -41,7 +41,7 @@ static int regressions_in_100(uint64_t seed, size_t runs, double slowdown)
 	int count = 0;
 	for (int i = 0; i < 100; i++) {
 		struct ratio ratio = draw(&seed, runs, slowdown);
-		count += ratio_judge(&ratio, DEFAULT_THRESHOLD) == CHANGE_SLOWER;
+		count += ratio_classify(&ratio, DEFAULT_THRESHOLD) == CHANGE_SLOWER;
 	}
 	return count;
 }
@@ -107,7 +107,7 @@ TEST(the_estimate_and_interval_are_ranked_ratios)
 static enum change judge(const double *before, const double *after, size_t runs)
 {
 	struct ratio ratio = ratio_of(before, runs, after, runs);
-	return ratio_judge(&ratio, DEFAULT_THRESHOLD);
+	return ratio_classify(&ratio, DEFAULT_THRESHOLD);
 }
 
 TEST(few_runs_ties_and_missing_times_claim_nothing)

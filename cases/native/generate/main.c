@@ -8,13 +8,13 @@
 
 #define MOST_KEYS 64
 
-struct settings {
+struct generate_options {
 	const char *format, *data;
 	bool check;
 	const char *keys[MOST_KEYS]; /* Beside spec_keys. */
 };
 
-#define AT(field) offsetof(struct settings, field)
+#define AT(field) offsetof(struct generate_options, field)
 
 static const struct option_spec options[] = {
 	{ "data", "JSON", OPTION_TEXT, AT(data), "a suite's data: cache it, and print its folder" },
@@ -25,8 +25,8 @@ static const struct option_spec options[] = {
 };
 
 /* Every key of a spec is an option too. */
-static int parse_command_line(char **argv, struct settings *settings, struct arguments *arguments,
-			      struct error *err)
+static int parse_command_line(char **argv, struct generate_options *settings,
+			      struct arguments *arguments, struct error *err)
 {
 	scoped_strlist struct strlist names = { 0 };
 	struct option_spec key_options[MOST_KEYS + 1] = { 0 };
@@ -53,7 +53,7 @@ static int parse_command_line(char **argv, struct settings *settings, struct arg
 	return options_parse(&usage, argv, settings, arguments, err);
 }
 
-static cJSON *entry_from_options(const struct settings *settings)
+static cJSON *entry_from_options(const struct generate_options *settings)
 {
 	cJSON *entry = cJSON_CreateObject();
 	if (settings->format)
@@ -75,7 +75,7 @@ static int parse_entry(struct data_entry *entry, const cJSON *json, struct error
 	return spec_parse(&entry->spec, json, err);
 }
 
-static int generate_data(const struct settings *settings, struct error *err)
+static int generate_data(const struct generate_options *settings, struct error *err)
 {
 	scoped_json_file struct json_file file = { 0 };
 	if (json_file_parse(&file, "--data", settings->data, strlen(settings->data), err) < 0)
@@ -99,7 +99,7 @@ static int generate_data(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static int generate_one(const struct settings *settings, const cJSON *json, char *path,
+static int generate_one(const struct generate_options *settings, const cJSON *json, char *path,
 			struct error *err)
 {
 	struct data_entry entry = { path ? path : "data" };
@@ -118,7 +118,7 @@ static int generate_one(const struct settings *settings, const cJSON *json, char
 
 static int run(char **argv, struct error *err)
 {
-	struct settings settings = { 0 };
+	struct generate_options settings = { 0 };
 	scoped_arguments struct arguments arguments = { 0 };
 	if (parse_command_line(argv, &settings, &arguments, err) < 0)
 		return -1;

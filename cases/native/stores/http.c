@@ -99,18 +99,18 @@ static int64_t back_off_ns(struct http_client *client, const struct transfer *tr
 
 static void end_attempt(struct http_client *client, struct transfer *transfer, CURLcode code)
 {
-	enum verdict verdict = transfer_judge(transfer, code, &client->cloud);
+	enum next_step next = transfer_next_step(transfer, code, &client->cloud);
 	curl_multi_remove_handle(client->poller.multi, transfer->easy);
 	note_progress(client, transfer);
 	client->was_reached |= transfer->response.status > 0;
 	if (transfer->response.status > 0)
 		client->trusts_folder = transfer->trusts_folder;
-	if (verdict == VERDICT_ASK_ON) {
+	if (next == NEXT_ASK_ON) {
 		start_attempt(client, transfer);
 		return;
 	}
-	int64_t retries = verdict >= VERDICT_UNREACHABLE ? client->settings.retries : 0;
-	if (verdict == VERDICT_UNREACHABLE && !client->was_reached)
+	int64_t retries = next >= NEXT_UNREACHABLE ? client->settings.retries : 0;
+	if (next == NEXT_UNREACHABLE && !client->was_reached)
 		retries = MIN(retries, UNREACHABLE_RETRIES);
 	if (transfer->attempts <= retries) {
 		transfer->retry_at_ns = clock_now_ns() + back_off_ns(client, transfer);
@@ -123,7 +123,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 	if (retries)
 		error_format(err, err->status, "%s (%" PRId64 " attempts)", err->message,
 			     transfer->attempts);
-	finish(client, transfer, verdict == VERDICT_DONE ? 0 : -1);
+	finish(client, transfer, next == NEXT_DONE ? 0 : -1);
 }
 
 /* Starts the retries that are due and ends stalled attempts. Returns how long it may sleep. */

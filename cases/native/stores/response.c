@@ -1,4 +1,4 @@
-/* Takes in the response to one attempt, and judges it. */
+/* Takes in the response to one attempt, and says what to do next. */
 #include <inttypes.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -123,12 +123,12 @@ size_t transfer_on_body(char *bytes, size_t size, size_t count, void *user)
 	return response->refused || response->has_enough ? 0 : length;
 }
 
-static enum verdict judge_failure(struct transfer *transfer, CURLcode code)
+static enum next_step after_failure(struct transfer *transfer, CURLcode code)
 {
 	if (code == CURLE_PEER_FAILED_VERIFICATION && !transfer->has_changed_trust) {
 		transfer->has_changed_trust = true;
 		transfer->trusts_folder = !transfer->trusts_folder;
-		return VERDICT_ASK_ON;
+		return NEXT_ASK_ON;
 	}
 	error_format(&transfer->request->err, EXIT_CANNOT, "%s%s",
 		     *transfer->curl_message ? transfer->curl_message : curl_easy_strerror(code),
@@ -138,7 +138,7 @@ static enum verdict judge_failure(struct transfer *transfer, CURLcode code)
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_COULDNT_RESOLVE_HOST:
 	case CURLE_SSL_CONNECT_ERROR:
-		return VERDICT_UNREACHABLE;
+		return NEXT_UNREACHABLE;
 	case CURLE_PARTIAL_FILE:
 	case CURLE_GOT_NOTHING:
 	case CURLE_SEND_ERROR:
@@ -147,12 +147,12 @@ static enum verdict judge_failure(struct transfer *transfer, CURLcode code)
 	case CURLE_OPERATION_TIMEDOUT:
 	case CURLE_HTTP2:
 	case CURLE_HTTP2_STREAM:
-		return VERDICT_TRY_AGAIN;
+		return NEXT_TRY_AGAIN;
 	case CURLE_URL_MALFORMAT:
 		transfer->request->err.status = EXIT_BAD_INPUT;
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	default:
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	}
 }
 
@@ -161,7 +161,7 @@ static bool is_passing_trouble(long status)
 	return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
-static enum verdict judge_refusal(struct transfer *transfer)
+static enum next_step after_refusal(struct transfer *transfer)
 {
 	const struct response *response = &transfer->response;
 	bool passing = is_passing_trouble(response->status);
@@ -173,22 +173,22 @@ static enum verdict judge_refusal(struct transfer *transfer)
 		     response->status == 401 || response->status == 403
 			     ? "; check the name, and your credentials or token"
 			     : "");
-	return passing ? VERDICT_TRY_AGAIN : VERDICT_FAILED;
+	return passing ? NEXT_TRY_AGAIN : NEXT_FAILED;
 }
 
 /* Without a Content-Length, libcurl takes a connection that closes early for the body's end. */
-static enum verdict judge_content(struct transfer *transfer)
+static enum next_step after_content(struct transfer *transfer)
 {
 	struct store_request *request = transfer->request;
 	const struct store_range *range = &request->range;
 	if (!transfer->response.body_began && begin_body(transfer) < 0)
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	int64_t total = request->object_bytes;
 	int64_t due = range->offset < 0 ? MIN(total, -range->offset) : total - range->offset;
 	if (range->length != STORE_TO_END)
 		due = MIN(due, range->length);
 	if ((int64_t)request->data_bytes >= due)
-		return VERDICT_DONE;
+		return NEXT_DONE;
 	/* A server may send only the first part of a range (RFC 9110, 15.3.7). */
 	int64_t start = range->offset < 0 ? MAX(total + range->offset, 0) : range->offset;
 	int64_t got = (int64_t)request->data_bytes;
@@ -196,11 +196,11 @@ static enum verdict judge_content(struct transfer *transfer)
 		transfer->kept_bytes = got;
 		transfer->rest_start = start + got;
 		transfer->rest_end = start + due - 1;
-		return VERDICT_ASK_ON;
+		return NEXT_ASK_ON;
 	}
 	error_format(&request->err, EXIT_CANNOT, "the body ended after %zu of %" PRId64 " bytes",
 		     request->data_bytes, due);
-	return VERDICT_TRY_AGAIN;
+	return NEXT_TRY_AGAIN;
 }
 
 /* S3 names the bucket's region when it is asked in another. */
@@ -216,48 +216,48 @@ static bool learn_region(struct transfer *transfer, struct cloud *cloud)
 
 /* libcurl would take a session token to whichever host is named, and sign for none but the first.
  */
-static enum verdict judge_redirect(struct transfer *transfer, const char *target)
+static enum next_step after_redirect(struct transfer *transfer, const char *target)
 {
 	if (!location_is_http(target) || ++transfer->redirects > MOST_REDIRECTS) {
 		error_format(&transfer->request->err, EXIT_CANNOT, "%s",
 			     location_is_http(target) ? "it is redirected too many times"
 						      : "it is redirected away from HTTP");
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	}
 	buffer_set_length(&transfer->url, 0);
 	buffer_add_text(&transfer->url, target);
-	return VERDICT_ASK_ON;
+	return NEXT_ASK_ON;
 }
 
-enum verdict transfer_judge(struct transfer *transfer, CURLcode code, struct cloud *cloud)
+enum next_step transfer_next_step(struct transfer *transfer, CURLcode code, struct cloud *cloud)
 {
 	struct store_request *request = transfer->request;
 	const struct response *response = &transfer->response;
 	if (response->refused)
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	if (code != CURLE_OK && !response->has_enough)
-		return judge_failure(transfer, code);
+		return after_failure(transfer, code);
 	if (learn_region(transfer, cloud)) {
 		transfer->redirects = 0;
-		return VERDICT_ASK_ON;
+		return NEXT_ASK_ON;
 	}
 	if (request->range.replay_method)
-		return response->status < 500 ? VERDICT_DONE : judge_refusal(transfer);
+		return response->status < 500 ? NEXT_DONE : after_refusal(transfer);
 	if (has_content(response))
-		return judge_content(transfer);
+		return after_content(transfer);
 	char *target = NULL;
 	curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &target);
 	if (target)
-		return judge_redirect(transfer, target);
+		return after_redirect(transfer, target);
 	if (response->status != 404 && response->status != 416)
-		return judge_refusal(transfer);
+		return after_refusal(transfer);
 	if (transfer->kept_bytes) {
 		error_format(&request->err, EXIT_CANNOT, "it changed while it was read");
-		return VERDICT_FAILED;
+		return NEXT_FAILED;
 	}
 	request->missing = response->status == 404;
 	request->object_bytes = response->range_total;
 	if (response->status == 416 && request->range.offset <= 0)
 		request->object_bytes = 0;
-	return request_reserve(request, 0) < 0 ? VERDICT_FAILED : VERDICT_DONE;
+	return request_reserve(request, 0) < 0 ? NEXT_FAILED : NEXT_DONE;
 }

@@ -40,14 +40,14 @@ struct transfer {
 int transfer_prepare(struct transfer *transfer, const struct cloud *cloud);
 void transfer_free(struct transfer *transfer);
 
-enum verdict {
-	VERDICT_DONE,
-	VERDICT_ASK_ON,	     /* Nothing failed: ask at once in another way, or for the rest. */
-	VERDICT_FAILED,	     /* From here on, the request's error is set. */
-	VERDICT_UNREACHABLE, /* Worth few more attempts. */
-	VERDICT_TRY_AGAIN,
+enum next_step {
+	NEXT_DONE,
+	NEXT_ASK_ON,	  /* Nothing failed: ask at once in another way, or for the rest. */
+	NEXT_FAILED,	  /* From here on, the request's error is set. */
+	NEXT_UNREACHABLE, /* Worth few more attempts. */
+	NEXT_TRY_AGAIN,
 };
-/* response.c. Judging may learn the bucket's region; the other two are libcurl's callbacks. */
-enum verdict transfer_judge(struct transfer *transfer, CURLcode code, struct cloud *cloud);
+/* response.c. The first may learn the bucket's region; the other two are libcurl's callbacks. */
+enum next_step transfer_next_step(struct transfer *transfer, CURLcode code, struct cloud *cloud);
 size_t transfer_on_header(char *bytes, size_t size, size_t count, void *user);
 size_t transfer_on_body(char *bytes, size_t size, size_t count, void *user);

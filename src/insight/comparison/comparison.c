@@ -42,7 +42,7 @@ static int load_sides(struct comparison *comparison, struct db *db, struct error
 		selectors[SIDE_A], selectors[SIDE_B], of_a, of_b);
 }
 
-static void judge_time(struct pair *pair, double threshold)
+static void compare_times(struct pair *pair, double threshold)
 {
 	scoped_numbers struct numbers before = { 0 }, after = { 0 };
 	if (pair->groups[SIDE_A]->counted && pair->groups[SIDE_B]->counted) {
@@ -50,7 +50,7 @@ static void judge_time(struct pair *pair, double threshold)
 		group_values(pair->groups[SIDE_B], QUANTITY_TIME, &after);
 	}
 	pair->time = ratio_between(&before, &after);
-	pair->change = ratio_judge(&pair->time, threshold);
+	pair->change = ratio_classify(&pair->time, threshold);
 }
 
 /* With too few runs to be sure of it, a large difference is still worth explaining. */
@@ -80,7 +80,7 @@ static void compare_findings(struct pair *pair, const struct result typical[SIDE
 static int examine(struct comparison *comparison, struct db *db, struct pair *pair,
 		   struct result typical[SIDE_COUNT], struct error *err)
 {
-	judge_time(pair, comparison->threshold);
+	compare_times(pair, comparison->threshold);
 	int direction = direction_of(pair, comparison->threshold);
 	bool finished = pair->groups[SIDE_A]->counted && pair->groups[SIDE_B]->counted;
 	bool explains = finished && (direction || counts_differ(pair));

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "record/params.h"
-#include "report/comparison/medium.h"
+#include "report/comparison/output_format.h"
 #include "report/comparison/pair_table.h"
 #include "report/labels.h"
 
@@ -14,7 +14,7 @@
 
 struct page {
 	const struct comparison *comparison;
-	const struct medium *medium;
+	const struct output_format *format;
 	struct strlist labels;		    /* By pair. */
 	ARRAY(const struct pair *) changed; /* The few most worth a sentence, first. */
 	bool needs_gap;
@@ -75,7 +75,7 @@ static void remark(struct page *page, enum tone tone, const struct pair *pair, c
 	scoped_free char *lead =
 		xasprintf("%s:", page->labels.items[pair - page->comparison->pairs.items]);
 	open_section(page);
-	page->medium->remark(tone, lead, text);
+	page->format->remark(tone, lead, text);
 	free(text);
 }
 
@@ -101,7 +101,7 @@ static void print_title(struct page *page)
 	if (unsure)
 		buffer_printf(&title, "; %zu could not be judged", unsure);
 	buffer_add_char(&title, '.');
-	page->medium->remark(regressed ? TONE_BAD : TONE_BOLD, NULL, title.data);
+	page->format->remark(regressed ? TONE_BAD : TONE_BOLD, NULL, title.data);
 }
 
 static void print_troubles(struct page *page)
@@ -137,7 +137,7 @@ static void print_table(struct page *page, void (*fill)(struct table *, const st
 	if (!table.columns.count)
 		return;
 	open_section(page);
-	page->medium->table(&table);
+	page->format->table(&table);
 }
 
 static void print_times(struct page *page)
@@ -159,7 +159,7 @@ static void print_details(struct page *page)
 		if (!pair->stacks.count)
 			continue;
 		remark(page, TONE_PLAIN, pair, xstrdup("from the sampled stacks:"));
-		page->medium->lines(&pair->stacks);
+		page->format->lines(&pair->stacks);
 	}
 }
 
@@ -180,7 +180,7 @@ static void print_unpaired(struct page *page, int side)
 	if (count > MOST_UNPAIRED)
 		buffer_printf(&text, "; and %zu more", count - MOST_UNPAIRED);
 	open_section(page);
-	page->medium->remark(TONE_WARN, side == SIDE_A ? "Only in A:" : "Only in B:", text.data);
+	page->format->remark(TONE_WARN, side == SIDE_A ? "Only in A:" : "Only in B:", text.data);
 }
 
 static void print_context(struct page *page)
@@ -190,7 +190,7 @@ static void print_context(struct page *page)
 	bool too_few = false;
 	if (*differences) {
 		open_section(page);
-		page->medium->remark(TONE_BOLD, "What differs:", differences);
+		page->format->remark(TONE_BOLD, "What differs:", differences);
 	}
 	print_unpaired(page, SIDE_A);
 	print_unpaired(page, SIDE_B);
@@ -199,7 +199,7 @@ static void print_context(struct page *page)
 	if (!too_few)
 		return;
 	open_section(page);
-	page->medium->remark(
+	page->format->remark(
 		TONE_DIM, "To be sure:",
 		"run each side with --repeat 5 or more; a rank test needs at least 4.");
 }
@@ -210,7 +210,7 @@ void comparison_print(const struct comparison *comparison, const char *format)
 		print_title,   print_troubles, print_explanations, print_times,
 		print_figures, print_details,  print_context,
 	};
-	struct page page = { .comparison = comparison, .medium = medium_named(format) };
+	struct page page = { .comparison = comparison, .format = output_format_named(format) };
 	name_pairs(&page);
 	if (!page.labels.items)
 		return;

@@ -92,7 +92,7 @@ function troubleItem(runs) {
 			null,
 			statusBadge(worst),
 			span("words", html("strong", null, where), " ", worst.sentence),
-			span("aside dim", joined([count, worst.acceptable && "expected"], ", ")),
+			span("note-detail dim", joined([count, worst.acceptable && "expected"], ", ")),
 		),
 	);
 	return item;
@@ -128,9 +128,9 @@ function troubleSection() {
 	);
 }
 
-function noteItem(tone, tag, where, text, aside) {
+function noteItem(tone, tag, where, text, detail) {
 	const words = span("words", where && [html("strong", null, where), " "], text);
-	return div("note", span(`badge ${tone}`, tag), words, aside && span("aside", aside));
+	return div("note", span(`badge ${tone}`, tag), words, detail && span("note-detail", detail));
 }
 
 function findingItem(finding, where) {

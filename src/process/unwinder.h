@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "crash/backtrace.h"
+#include "process/backtrace.h"
 
 struct call {
 	uint64_t address;

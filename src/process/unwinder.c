@@ -1,9 +1,9 @@
-#include "crash/unwinder.h"
+#include "process/unwinder.h"
 
 #include <elfutils/libdwfl.h>
 
-#include "crash/python.h"
-#include "crash/symbols.h"
+#include "process/python.h"
+#include "process/symbols.h"
 
 /* Enough to reach main from an overflow of the usual 8 MiB; a sample must not hold a thread long.
  */

@@ -1,4 +1,4 @@
-#include "crash/registers.h"
+#include "process/registers.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>

@@ -1,13 +1,13 @@
 /* The memory may be corrupt, or half freed at exit: every read can fail, and every loop has an end.
  */
-#include "crash/python.h"
+#include "process/python.h"
 
 #include <limits.h>
 #include <sys/uio.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "crash/registers.h"
+#include "process/registers.h"
 
 #define MAX_LINKS 20000 /* Followed in one list of interpreters, threads or frames. */
 #define MAX_LINE_TABLE_BYTES (1 << 20)
@@ -15,7 +15,7 @@
 #define FIRST_OWNER_IN_C 3	/* Such frames only mark where the interpreter was entered. */
 #define POINTER_TAG_BITS UINT64_C(3)
 
-struct reader {
+struct python_memory {
 	pid_t tid;
 	const struct python_layout *layout;
 };
@@ -33,14 +33,15 @@ static uint64_t read_number(pid_t tid, uint64_t address, size_t bytes)
 	return read_bytes(tid, address, &value, bytes) ? value : 0;
 }
 
-static uint64_t member(const struct reader *reader, uint64_t object, enum python_field field)
+static uint64_t member(const struct python_memory *memory, uint64_t object, enum python_field field)
 {
-	return read_number(reader->tid, object + reader->layout->at[field], sizeof(uint64_t));
+	return read_number(memory->tid, object + memory->layout->at[field], sizeof(uint64_t));
 }
 
-static int32_t int_member(const struct reader *reader, uint64_t object, enum python_field field)
+static int32_t int_member(const struct python_memory *memory, uint64_t object,
+			  enum python_field field)
 {
-	return (int32_t)read_number(reader->tid, object + reader->layout->at[field],
+	return (int32_t)read_number(memory->tid, object + memory->layout->at[field],
 				    sizeof(int32_t));
 }
 
@@ -101,20 +102,20 @@ static void add_utf8(struct buffer *out, uint32_t code)
 }
 
 /* A str in the compact form, as the compiler's are. The caller frees it; NULL if unreadable. */
-static char *read_text(const struct reader *reader, uint64_t object)
+static char *read_text(const struct python_memory *memory, uint64_t object)
 {
-	const struct python_layout *layout = reader->layout;
+	const struct python_layout *layout = memory->layout;
 	/* After the bits for interning: the bytes of a character (3), compact (1) and ASCII (1). */
 	int interning_bits = layout->free_threaded && layout->minor >= 14 ? 8 : 2;
-	uint32_t state = (uint32_t)int_member(reader, object, TEXT_STATE) >> interning_bits;
-	size_t width = state & 7, length = member(reader, object, TEXT_LENGTH);
+	uint32_t state = (uint32_t)int_member(memory, object, TEXT_STATE) >> interning_bits;
+	size_t width = state & 7, length = member(memory, object, TEXT_LENGTH);
 	uint64_t data = object + layout->at[TEXT_ASCII_DATA];
 	if (!(state &
 	      16)) /* The header then has room for a UTF-8 copy, and until 3.11 for a wide. */
 		data += layout->minor >= 12 ? 16 : 24;
 	uint8_t characters[PATH_MAX * sizeof(uint32_t)];
 	if (!(state & 8) || !width || width > sizeof(uint32_t) || !length || length > PATH_MAX ||
-	    !read_bytes(reader->tid, data, characters, length * width))
+	    !read_bytes(memory->tid, data, characters, length * width))
 		return NULL;
 	struct buffer out = { 0 };
 	for (size_t i = 0; i < length; i++) {
@@ -125,33 +126,34 @@ static char *read_text(const struct reader *reader, uint64_t object)
 	return buffer_take(&out);
 }
 
-static int64_t instruction_offset_bytes(const struct reader *reader, uint64_t frame, uint64_t code)
+static int64_t instruction_offset_bytes(const struct python_memory *memory, uint64_t frame,
+					uint64_t code)
 {
-	const struct python_layout *layout = reader->layout;
+	const struct python_layout *layout = memory->layout;
 	if (layout->minor <= 10)
-		return (int64_t)int_member(reader, frame, FRAME_INSTRUCTION) *
+		return (int64_t)int_member(memory, frame, FRAME_INSTRUCTION) *
 		       (layout->minor == 10 ? 2 : 1);
 	uint64_t bytecode = code + layout->at[CODE_BYTECODE];
-	int32_t copy = layout->at[FRAME_COPY] ? int_member(reader, frame, FRAME_COPY) : 0;
+	int32_t copy = layout->at[FRAME_COPY] ? int_member(memory, frame, FRAME_COPY) : 0;
 	if (copy > 0) /* The array opens with its length. */
-		bytecode = read_number(reader->tid,
-				       member(reader, code, CODE_COPIES) +
+		bytecode = read_number(memory->tid,
+				       member(memory, code, CODE_COPIES) +
 					       (1 + (uint64_t)copy) * sizeof bytecode,
 				       sizeof bytecode);
-	return (int64_t)(member(reader, frame, FRAME_INSTRUCTION) - bytecode);
+	return (int64_t)(member(memory, frame, FRAME_INSTRUCTION) - bytecode);
 }
 
-static int read_line(const struct reader *reader, uint64_t frame, uint64_t code)
+static int read_line(const struct python_memory *memory, uint64_t frame, uint64_t code)
 {
-	uint64_t object = member(reader, code, CODE_LINES);
-	size_t bytes = member(reader, object, BYTES_LENGTH);
+	uint64_t object = member(memory, code, CODE_LINES);
+	size_t bytes = member(memory, object, BYTES_LENGTH);
 	scoped_free uint8_t *table = bytes <= MAX_LINE_TABLE_BYTES ? xmalloc(bytes + 1) : NULL;
 	if (!table ||
-	    !read_bytes(reader->tid, object + reader->layout->at[BYTES_DATA], table, bytes))
+	    !read_bytes(memory->tid, object + memory->layout->at[BYTES_DATA], table, bytes))
 		bytes = 0;
-	return python_layout_line(reader->layout, table, bytes,
-				  int_member(reader, code, CODE_FIRST_LINE),
-				  instruction_offset_bytes(reader, frame, code));
+	return python_layout_line(memory->layout, table, bytes,
+				  int_member(memory, code, CODE_FIRST_LINE),
+				  instruction_offset_bytes(memory, frame, code));
 }
 
 /* A dozen packages have a core.py or an __init__.py: an installed file keeps its package's path. */
@@ -167,46 +169,46 @@ static const char *short_path(const char *path)
 	return name;
 }
 
-static void add_frame(const struct reader *reader, uint64_t frame, struct map *texts,
+static void add_frame(const struct python_memory *memory, uint64_t frame, struct map *texts,
 		      struct frame_list *frames)
 {
-	if (reader->layout->minor >= 12 &&
-	    read_number(reader->tid, frame + reader->layout->at[FRAME_OWNER], 1) >=
+	if (memory->layout->minor >= 12 &&
+	    read_number(memory->tid, frame + memory->layout->at[FRAME_OWNER], 1) >=
 		    FIRST_OWNER_IN_C)
 		return;
-	uint64_t code = member(reader, frame, FRAME_CODE) & ~POINTER_TAG_BITS;
-	scoped_free char *function = read_text(reader, member(reader, code, CODE_NAME));
-	scoped_free char *path = read_text(reader, member(reader, code, CODE_FILE));
+	uint64_t code = member(memory, frame, FRAME_CODE) & ~POINTER_TAG_BITS;
+	scoped_free char *function = read_text(memory, member(memory, code, CODE_NAME));
+	scoped_free char *path = read_text(memory, member(memory, code, CODE_FILE));
 	if (!function || !path)
 		return;
 	const char *file = short_path(path);
 	scoped_free char *text =
-		xasprintf("%s (%s:%d)", function, file, read_line(reader, frame, code));
+		xasprintf("%s (%s:%d)", function, file, read_line(memory, frame, code));
 	*array_push(frames) = (struct frame){ map_intern(texts, text), map_intern(texts, function),
 					      map_intern(texts, file), false };
 }
 
-static uint64_t innermost_frame(const struct reader *reader, uint64_t thread)
+static uint64_t innermost_frame(const struct python_memory *memory, uint64_t thread)
 {
-	uint64_t frame = member(reader, thread, THREAD_FRAME);
-	bool through_cframe = reader->layout->minor == 11 || reader->layout->minor == 12;
-	return through_cframe ? member(reader, frame, CFRAME_FRAME) : frame;
+	uint64_t frame = member(memory, thread, THREAD_FRAME);
+	bool through_cframe = memory->layout->minor == 11 || memory->layout->minor == 12;
+	return through_cframe ? member(memory, frame, CFRAME_FRAME) : frame;
 }
 
 /* Python knows a thread by pthread_self(), which, unlike its kernel id, still holds after a fork.
  */
-static uint64_t find_innermost_frame(const struct reader *reader, uint64_t runtime)
+static uint64_t find_innermost_frame(const struct python_memory *memory, uint64_t runtime)
 {
-	uint64_t pointer = registers_thread_pointer(reader->tid);
+	uint64_t pointer = registers_thread_pointer(memory->tid);
 	int links = 0;
-	for (uint64_t interpreter = member(reader, runtime, RUNTIME_INTERPRETERS);
+	for (uint64_t interpreter = member(memory, runtime, RUNTIME_INTERPRETERS);
 	     pointer && interpreter && links++ < MAX_LINKS;
-	     interpreter = member(reader, interpreter, INTERPRETER_NEXT))
-		for (uint64_t thread = member(reader, interpreter, INTERPRETER_THREADS);
-		     thread && links++ < MAX_LINKS; thread = member(reader, thread, THREAD_NEXT)) {
-			if (pointer - member(reader, thread, THREAD_ID) >= THREAD_BLOCK_BYTES)
+	     interpreter = member(memory, interpreter, INTERPRETER_NEXT))
+		for (uint64_t thread = member(memory, interpreter, INTERPRETER_THREADS);
+		     thread && links++ < MAX_LINKS; thread = member(memory, thread, THREAD_NEXT)) {
+			if (pointer - member(memory, thread, THREAD_ID) >= THREAD_BLOCK_BYTES)
 				continue;
-			uint64_t frame = innermost_frame(reader, thread);
+			uint64_t frame = innermost_frame(memory, thread);
 			if (frame)
 				return frame;
 		}
@@ -218,10 +220,10 @@ void python_walk(const struct python *python, pid_t tid, struct map *texts,
 {
 	if (!python->readable)
 		return;
-	const struct reader reader = { tid, &python->layout };
-	uint64_t frame = find_innermost_frame(&reader, python->runtime_address);
+	const struct python_memory memory = { tid, &python->layout };
+	uint64_t frame = find_innermost_frame(&memory, python->runtime_address);
 	for (int links = 0; frame && links < MAX_LINKS; links++) {
-		add_frame(&reader, frame, texts, frames);
-		frame = member(&reader, frame, FRAME_PREVIOUS);
+		add_frame(&memory, frame, texts, frames);
+		frame = member(&memory, frame, FRAME_PREVIOUS);
 	}
 }

@@ -1,4 +1,4 @@
-#include "crash/procfs.h"
+#include "process/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -5,5 +5,5 @@
 #include "suite/plan.h"
 
 /* Stores a remark for each broken budget. Returns EXIT_OK or EXIT_TROUBLE, or -1. */
-int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
-		struct error *err);
+int acceptance_check(struct db *db, const struct selection *runs, const struct plan *plan,
+		     struct error *err);

@@ -1,4 +1,4 @@
-#include "crash/symbols.h"
+#include "process/symbols.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

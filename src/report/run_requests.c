@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/story.h"
+#include "report/run_detail.h"
 #include "report/table.h"
 #include "report/waterfall.h"
 
@@ -65,7 +65,7 @@ static void print_list(const struct result *result, bool whole)
 	table_print(&table);
 }
 
-void story_print_requests(const struct result *result, bool whole)
+void run_detail_print_requests(const struct result *result, bool whole)
 {
 	if (!result->ledger.requests.count)
 		return;

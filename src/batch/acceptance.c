@@ -1,4 +1,4 @@
-#include "batch/judge.h"
+#include "batch/acceptance.h"
 
 #include <string.h>
 
@@ -10,79 +10,81 @@ struct watched { /* A variant that has budgets. */
 	ARRAY(struct budget_check) checks;
 };
 
-struct judge {
+struct acceptance {
 	ARRAY(struct watched) watched;
 	struct map places; /* From a variant's identity to its place in `watched`, plus 1. */
 	bool passes;
 };
 
-static int watch_variant(struct judge *judge, const struct plan *plan,
+static int watch_variant(struct acceptance *acceptance, const struct plan *plan,
 			 const struct variant *variant, struct error *err)
 {
-	scoped_settings struct settings settings = { 0 };
+	scoped_settings struct case_settings settings = { 0 };
 	scoped_result struct result planned = { 0 };
 	if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0)
 		return -1;
 	if (!settings.budgets.count)
 		return 0;
 	variant_identify(variant, &planned);
-	struct watched *watched = array_push(&judge->watched);
+	struct watched *watched = array_push(&acceptance->watched);
 	scoped_free char *identity = result_identity(&planned);
-	map_put(&judge->places, identity, strlen(identity))->value = (void *)judge->watched.count;
+	map_put(&acceptance->places, identity, strlen(identity))->value =
+		(void *)acceptance->watched.count;
 	array_each(word, &settings.budgets)
 		if (budget_parse(*word, &array_push(&watched->checks)->budget, err) < 0)
 			return -1;
 	return 0;
 }
 
-static int judge_run(void *user, const struct result *result, struct error *err)
+static int check_run(void *user, const struct result *result, struct error *err)
 {
 	(void)err;
-	struct judge *judge = user;
+	struct acceptance *acceptance = user;
 	scoped_free char *identity = result_identity(result);
-	size_t place = (size_t)map_get(&judge->places, identity, strlen(identity));
+	size_t place = (size_t)map_get(&acceptance->places, identity, strlen(identity));
 	/* An interrupted warm-up is left over from before a resume. */
-	judge->passes &= result_is_acceptable(result) ||
-			 (result->repeat == 0 && result->status == STATUS_INTERRUPTED);
-	if (place && judge->watched.items)
-		array_each(check, &judge->watched.items[place - 1].checks)
+	acceptance->passes &= result_is_acceptable(result) ||
+			      (result->repeat == 0 && result->status == STATUS_INTERRUPTED);
+	if (place && acceptance->watched.items)
+		array_each(check, &acceptance->watched.items[place - 1].checks)
 			budget_check_add(check, result);
 	return 0;
 }
 
 /* A broken budget is stored with the run that broke it most. */
-static int settle(struct judge *judge, struct db *db, struct budget_check *check, struct error *err)
+static int settle(struct acceptance *acceptance, struct db *db, struct budget_check *check,
+		  struct error *err)
 {
 	int64_t run_id;
 	scoped_free char *how = check->budget.column ? budget_check_finish(check, &run_id) : NULL;
 	if (!how)
 		return 0;
-	judge->passes = false;
+	acceptance->passes = false;
 	scoped_free char *name = xasprintf(REMARK_BUDGET "%s", check->budget.column->name);
 	scoped_free char *remark = xasprintf("budget broken: %s", how);
 	return db_add_info(db, run_id, &(struct info){ name, remark }, err);
 }
 
-int judge_batch(struct db *db, const struct selection *runs, const struct plan *plan,
-		struct error *err)
+int acceptance_check(struct db *db, const struct selection *runs, const struct plan *plan,
+		     struct error *err)
 {
-	struct judge judge = { .passes = true };
+	struct acceptance acceptance = { .passes = true };
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < plan->variants.count; i++)
-		outcome = watch_variant(&judge, plan, &plan->variants.items[i], err);
+		outcome = watch_variant(&acceptance, plan, &plan->variants.items[i], err);
 	if (outcome == 0)
-		outcome = db_each_result(db, runs, WITHOUT_LEDGER, judge_run, &judge, err);
-	if (outcome == 0 && judge.watched.count) /* A resumed batch is judged anew. */
+		outcome = db_each_result(db, runs, WITHOUT_LEDGER, check_run, &acceptance, err);
+	if (outcome == 0 && acceptance.watched.count) /* A resumed batch is judged anew. */
 		outcome = db_remove_info(db, runs->batch_id, REMARK_BUDGET, err);
-	array_each(watched, &judge.watched) {
+	array_each(watched, &acceptance.watched) {
 		array_each(check, &watched->checks)
-			if (settle(&judge, db, check, err) < 0)
+			if (settle(&acceptance, db, check, err) < 0)
 				outcome = -1;
 		array_free(&watched->checks);
 	}
-	array_free(&judge.watched);
-	map_free(&judge.places);
+	array_free(&acceptance.watched);
+	map_free(&acceptance.places);
 	if (outcome < 0)
 		return -1;
-	return judge.passes ? EXIT_OK : EXIT_TROUBLE;
+	return acceptance.passes ? EXIT_OK : EXIT_TROUBLE;
 }

@@ -1,4 +1,4 @@
-#include "report/comparison/medium.h"
+#include "report/comparison/output_format.h"
 
 #include "base/text.h"
 #include "report/markdown.h"
@@ -14,15 +14,15 @@ static void terminal_lines(const struct strlist *lines)
 	print_lines(text, (int)lines->count);
 }
 
-static const struct medium media[] = {
+static const struct output_format formats[] = {
 	{ "table", terminal_remark, table_print, terminal_lines },
 	{ "markdown", markdown_remark, markdown_table, markdown_lines },
 };
 
-const struct medium *medium_named(const char *name)
+const struct output_format *output_format_named(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(media); i++)
-		if (text_equal(name, media[i].name))
-			return &media[i];
-	return media;
+	for (size_t i = 0; i < ARRAY_LENGTH(formats); i++)
+		if (text_equal(name, formats[i].name))
+			return &formats[i];
+	return formats;
 }

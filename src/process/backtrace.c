@@ -1,4 +1,4 @@
-#include "crash/backtrace.h"
+#include "process/backtrace.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "crash/python_layout.h"
+#include "process/python_layout.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "crash/backtrace.h"
+#include "process/backtrace.h"
 
 /*
  * Appends one frame, and with `with_lines` one more for each inlined call. Without, the offset is

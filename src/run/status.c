@@ -1,4 +1,4 @@
-#include "run/verdict.h"
+#include "run/status.h"
 
 #include "base/buffer.h"
 #include "base/strlist.h"
@@ -47,7 +47,8 @@ static char *tell_of_earlier_crash(const struct result *result)
 			 crash->signal, crash->place ? " in " : "", text_or_empty(crash->place));
 }
 
-static void judge_ending(struct result *result, const struct planned_run *run, enum ending ending)
+static void status_from_ending(struct result *result, const struct planned_run *run,
+			       enum ending ending)
 {
 	const char *phase = phase_at(result, result->total_s);
 	scoped_free char *after = tell_of_earlier_crash(result);
@@ -85,7 +86,7 @@ static void judge_ending(struct result *result, const struct planned_run *run, e
 	}
 }
 
-static void judge_crash(struct result *result, pid_t command_pid)
+static void status_from_crash(struct result *result, pid_t command_pid)
 {
 	const struct crash *crash = result->crashes.items; /* Later ones often follow from it. */
 	scoped_buffer struct buffer reason = { 0 };
@@ -116,7 +117,7 @@ static bool is_same_hex(const char *one, const char *other)
 	return strcasecmp(one + strspn(one, "0"), other + strspn(other, "0")) == 0;
 }
 
-static void judge_marks(struct result *result, const struct planned_run *run)
+static void status_from_marks(struct result *result, const struct planned_run *run)
 {
 	scoped_free char *remark = remark_on_ignored_marks(result);
 	if (run->measure && result_find_phase(result, result->measure) == UNKNOWN) {
@@ -136,8 +137,8 @@ static void judge_marks(struct result *result, const struct planned_run *run)
 				  result->checksum, run->checksum);
 }
 
-void verdict_give(struct result *result, const struct planned_run *run, enum ending ending,
-		  const struct guard_report *report, const char *skip_reason)
+void status_decide(struct result *result, const struct planned_run *run, enum ending ending,
+		   const struct guard_report *report, const char *skip_reason)
 {
 	scoped_free char *failure =
 		explain_exit(report, run->command.items[0], result->stderr_tail);
@@ -145,16 +146,16 @@ void verdict_give(struct result *result, const struct planned_run *run, enum end
 	array_each(crash, &result->crashes)
 		crash->phase = phase_at(result, crash->time_s);
 
-	judge_ending(result, run, ending);
+	status_from_ending(result, run, ending);
 	if (result->crashes.count)
-		judge_crash(result, report->command_pid);
+		status_from_crash(result, report->command_pid);
 	if (failure)
 		result_set_status(result, STATUS_FAILED, "%s", failure);
 	if (skip_reason) {
 		result_set_status(result, STATUS_SKIPPED, "%s", skip_reason);
 		result->measured = false;
 	}
-	judge_marks(result, run);
+	status_from_marks(result, run);
 	if (result->status == STATUS_RUNNING)
 		result->status = STATUS_OK;
 }

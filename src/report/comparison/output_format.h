@@ -4,7 +4,7 @@
 #include "base/strlist.h"
 #include "report/table.h"
 
-struct medium {
+struct output_format {
 	const char *name;
 	/* One of a list of remarks. `lead`, which may be NULL, is stressed. */
 	void (*remark)(enum tone tone, const char *lead, const char *text);
@@ -12,4 +12,4 @@ struct medium {
 	void (*lines)(const struct strlist *lines); /* Under a remark, as they are. */
 };
 
-const struct medium *medium_named(const char *name);
+const struct output_format *output_format_named(const char *name);

@@ -1,4 +1,4 @@
-#include "batch/stage.h"
+#include "batch/testbed.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -15,45 +15,45 @@ struct answer {
 	char *last_line;
 };
 
-int stage_open(struct stage *stage, const struct runner_options *runner,
-	       const struct live_options *capture, struct error *err)
+int testbed_open(struct testbed *testbed, const struct runner_options *runner,
+		 const struct live_options *capture, struct error *err)
 {
-	if (workspace_open(&stage->workspace, err) < 0)
+	if (workspace_open(&testbed->workspace, err) < 0)
 		return -1;
-	stage->runner = *runner;
-	stage->runner.workspace = &stage->workspace;
+	testbed->runner = *runner;
+	testbed->runner.workspace = &testbed->workspace;
 	if (!capture)
 		return 0;
-	stage->is_narrowed = capture->filter || stage->blind_to_loopback;
+	testbed->is_narrowed = capture->filter || testbed->blind_to_loopback;
 	scoped_strlist struct strlist keylogs = { 0 };
-	strlist_add(&keylogs, stage->workspace.case_keylog);
-	strlist_add(&keylogs, stage->workspace.origin_keylog);
+	strlist_add(&keylogs, testbed->workspace.case_keylog);
+	strlist_add(&keylogs, testbed->workspace.origin_keylog);
 	strlist_add_all(&keylogs, &capture->keylog_paths);
 	struct live_options options = *capture;
 	options.keylog_paths = keylogs;
-	stage->runner.live = live_open(&options, err);
-	return stage->runner.live ? 0 : -1;
+	testbed->runner.live = live_open(&options, err);
+	return testbed->runner.live ? 0 : -1;
 }
 
-void stage_close(struct stage *stage)
+void testbed_close(struct testbed *testbed)
 {
-	stage_stop_origin(stage);
-	live_close(take(stage->runner.live));
-	workspace_close(&stage->workspace);
-	for (struct map_entry *entry = NULL; (entry = map_next(&stage->answers, entry));) {
+	testbed_stop_origin(testbed);
+	live_close(take(testbed->runner.live));
+	workspace_close(&testbed->workspace);
+	for (struct map_entry *entry = NULL; (entry = map_next(&testbed->answers, entry));) {
 		struct answer *answer = entry->value;
 		free(answer->last_line);
 		free(answer);
 	}
-	map_free(&stage->answers);
+	map_free(&testbed->answers);
 }
 
 /* Runs the command unless one with this key has been run. NULL with err set. */
-static const struct answer *ask_once(struct stage *stage, const char *key,
+static const struct answer *ask_once(struct testbed *testbed, const char *key,
 				     const struct strlist *command, struct child_options options,
 				     struct error *err)
 {
-	struct answer *answer = map_get(&stage->answers, key, strlen(key));
+	struct answer *answer = map_get(&testbed->answers, key, strlen(key));
 	if (answer)
 		return answer;
 	scoped_buffer struct buffer output = { 0 };
@@ -61,14 +61,14 @@ static const struct answer *ask_once(struct stage *stage, const char *key,
 	int code = child_run(command, options, &output, err);
 	if (code < 0)
 		return NULL;
-	answer = map_put(&stage->answers, key, strlen(key))->value = xmalloc(sizeof *answer);
+	answer = map_put(&testbed->answers, key, strlen(key))->value = xmalloc(sizeof *answer);
 	*answer = (struct answer){ code, xstrdup(child_last_line(&output)) };
 	return answer;
 }
 
 /* Its progress bar and its messages go to the user, unless it is only checking. */
-static const struct answer *ask_generator(struct stage *stage, const char *data, bool only_check,
-					  struct error *err)
+static const struct answer *ask_generator(struct testbed *testbed, const char *data,
+					  bool only_check, struct error *err)
 {
 	scoped_strlist struct strlist command = { 0 };
 	strlist_adopt(&command, install_helper_path("netbench-generate"));
@@ -76,13 +76,13 @@ static const struct answer *ask_generator(struct stage *stage, const char *data,
 	if (only_check)
 		strlist_add(&command, "--check");
 	scoped_free char *key = strlist_shell_line(&command);
-	return ask_once(stage, key, &command, (struct child_options){ .merge_stderr = only_check },
-			err);
+	return ask_once(testbed, key, &command,
+			(struct child_options){ .merge_stderr = only_check }, err);
 }
 
 /* Data that this build cannot make is a reason to skip; data that makes no sense is an error. */
-static int check_data(struct stage *stage, const struct variant *variant, struct settings *settings,
-		      struct error *err)
+static int check_data(struct testbed *testbed, const struct variant *variant,
+		      struct case_settings *settings, struct error *err)
 {
 	const struct suite *suite = variant->suite;
 	struct stat info;
@@ -91,7 +91,7 @@ static int check_data(struct stage *stage, const struct variant *variant, struct
 				   "the origin's root, %s, is not a folder", settings->root);
 	if (!settings->data)
 		return 0;
-	const struct answer *answer = ask_generator(stage, settings->data, true, err);
+	const struct answer *answer = ask_generator(testbed, settings->data, true, err);
 	if (!answer)
 		return -1;
 	if (answer->exit_code == EXIT_BAD_INPUT)
@@ -123,16 +123,16 @@ static int check_program(const char *name, struct error *err)
 	return 0;
 }
 
-int stage_check(struct stage *stage, const struct plan *plan, struct error *err)
+int testbed_check(struct testbed *testbed, const struct plan *plan, struct error *err)
 {
 	array_each(variant, &plan->variants) {
-		scoped_settings struct settings settings = { 0 };
+		scoped_settings struct case_settings settings = { 0 };
 		if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0 ||
-		    check_data(stage, variant, &settings, err) < 0)
+		    check_data(testbed, variant, &settings, err) < 0)
 			return -1;
 		if (settings.skip)
 			continue;
-		if (settings.origin && stage->blind_to_loopback)
+		if (settings.origin && testbed->blind_to_loopback)
 			return error_input(
 				err,
 				"case '%s' uses the embedded origin, which is on loopback; leave out --interface",
@@ -140,33 +140,33 @@ int stage_check(struct stage *stage, const struct plan *plan, struct error *err)
 		/* A suite's setup may build its program, and one case must not hide the others. */
 		if (!variant->suite->name && check_program(settings.run.command.items[0], err) < 0)
 			return -1;
-		if (stage->runner.live &&
-		    live_check_attribution(stage->runner.live, settings.origin, err) < 0)
+		if (testbed->runner.live &&
+		    live_check_attribution(testbed->runner.live, settings.origin, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-const char *stage_data_folder(struct stage *stage, const struct settings *settings,
-			      struct error *err)
+const char *testbed_data_folder(struct testbed *testbed, const struct case_settings *settings,
+				struct error *err)
 {
 	if (settings->root)
 		return settings->root;
-	const struct answer *answer = ask_generator(stage, settings->data, false, err);
+	const struct answer *answer = ask_generator(testbed, settings->data, false, err);
 	if (answer && answer->exit_code != 0)
 		error_format(err, EXIT_CANNOT, "its data could not be generated (exit code %d)",
 			     answer->exit_code);
 	return answer && answer->exit_code == 0 ? answer->last_line : NULL;
 }
 
-static char *origin_ca_path(const struct stage *stage)
+static char *origin_ca_path(const struct testbed *testbed)
 {
-	return xasprintf("%s/origin-ca.pem", stage->workspace.folder);
+	return xasprintf("%s/origin-ca.pem", testbed->workspace.folder);
 }
 
 /* Each run gets a new origin, so that every repeat meets the same seeded faults. */
-static int start_origin(struct stage *stage, const struct settings *settings, const char *folder,
-			struct error *err)
+static int start_origin(struct testbed *testbed, const struct case_settings *settings,
+			const char *folder, struct error *err)
 {
 	scoped_strlist struct strlist command = { 0 };
 	strlist_adopt(&command, install_helper_path("netbench-serve"));
@@ -176,13 +176,13 @@ static int start_origin(struct stage *stage, const struct settings *settings, co
 	if (settings->tls) {
 		strlist_add(&command, "--tls");
 		strlist_add(&command, "--ca-file");
-		strlist_adopt(&command, origin_ca_path(stage));
+		strlist_adopt(&command, origin_ca_path(testbed));
 	}
-	if (settings->tls && stage->runner.live) {
-		if (workspace_write(stage->workspace.origin_keylog, "", 0) < 0)
+	if (settings->tls && testbed->runner.live) {
+		if (workspace_write(testbed->workspace.origin_keylog, "", 0) < 0)
 			return error_system(err, "cannot write %s: %m",
-					    stage->workspace.origin_keylog);
-		strlist_adopt(&command, xasprintf("--keylog=%s", stage->workspace.origin_keylog));
+					    testbed->workspace.origin_keylog);
+		strlist_adopt(&command, xasprintf("--keylog=%s", testbed->workspace.origin_keylog));
 	}
 	int fd = -1;
 	pid_t pid = child_start(&command,
@@ -190,71 +190,72 @@ static int start_origin(struct stage *stage, const struct settings *settings, co
 				&fd, err);
 	if (pid < 0)
 		return -1;
-	stage->origin_pid = pid;
-	FILE *output = stage->origin_output = fdopen(fd, "r");
+	testbed->origin_pid = pid;
+	FILE *output = testbed->origin_output = fdopen(fd, "r");
 	scoped_buffer struct buffer line = { 0 };
 	for (int c; output && (c = fgetc(output)) != EOF && c != '\n';)
 		buffer_add_char(&line, (char)c);
 	if (!text_starts_with(buffer_text(&line), "http"))
 		return error_system(err, "its origin did not start: %s", child_last_line(&line));
-	stage->origin_url = buffer_take(&line);
+	testbed->origin_url = buffer_take(&line);
 	return 0;
 }
 
-void stage_stop_origin(struct stage *stage)
+void testbed_stop_origin(struct testbed *testbed)
 {
-	if (stage->origin_pid > 0) {
-		kill(stage->origin_pid, SIGKILL);
-		child_wait(stage->origin_pid);
+	if (testbed->origin_pid > 0) {
+		kill(testbed->origin_pid, SIGKILL);
+		child_wait(testbed->origin_pid);
 	}
 	char line[256];
-	while (stage->origin_output && fgets(line, sizeof line, stage->origin_output))
+	while (testbed->origin_output && fgets(line, sizeof line, testbed->origin_output))
 		warn_user("the origin said: %.*s", (int)strcspn(line, "\n"), line);
-	close_stream(&stage->origin_output);
-	stage->origin_pid = 0;
-	free(take(stage->origin_url));
+	close_stream(&testbed->origin_output);
+	testbed->origin_pid = 0;
+	free(take(testbed->origin_url));
 }
 
-int stage_prepare(struct stage *stage, const struct plan *plan, const struct variant *variant,
-		  struct settings *settings, struct error *err)
+int testbed_prepare(struct testbed *testbed, const struct plan *plan, const struct variant *variant,
+		    struct case_settings *settings, struct error *err)
 {
-	struct places places = { .scratch = stage->workspace.scratch };
+	struct places places = { .scratch = testbed->workspace.scratch };
 	if (plan_settings(plan, variant, places, settings, err) < 0 ||
-	    check_data(stage, variant, settings, err) < 0)
+	    check_data(testbed, variant, settings, err) < 0)
 		return -1;
 	if (settings->skip || (!settings->data && !settings->root))
 		return 0;
 
-	scoped_settings struct settings outline = *settings;
-	*settings = (struct settings){ 0 };
-	if (!(places.data = stage_data_folder(stage, &outline, err)) ||
-	    (outline.origin && start_origin(stage, &outline, places.data, err) < 0))
+	scoped_settings struct case_settings outline = *settings;
+	*settings = (struct case_settings){ 0 };
+	if (!(places.data = testbed_data_folder(testbed, &outline, err)) ||
+	    (outline.origin && start_origin(testbed, &outline, places.data, err) < 0))
 		return -1;
-	places.origin = stage->origin_url;
+	places.origin = testbed->origin_url;
 	if (plan_settings(plan, variant, places, settings, err) < 0)
 		return -1;
-	if (stage->origin_url) {
+	if (testbed->origin_url) {
 		settings->run.origin_port =
-			(int)strtol(strrchr(stage->origin_url, ':') + 1, NULL, 10);
-		settings->run.origin_ca_file = settings->tls ? origin_ca_path(stage) : NULL;
+			(int)strtol(strrchr(testbed->origin_url, ':') + 1, NULL, 10);
+		settings->run.origin_ca_file = settings->tls ? origin_ca_path(testbed) : NULL;
 	}
 	return 0;
 }
 
-int stage_expect_checksum(struct stage *stage, struct settings *settings, struct error *err)
+int testbed_expect_checksum(struct testbed *testbed, struct case_settings *settings,
+			    struct error *err)
 {
 	if (!settings->checksum_command.count)
 		return 0;
 	scoped_strlist struct strlist variables = { 0 };
-	runner_case_variables(&settings->run, &stage->workspace, &variables);
+	runner_case_variables(&settings->run, &testbed->workspace, &variables);
 	/* Each run's origin has another port, but the same folder gives the same answer. */
 	scoped_free char *line = strlist_shell_line(&settings->checksum_command);
 	scoped_free char *key =
-		stage->origin_url ? text_replace(line, stage->origin_url,
-						 settings->root ? settings->root : settings->data)
-				  : take(line);
+		testbed->origin_url ? text_replace(line, testbed->origin_url,
+						   settings->root ? settings->root : settings->data)
+				    : take(line);
 	const struct answer *answer =
-		ask_once(stage, key, &settings->checksum_command,
+		ask_once(testbed, key, &settings->checksum_command,
 			 (struct child_options){ &variables, .merge_stderr = true }, err);
 	if (!answer)
 		return -1;
@@ -269,8 +270,8 @@ int stage_expect_checksum(struct stage *stage, struct settings *settings, struct
 	return 0;
 }
 
-void stage_describe(const struct stage *stage, const struct settings *settings,
-		    struct result *result)
+void testbed_describe(const struct testbed *testbed, const struct case_settings *settings,
+		      struct result *result)
 {
 	scoped_strlist struct strlist words = { 0 };
 	array_each(word, &settings->run.command)
@@ -280,7 +281,7 @@ void stage_describe(const struct stage *stage, const struct settings *settings,
 	result->measure = result_keep(result, settings->run.measure);
 	result->expected = settings->expect;
 	result->origin = result_keep(result, settings->origin);
-	result->origin_url = result_keep(result, stage->origin_url);
+	result->origin_url = result_keep(result, testbed->origin_url);
 	if (settings->origin && !isnan(settings->link_mbit))
 		result->link_mbit = settings->link_mbit;
 }

@@ -7,8 +7,8 @@
 #include <elfutils/libdwfl.h>
 #include <sys/types.h>
 
-#include "crash/backtrace.h"
-#include "crash/python_layout.h"
+#include "process/backtrace.h"
+#include "process/python_layout.h"
 
 struct python {			  /* All zeros has not been found. */
 	uint64_t runtime_address; /* Of _PyRuntime. */

@@ -19,5 +19,5 @@ enum ending {
  * Given the result's phases, crashes, tails and marks, sets which phases finished, each crash's
  * phase, the figures of what is measured, `measured`, the status and the reason.
  */
-void verdict_give(struct result *result, const struct planned_run *run, enum ending ending,
-		  const struct guard_report *report, const char *skip_reason);
+void status_decide(struct result *result, const struct planned_run *run, enum ending ending,
+		   const struct guard_report *report, const char *skip_reason);

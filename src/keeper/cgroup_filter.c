@@ -1,4 +1,4 @@
-#include "keeper/picker.h"
+#include "keeper/cgroup_filter.h"
 
 #include <errno.h>
 
@@ -36,7 +36,7 @@ static int attach_to_cgroup(const struct bpf_object *object, int cgroup_fd)
 	return 0;
 }
 
-int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace)
+int cgroup_filter_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace)
 {
 	struct flow_settings settings = { .snap_bytes = snap_bytes };
 	socklen_t cookie_bytes = sizeof settings.netns_cookie;
@@ -61,7 +61,7 @@ int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_na
 	return fcntl(bpf_object__find_map_fd_by_name(object, "this_run"), F_DUPFD_CLOEXEC, 0);
 }
 
-bool picker_is_refused(void)
+bool cgroup_filter_is_refused(void)
 {
 	static const struct bpf_insn allow[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = 1 },
@@ -74,14 +74,14 @@ bool picker_is_refused(void)
 
 #else
 
-int picker_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace)
+int cgroup_filter_attach(int packet_fd, int cgroup_fd, unsigned snap_bytes, bool any_namespace)
 {
 	(void)packet_fd, (void)cgroup_fd, (void)snap_bytes, (void)any_namespace;
 	errno = ENOSYS;
 	return -1;
 }
 
-bool picker_is_refused(void)
+bool cgroup_filter_is_refused(void)
 {
 	return true;
 }

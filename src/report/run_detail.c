@@ -1,4 +1,4 @@
-#include "report/story.h"
+#include "report/run_detail.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -210,7 +210,7 @@ static void print_output(const char *name, const char *tail, bool whole)
 {
 	if (!tail || !tail[strspn(tail, " \r\n")])
 		return;
-	/* A traceback is the story itself, so it gets more room. */
+	/* A traceback says the most, so it gets more room. */
 	const char *traceback = whole ? NULL : strstr(tail, "Traceback (most recent call last)");
 	print_heading("End of %s", name);
 	if (traceback)
@@ -219,7 +219,7 @@ static void print_output(const char *name, const char *tail, bool whole)
 		print_lines(tail, whole ? INT_MAX : -MOST_OUTPUT_LINES);
 }
 
-void story_print(const struct result *result, bool whole)
+void run_detail_print(const struct result *result, bool whole)
 {
 	print_title(result);
 	print_outcome(result);
@@ -229,7 +229,7 @@ void story_print(const struct result *result, bool whole)
 	print_crashes(result, whole);
 	print_stacks(result, "timeout", whole);
 	print_stacks(result, "sample", whole);
-	story_print_requests(result, whole);
+	run_detail_print_requests(result, whole);
 	print_output("stderr", result->stderr_tail, whole);
 	if (whole ||
 	    (result->status != STATUS_OK && (!result->stderr_tail || !*result->stderr_tail)))

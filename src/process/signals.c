@@ -1,4 +1,4 @@
-#include "crash/signals.h"
+#include "process/signals.h"
 
 #include <signal.h>
 #include <stdio.h>
