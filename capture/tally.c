@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/sweep.h"
 
 struct account { /* Of a phase, or of the whole run. */
 	struct figures figures;
-	int64_t in_flight;
-	double busy_since_s;
+	struct sweep in_flight;
 };
 
 struct accounts {
@@ -14,11 +14,6 @@ struct accounts {
 	/* By phase, then the whole run, then a spare for runs without spans. */
 	struct account *items;
 	size_t whole;
-};
-
-struct landing {
-	double time_s;
-	int64_t phase;
 };
 
 /* What comes before the first span belongs to it. */
@@ -69,56 +64,30 @@ static void book_connections(struct accounts *accounts)
 	}
 }
 
-static void book_start(struct account *account, const struct request *request, bool is_inbound)
+static void book_request(struct account *account, const struct request *request, bool is_inbound)
 {
 	struct figures *figures = &account->figures;
 	figures->requests++;
 	figures->body_bytes_down += is_inbound ? request->body_bytes_up : request->body_bytes;
 	figures->body_bytes_up += is_inbound ? request->body_bytes : request->body_bytes_up;
-	if (!account->in_flight++)
-		account->busy_since_s = request->start_s;
-	if (account->in_flight > figures->max_concurrency)
-		figures->max_concurrency = account->in_flight;
+	sweep_add(&account->in_flight, request->start_s, request->end_s, 0);
 }
 
-static void book_landing(struct accounts *accounts, const struct landing *landing)
-{
-	for (int turn = 0; turn < 2; turn++) {
-		struct account *account = account_for(accounts, landing->phase, turn);
-		if (!--account->in_flight)
-			account->figures.in_flight_s += landing->time_s - account->busy_since_s;
-	}
-}
-
-static int compare_landings(const void *a, const void *b)
-{
-	const struct landing *left = a, *right = b;
-	return (left->time_s > right->time_s) - (left->time_s < right->time_s);
-}
-
-/* One sweep through time. A request that ends as the next starts does not overlap it. */
 static void book_requests(struct accounts *accounts, struct ledger *ledger,
 			  const bool *case_is_server)
 {
-	size_t count = ledger->requests.count, landed = 0;
-	scoped_free struct landing *landings = xcalloc(count + 1, sizeof *landings);
-	for (size_t i = 0; i < count; i++) {
-		struct request *request = &ledger->requests.items[i];
-		request->phase = phase_at(accounts->result, request->start_s);
-		landings[i] = (struct landing){
-			fmax(request->end_s, nextafter(request->start_s, INFINITY)), request->phase
-		};
-	}
-	qsort(landings, count, sizeof *landings, compare_landings);
 	array_each(request, &ledger->requests) {
-		while (landed < count && landings[landed].time_s <= request->start_s)
-			book_landing(accounts, &landings[landed++]);
+		request->phase = phase_at(accounts->result, request->start_s);
 		for (int turn = 0; turn < 2; turn++)
-			book_start(account_for(accounts, request->phase, turn), request,
-				   case_is_server[request->connection - 1]);
+			book_request(account_for(accounts, request->phase, turn), request,
+				     case_is_server[request->connection - 1]);
 	}
-	while (landed < count)
-		book_landing(accounts, &landings[landed++]);
+	for (size_t i = 0; i <= accounts->whole + 1; i++) {
+		struct account *account = &accounts->items[i];
+		sweep_finish(&account->in_flight);
+		account->figures.in_flight_s = account->in_flight.covered;
+		account->figures.max_concurrency = account->in_flight.deepest;
+	}
 }
 
 /* The times are the runner's. */
