@@ -41,6 +41,17 @@ void buffer_add_char(struct buffer *buffer, char c)
 	buffer_add(buffer, &c, 1);
 }
 
+void buffer_add_utf8(struct buffer *buffer, uint32_t code_point)
+{
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point <= 0xdfff))
+		code_point = REPLACEMENT_CHARACTER;
+	int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+	buffer_add_char(buffer, (char)(leads[more] | code_point >> 6 * more));
+	while (more--)
+		buffer_add_char(buffer, (char)(0x80 | (code_point >> 6 * more & 0x3f)));
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	va_list args;

@@ -10,7 +10,6 @@
 
 #include "base/buffer.h"
 
-#define REPLACEMENT "\xef\xbf\xbd"
 #define SUGGEST_MAX_BYTES 64
 
 bool text_ends_with(const char *text, const char *suffix)
@@ -63,7 +62,7 @@ char *text_from_bytes(const void *bytes, size_t length)
 			continue;
 		}
 		buffer_add(&out, in + copied, at - copied);
-		buffer_add_text(&out, REPLACEMENT);
+		buffer_add_utf8(&out, REPLACEMENT_CHARACTER);
 		copied = ++at;
 	}
 	if (copied < length)

@@ -19,17 +19,6 @@ static bool take_char(const char **at, char wanted)
 	return true;
 }
 
-static void add_code_point(struct buffer *out, unsigned long code)
-{
-	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-		code = 0xfffd;
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	buffer_add_char(out, (char)(leads[more] | code >> 6 * more));
-	while (more--)
-		buffer_add_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
 /* From just past a backslash. Knows the escapes that repr writes. */
 static bool take_escape(const char **at, struct buffer *out)
 {
@@ -42,8 +31,9 @@ static bool take_escape(const char **at, struct buffer *out)
 	if (strspn(hex, "0123456789abcdefABCDEF") != digits)
 		return false;
 	*at += digits;
-	add_code_point(out,
-		       letter ? (unsigned long)meanings[letter - letters] : strtoul(hex, NULL, 16));
+	uint32_t code =
+		letter ? (uint8_t)meanings[letter - letters] : (uint32_t)strtoul(hex, NULL, 16);
+	buffer_add_utf8(out, code ? code : REPLACEMENT_CHARACTER);
 	return true;
 }
 

@@ -93,14 +93,6 @@ void python_find(struct python *python, Dwfl *dwfl, pid_t tid)
 			   python_layout_find(&python->layout, search.minor, head);
 }
 
-static void add_utf8(struct buffer *out, uint32_t code)
-{
-	int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-	buffer_add_char(out, (char)((more ? 0xff80u >> more : 0) | code >> 6 * more));
-	while (more--)
-		buffer_add_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
 /* A str in the compact form, as the compiler's are. The caller frees it; NULL if unreadable. */
 static char *read_text(const struct python_memory *memory, uint64_t object)
 {
@@ -121,7 +113,7 @@ static char *read_text(const struct python_memory *memory, uint64_t object)
 	for (size_t i = 0; i < length; i++) {
 		uint32_t code = 0;
 		memcpy(&code, characters + i * width, width);
-		add_utf8(&out, code < ' ' ? '?' : code);
+		buffer_add_utf8(&out, code < ' ' ? '?' : code);
 	}
 	return buffer_take(&out);
 }

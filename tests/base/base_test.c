@@ -6,6 +6,7 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/url_identity.h"
 #include "tests/unit.h"
 
 /* Takes over `got`. */
@@ -52,6 +53,46 @@ TEST(no_control_character_reaches_a_terminal)
 		    "a\\x1b[2J\\x0d\\x9b\\xff\\nµ");
 	assert_text(text_printable("a\n\tb", KEEP_LINES), "a\n\tb");
 	assert_text(text_from_bytes("a\0\xc0\x80z", 5), "a\uFFFD\uFFFD\uFFFDz");
+}
+
+TEST(code_points_become_utf8)
+{
+	static const uint32_t points[] = { 'a',	    0xb5,     0x7ff,  0x800,   0xffff,
+					   0x10000, 0x10ffff, 0xd800, 0x110000 };
+	struct buffer out = { 0 };
+	for (size_t i = 0; i < ARRAY_LENGTH(points); i++)
+		buffer_add_utf8(&out, points[i]);
+	assert_text(buffer_take(&out), "a\u00b5\u07ff\u0800\uffff\U00010000\U0010ffff\ufffd\ufffd");
+}
+
+TEST(an_objects_identity_leaves_out_only_signature_and_credentials)
+{
+	static const char *const cases[][2] = {
+		{ "http://h/value?select=1", NULL },
+		{ "http://h/value?token=abc&select=2", "http://h/value?select=2" },
+		{ "http://h/value?select=2&api_key=REDACTED", "http://h/value?select=2" },
+		{ "http://h/v?date=2020-01-01&st=4&token=abc", "http://h/v?date=2020-01-01&st=4" },
+		{ "https://ann:p@ss@h/a@b?c=d@e", "https://h/a@b?c=d@e" },
+		{ "https://h/k?versionId=7&X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-Credential=A%2F1&X-Amz-Date=2&X-Amz-Expires=60&X-Amz-SignedHeaders=host&X-Amz-Security-Token=t&X-Amz-Signature=f0&partNumber=2",
+		  "https://h/k?versionId=7&partNumber=2" },
+		{ "https://h/k?AWSAccessKeyId=A&Signature=s%3D&Expires=17", "https://h/k" },
+		{ "https://h/k?Policy=e30_&Signature=REDACTED&Key-Pair-Id=K", "https://h/k" },
+		{ "https://h/k?x-goog-algorithm=G&x-goog-date=2&x-goog-signature=f0&generation=5",
+		  "https://h/k?generation=5" },
+		{ "https://h/c?sv=2022&sp=r&st=1&se=2&sr=b&snapshot=9&skoid=o&sig=ab%2F",
+		  "https://h/c?snapshot=9" },
+		{ "http://h/?list-type=2&continuation-token=abc&pageToken=d&NextToken=e", NULL },
+		{ "http://h/o?key=0123456789abcdef0123&sig_level=0.01&token_count=3&sig=0.5",
+		  NULL },
+		{ "http://h/o?Expires=1&Policy=keep&uploads", NULL },
+		{ "/o?", "/o" },
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+		assert_text(url_identity(cases[i][0]), cases[i][1] ? cases[i][1] : cases[i][0]);
+	assert_true(url_identity_hash("http://h/v?a=1&sig=x") ==
+		    url_identity_hash("http://h/v?a=1"));
+	assert_true(url_identity_hash("http://h/v?a=1&sig=x") !=
+		    url_identity_hash("http://h/v?a=2&sig=x"));
 }
 
 TEST(shortening_counts_columns_not_bytes)
@@ -160,6 +201,8 @@ int main(void)
 		cmocka_unit_test(amounts_round_into_the_next_unit),
 		cmocka_unit_test(sizes_and_durations_parse_whole_or_not_at_all),
 		cmocka_unit_test(no_control_character_reaches_a_terminal),
+		cmocka_unit_test(code_points_become_utf8),
+		cmocka_unit_test(an_objects_identity_leaves_out_only_signature_and_credentials),
 		cmocka_unit_test(shortening_counts_columns_not_bytes),
 		cmocka_unit_test(secrets_are_hidden_and_the_rest_is_kept),
 		cmocka_unit_test(a_remembered_secret_is_hidden_when_it_stands_alone),

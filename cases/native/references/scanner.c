@@ -39,15 +39,6 @@ static bool scan_code_unit(struct scanner *scanner, uint32_t *unit)
 	return true;
 }
 
-static void add_utf8(struct buffer *out, uint32_t point)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-	buffer_add_char(out, (char)(leads[more] | point >> 6 * more));
-	while (more--)
-		buffer_add_char(out, (char)(0x80 | (point >> 6 * more & 0x3f)));
-}
-
 static bool scan_escape(struct scanner *scanner, struct buffer *out)
 {
 	static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
@@ -68,7 +59,7 @@ static bool scan_escape(struct scanner *scanner, struct buffer *out)
 		point = 0x10000 + ((point - HIGH_SURROGATE) << 10) + (low - LOW_SURROGATE);
 		*scanner = ahead;
 	}
-	add_utf8(out, point);
+	buffer_add_utf8(out, point);
 	return true;
 }
 
