@@ -1,0 +1,21 @@
+/* The memory that one run's probes write to, and the thread that reads it. */
+#pragma once
+
+#include "base/error.h"
+#include "capture/probe/event.h"
+
+enum { PROBE_SOCKETS = 1, PROBE_FILES = 2 };
+
+struct probe_reader;
+/* `subjects` are those to record. on_event is never called twice at once. NULL: failed. */
+struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_event, void *user,
+				       struct error *err);
+/* NAME=VALUE, by which the preloaded library finds the memory. */
+const char *probe_reader_variable(const struct probe_reader *reader);
+
+/* Delivers the events of all calls that have returned, and then none until it is resumed. */
+void probe_reader_pause(struct probe_reader *reader);
+void probe_reader_resume(struct probe_reader *reader);
+
+/* Delivers what is left, and frees the reader. Probes that live on stop recording. */
+struct probe_losses probe_reader_close(struct probe_reader *reader);
