@@ -6,7 +6,8 @@ setup() { common_setup; }
 teardown() { common_teardown; }
 
 write_fetcher() {
-	mkdir files && head -c 4096 /dev/urandom >files/object
+	mkdir files
+	head -c 4096 /dev/urandom >files/object
 	cat >fetch.py <<-'EOF'
 		import os, sys, urllib.request
 		for start in (0, 1024, 1024, 2048):
@@ -22,7 +23,8 @@ write_fetcher() {
 	write_fetcher
 	netbench time s.json
 	export NETBENCH_DB=$PWD/netbench.db
-	rm s.json && cd files
+	rm s.json
+	cd files
 	run -0 netbench debug 1 --with pdb -- -c continue </dev/null
 	assert_contains "$output" "fetched 1024 with it in $BATS_TEST_TMPDIR"
 	netbench debug 1 --with pdb --print -- -c continue >script.sh
@@ -78,7 +80,8 @@ write_fetcher() {
 @test "replay repeats only GET and HEAD, with the token given again" {
 	need_root
 	load ../nginx
-	touch object && start_nginx .
+	touch object
+	start_nginx .
 	track -- sh -c 'curl -s "$0"; curl -sI "$0"; curl -s -X DELETE "$0"; curl -s -d x "$0"' "$NGINX_HTTP/object?sig=s3cret-value"
 	: >"$NGINX_LOG"
 	run -2 netbench replay 1
@@ -91,7 +94,8 @@ write_fetcher() {
 
 @test "replay claims no headroom for data that is no longer there" {
 	need_root
-	head -c 100000 /dev/zero >object && start_origin .
+	head -c 100000 /dev/zero >object
+	start_origin .
 	track -- curl -s -o /dev/null "$ORIGIN/object"
 	for change in 'truncate -s 10' rm; do
 		$change object

@@ -44,10 +44,11 @@ runs() {
 	write_matrix
 	run -1 netbench time matrix.json --db whole.db
 	for shard in 1 2 3; do run netbench time matrix.json --shard $shard/3 --db $shard.db; done
-	assert_equal "$({ runs 1.db && runs 2.db && runs 3.db; } | sort)" "$(runs whole.db | sort)"
+	assert_equal "$({ runs 1.db; runs 2.db; runs 3.db; } | sort)" "$(runs whole.db | sort)"
 	assert_equal "$(runs 2.db | wc -l)" 12
 
-	rm log && touch hang
+	rm log
+	touch hang
 	background netbench time matrix.json
 	wait_until test -e hanging
 	run -2 netbench time --resume
@@ -145,7 +146,8 @@ runs() {
 }
 
 @test "a batch records its machine, commit and suite" {
-	git init -q . && git -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m one
+	git init -q .
+	git -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m one
 	echo '{"cases": {"name": "c", "command": ["{netbench}", "mark", "info", "zarr", "3.1"]}} // why' >s.json
 	netbench time s.json --label nightly
 	assert_equal "$(sql 'SELECT label, machine, kernel, git_commit, file_system, load >= 0, cores > 0 FROM batches')" \

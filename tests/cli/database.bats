@@ -93,7 +93,9 @@ hold_a_query() {
 	assert_equal "$(netbench query --format csv 'SELECT status FROM results' | xargs)" "status running"
 	hold_a_query
 	wait $writer
-	touch release && wait $! && rm held release
+	touch release
+	wait $!
+	rm held release
 	assert_equal "$(netbench show --json | jq -r '.[].status' | xargs)" "ok ok ok"
 
 	hold_a_query

@@ -137,7 +137,8 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 }
 
 @test "the origin starts only where it is used, so a parameter can aim a suite elsewhere" {
-	mkdir files && echo hello >files/greeting
+	mkdir files
+	echo hello >files/greeting
 	echo '{"origin": {"root": "files", "tls": true, "latency_ms": "{ms}"}, "params": {"ms": [0, 150], "url": "{origin}"},
 		"cases": {"name": "c", "command": ["sh", "-c", "curl -sSf $0 && netbench mark checksum 363a3020", "{url}/greeting"],
 		"checksum": ["sh", "-c", "echo >>asked; netbench read ${{0#file://}} --format bytes", "{url}/greeting"]}}' >s.json

@@ -125,7 +125,8 @@ validate_har() {
 
 @test "a SAS signature is in neither the database nor any export" {
 	need_root
-	mkdir site && echo hello >site/blob
+	mkdir site
+	echo hello >site/blob
 	secret=Zm9vYmFyU2VjcmV0U2lnbmF0dXJl
 	start_nginx site "location = /moved { return 302 /blob?sv=1&sig=$secret; }"
 	cat >sas.json <<-'JSON'

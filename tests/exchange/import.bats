@@ -168,18 +168,30 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	run -2 netbench import absent.json
 	[[ ! -e netbench.db ]]
 	netbench import "$SAMPLES/asv-1.json"
-	head -c 200 "$SAMPLES/nwb.json" >bad.json && refused bad.json 'bad.json:'
-	echo '{"cases": []}' >bad.json && refused bad.json 'is not a netbench database, nor'
-	: >bad.json && refused bad.json 'is empty'
-	sed 's/"version": 2/"version": 3/' "$SAMPLES/asv-2.json" >bad.json && refused bad.json 'format 3'
-	sed 's/0.1, NaN, /0.1, /' "$SAMPLES/asv-2.json" >bad.json && refused bad.json ':5: io.Read.time_slice has 3'
-	sed 's/0.5, 0.7/0.5, "slow"/' "$SAMPLES/nwb.json" >bad.json && refused bad.json 'a number, not "slow"'
-	sed 's/1700000060000/1700000060/' "$SAMPLES/asv-2.json" >bad.json && refused bad.json milliseconds
-	jq '.netbench_driver = 2' "$SAMPLES/driver.json" >bad.json && refused bad.json 'upgrade netbench'
-	jq '.total_s = -1' "$SAMPLES/driver.json" >bad.json && refused bad.json 'total_s should be from 0'
-	jq '.started_at = "May"' "$SAMPLES/driver.json" >bad.json && refused bad.json 'should be a date'
-	jq 'del(.case)' "$SAMPLES/driver.json" >bad.json && refused bad.json '"case" is missing'
-	gzip -c "$SAMPLES/nwb.json" >bad.gz && refused bad.gz 'gunzip it'
+	head -c 200 "$SAMPLES/nwb.json" >bad.json
+	refused bad.json 'bad.json:'
+	echo '{"cases": []}' >bad.json
+	refused bad.json 'is not a netbench database, nor'
+	: >bad.json
+	refused bad.json 'is empty'
+	sed 's/"version": 2/"version": 3/' "$SAMPLES/asv-2.json" >bad.json
+	refused bad.json 'format 3'
+	sed 's/0.1, NaN, /0.1, /' "$SAMPLES/asv-2.json" >bad.json
+	refused bad.json ':5: io.Read.time_slice has 3'
+	sed 's/0.5, 0.7/0.5, "slow"/' "$SAMPLES/nwb.json" >bad.json
+	refused bad.json 'a number, not "slow"'
+	sed 's/1700000060000/1700000060/' "$SAMPLES/asv-2.json" >bad.json
+	refused bad.json milliseconds
+	jq '.netbench_driver = 2' "$SAMPLES/driver.json" >bad.json
+	refused bad.json 'upgrade netbench'
+	jq '.total_s = -1' "$SAMPLES/driver.json" >bad.json
+	refused bad.json 'total_s should be from 0'
+	jq '.started_at = "May"' "$SAMPLES/driver.json" >bad.json
+	refused bad.json 'should be a date'
+	jq 'del(.case)' "$SAMPLES/driver.json" >bad.json
+	refused bad.json '"case" is missing'
+	gzip -c "$SAMPLES/nwb.json" >bad.gz
+	refused bad.gz 'gunzip it'
 	refused "$CAPTURES/http1.pcapng" 'netbench analyze'
 	refused "$SAMPLES" 'is a folder'
 }
@@ -187,10 +199,12 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 @test "a newer, foreign or damaged database is refused untouched" {
 	netbench import "$SAMPLES/asv-1.json"
 	netbench analyze "$CAPTURES/http1.pcapng" --db good.db
-	cp good.db newer.db && sqlite3 newer.db 'PRAGMA user_version = 99'
+	cp good.db newer.db
+	sqlite3 newer.db 'PRAGMA user_version = 99'
 	sqlite3 foreign.db 'CREATE TABLE t (x)'
 	head -c 20000 good.db >cut.db
-	cp good.db odd.db && sqlite3 odd.db "UPDATE run SET params = '[1'"
+	cp good.db odd.db
+	sqlite3 odd.db "UPDATE run SET params = '[1'"
 	before=$(cksum {newer,foreign,cut}.db*)
 	mkdir tmp
 	TMPDIR=$PWD/tmp refused newer.db 'from a newer netbench'

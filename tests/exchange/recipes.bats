@@ -43,7 +43,8 @@ answer() {
 
 @test "the manual's ten queries give the right answers" {
 	need_root
-	mkdir site && head -c 1000 /dev/zero >site/blob
+	mkdir site
+	head -c 1000 /dev/zero >site/blob
 	cat >suite.json <<-'JSON'
 		{"origin": {"root": "site", "latency_ms": 5}, "cases": [
 		  {"name": "crash", "command": ["sh", "-c", "kill -SEGV $$"]},

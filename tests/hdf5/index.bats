@@ -24,7 +24,9 @@ index_of() {
 	check_listed list "$NGINX_HTTP/"
 	logged_read "$NGINX_HTTP/forms.lindi.tar"
 	assert_equal "${#REQUESTS[@]}" 3
-	mv forms.lindi.tar archive && mv forms.lindi.d folder && mv forms.json text
+	mv forms.lindi.tar archive
+	mv forms.lindi.d folder
+	mv forms.json text
 	for unnamed in archive folder text; do
 		assert_contains "$(hread "$unnamed")" "2 groups, 1 dataset and 0 attributes"
 	done
@@ -109,7 +111,8 @@ index_of() {
 	index_of '""' "{\"_EXTERNAL_ARRAY_LINK\": {\"link_type\": \"hdf5_dataset\",
 		\"url\": \"$PWD/own\", \"name\": \"x\"}}" >link.json
 	refused 2 "may not name the local file" "$NGINX_HTTP/link.json" --dataset x
-	mkdir inner && index_of '["own", 0, 4]' >inner/relative.json
+	mkdir inner
+	index_of '["own", 0, 4]' >inner/relative.json
 	refused 2 "inner/own: not found" "$NGINX_HTTP/inner/relative.json" --dataset x
 }
 

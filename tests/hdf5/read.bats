@@ -29,7 +29,8 @@ fill_served() {
 
 @test "hdf5plugin's blosc, zstd and bitshuffle read right, and it reads ours" {
 	need_conda hdf5plugin
-	conda_peer write_plugins >"$SERVED/plugins" && mv plugins.h5 "$SERVED"
+	conda_peer write_plugins >"$SERVED/plugins"
+	mv plugins.h5 "$SERVED"
 	for place in "$SERVED/" "$NGINX_HTTP/"; do
 		check_listed "$SERVED/plugins" "$place" --method library
 		check_listed "$SERVED/plugins" "$place" --method direct
@@ -135,7 +136,7 @@ fill_served() {
 	seq 2000 >text.h5
 	head -c 30000 "$SERVED/assorted.h5" >"$SERVED/cut.h5"
 	refused 2 "text.h5 is not an HDF5 file" text.h5
-	{ head -c 8 "$SERVED/latest.h5" && printf '\x7f' && tail -c +10 "$SERVED/latest.h5"; } >future.h5
+	{ head -c 8 "$SERVED/latest.h5"; printf '\x7f'; tail -c +10 "$SERVED/latest.h5"; } >future.h5
 	refused 2 "may need a newer libhdf5" future.h5
 	refused 2 "is truncated" "$SERVED/cut.h5" --dataset gzip
 	refused 2 "is truncated" "$NGINX_HTTP/cut.h5"

@@ -9,7 +9,8 @@ fill_served() {
 	echo local >own.txt
 	peer write_unusual >unusual
 	peer write_linked >linked
-	mkdir failing && cp -r linked.h5 parts failing
+	mkdir failing
+	cp -r linked.h5 parts failing
 	start_nginx . 'location /failing/parts/0.h5 { return 503; }'
 }
 
@@ -49,7 +50,8 @@ fill_served() {
 }
 
 @test "a linked file that is absent is told of, and one that the server fails on is an error" {
-	cp -r "$SERVED/linked.h5" "$SERVED/parts" . && rm parts/0.h5
+	cp -r "$SERVED/linked.h5" "$SERVED/parts" .
+	rm parts/0.h5
 	run -0 hread linked.h5 --dataset virtual
 	assert_contains "$output" "fill values in place of its source 0.h5"
 	assert_contains "$output" "crc32=$(peer crcs virtual linked.h5)"

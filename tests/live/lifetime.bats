@@ -26,8 +26,10 @@ start_case() {
 		exec sleep 60
 	SH
 	run_and_note_status() {
-		as_lab setsid -w sudo -n "$NETBENCH" track --no-backtrace -- sh case.sh >/dev/null 2>&1 && :
-		echo $? >status
+		local status=0
+		as_lab setsid -w sudo -n "$NETBENCH" track --no-backtrace -- sh case.sh >/dev/null 2>&1 ||
+			status=$?
+		echo $status >status
 	}
 	background run_and_note_status
 	wait_until test -s daemon

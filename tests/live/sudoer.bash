@@ -11,8 +11,8 @@ make_sudoer() {
 	export LAB NETBENCH=$LAB/bin/netbench
 	chmod 755 "$LAB"
 	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-serve,libnetbench-keylog.so}
-	{ cat /etc/passwd && echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
-	{ cat /etc/group && printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
+	{ cat /etc/passwd; echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
+	{ cat /etc/group; printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
 	cat >"$LAB/sudoers" <<-SUDOERS
 		Defaults env_reset, use_pty, !fqdn, !syslog, !pam_session, !pam_setcred, secure_path=/usr/sbin:/usr/bin:/sbin:/bin
 		lab ALL=(root) NOPASSWD: $NETBENCH

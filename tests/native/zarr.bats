@@ -103,10 +103,12 @@ need_zarr3() {
 @test "raw types are read, and an extension that need not be understood is passed over" {
 	cube a
 	rm a/c/0/0/0
-	jq '.fill_value = 513' a/zarr.json >edited && mv edited a/zarr.json
+	jq '.fill_value = 513' a/zarr.json >edited
+	mv edited a/zarr.json
 	expected=$(checksum a)
 	jq '.data_type = "r16" | .fill_value = [1, 2] | .note = {"must_understand": false}' \
-		a/zarr.json >edited && mv edited a/zarr.json
+		a/zarr.json >edited
+	mv edited a/zarr.json
 	assert_equal "$(checksum a)" "$expected"
 }
 

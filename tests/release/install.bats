@@ -45,7 +45,8 @@ complete_in_zsh() {
 }
 
 @test "a database of format 1 opens whole" {
-	cp "$BATS_TEST_DIRNAME/format-1.db" netbench.db && chmod u+w netbench.db
+	cp "$BATS_TEST_DIRNAME/format-1.db" netbench.db
+	chmod u+w netbench.db
 	views=$(sql "SELECT v.name, group_concat('\"' || c.name || '\"') FROM sqlite_schema v, pragma_table_info(v.name) c
 		WHERE v.type = 'view' GROUP BY v.name")
 	assert_equal "$(wc -l <<<"$views")" 11
@@ -60,7 +61,9 @@ complete_in_zsh() {
 	for run in $(sql 'SELECT run_id FROM results'); do
 		netbench show "$run" --all >/dev/null
 	done
-	netbench log && netbench crashes && netbench report b1 -o page.html
+	netbench log
+	netbench crashes
+	netbench report b1 -o page.html
 	dump >after.txt
 	cmp before.txt after.txt
 	netbench time -- true
