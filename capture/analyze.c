@@ -12,6 +12,7 @@
 #include "capture/bounds.h"
 #include "capture/read_ahead.h"
 #include "capture/savefile.h"
+#include "record/join.h"
 
 #define GZIP_MAGIC 0x1f8b
 #define MOST_KEYLOG_BYTES (1024 * MIB)
@@ -131,15 +132,20 @@ static void fill_result(struct pass *pass, struct result *result)
 	int64_t phase = result_enter_phase(result, "start", 0);
 	result->phases.items[phase].finished = true;
 	result->phases.items[phase].figures.wall_s = result->total_s;
-	result->attribution = "file";
-	result->dropped_packets = savefile_dropped_packets(&pass->file);
+
 	result->measured = true;
 	result->status = STATUS_OK;
-	dissector_finish(pass->dissector, pass->first_ns, result);
+
 	scoped_free char *loss = describe_loss(pass);
 	result->reason = result_keep(result, loss);
-	if (loss)
-		result->requests_exact = 0;
+
+	scoped_capture_report struct capture_report report = CAPTURE_REPORT_EMPTY;
+	struct run_timeline timeline = result_timeline(result, pass->first_ns);
+	report.attribution = "file";
+	report.dropped_packets = savefile_dropped_packets(&pass->file);
+	dissector_finish(pass->dissector, &timeline, &report);
+	report.requests_exact &= !loss;
+	result_join_capture(result, &report);
 }
 
 static int read_keylogs(const struct strlist *paths, struct buffer *keys, struct error *err)

@@ -76,10 +76,10 @@ void dissector_add_boundary(struct dissector *dissector, int64_t time_ns)
 	timeline_add_boundary(&dissector->flows.timeline, time_ns);
 }
 
-struct dissector_totals dissector_totals(const struct dissector *dissector)
+struct capture_totals dissector_totals(const struct dissector *dissector)
 {
-	return (struct dissector_totals){ (int64_t)dissector->dissection.ledger.requests.count,
-					  dissector->flows.timeline.bytes_down };
+	return (struct capture_totals){ (int64_t)dissector->dissection.ledger.requests.count,
+					dissector->flows.timeline.bytes_down };
 }
 
 static void finish_connection(struct ledger *ledger, struct connection *row, bool case_is_server,
@@ -138,22 +138,22 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 		array_sort(&ledger->requests, compare_requests);
 }
 
-void dissector_finish(struct dissector *dissector, int64_t zero_ns, struct result *result)
+void dissector_finish(struct dissector *dissector, const struct run_timeline *run,
+		      struct capture_report *report)
 {
 	struct dissection *dissection = &dissector->dissection;
 	struct flows *flows = &dissector->flows;
 	flows_close_all(flows);
 	look_for_keys(dissector, 0);
 
-	struct ledger *ledger = &result->ledger;
-	ledger_free(ledger);
+	struct ledger *ledger = &report->ledger;
 	SWAP(*ledger, dissection->ledger);
-	double shift_s = seconds_from_ns(flows->first_ns - zero_ns);
+	double shift_s = seconds_from_ns(flows->first_ns - run->zero_ns);
 	for (size_t i = 0; i < ledger->connections.count; i++)
 		finish_connection(ledger, &ledger->connections.items[i],
 				  flows->case_is_server.items[i], shift_s);
-	finish_requests(ledger, shift_s, result->total_s);
-	tally_figures(result, flows->case_is_server.items, &flows->timeline, zero_ns);
-	result->requests_exact = !dissection->hides_requests && result->dropped_packets <= 0;
-	result->requests_lower_bound = dissection->hides_multiplexed;
+	finish_requests(ledger, shift_s, run->total_s);
+	tally_figures(report, flows->case_is_server.items, &flows->timeline, run);
+	report->requests_exact = !dissection->hides_requests && report->dropped_packets <= 0;
+	report->requests_lower_bound = dissection->hides_multiplexed;
 }

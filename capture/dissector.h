@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "record/result.h"
+#include "capture/source.h"
 
 struct packet {
 	int64_t time_ns; /* On any clock, if it is the same for the whole run. */
@@ -37,10 +37,6 @@ struct dissector_hooks { /* Either may be NULL. */
 	void (*want_keys)(void *user);
 };
 
-struct dissector_totals {
-	int64_t requests, wire_bytes_down;
-};
-
 struct dissector;
 struct dissector *dissector_new(const struct dissector_hooks *hooks, bool headers_only);
 void dissector_free(struct dissector *dissector); /* Accepts NULL. */
@@ -53,11 +49,11 @@ void dissector_add_keys(struct dissector *dissector, const char *lines, size_t l
 bool dissector_had_late_keys(const struct dissector *dissector);
 /* A span of the result starts at this time. It may be told a few seconds late. */
 void dissector_add_boundary(struct dissector *dissector, int64_t time_ns);
-struct dissector_totals dissector_totals(const struct dissector *dissector); /* So far. */
+struct capture_totals dissector_totals(const struct dissector *dissector); /* So far. */
 
 /*
- * Ends all streams and moves the ledger into `result`, timed from `zero_ns`. Given the result's
- * spans, measure, total_s and dropped_packets, it fills the network figures of the result and of
- * each phase, requests_exact and requests_lower_bound. After this, only free is allowed.
+ * Ends all streams, and fills an empty report, but for its attribution. It is not exact if its
+ * dropped_packets say so. After this, only free is allowed.
  */
-void dissector_finish(struct dissector *dissector, int64_t zero_ns, struct result *result);
+void dissector_finish(struct dissector *dissector, const struct run_timeline *run,
+		      struct capture_report *report);

@@ -97,6 +97,8 @@ void exchange_set_url(const struct site *site, size_t row, struct slice host, st
 	if (!is_whole_server)
 		buffer_add(&url, target.at, target.length);
 	exchange_row(site, row)->url = keep_redacted(site, buffer_slice(&url));
+	exchange_row(site, row)->object =
+		ledger_object(&site->dissection->ledger, buffer_text(&url));
 }
 
 /* Several ranges have no one start and end, and a suffix has none until it is answered. */

@@ -10,25 +10,11 @@ struct account { /* Of a phase, or of the whole run. */
 };
 
 struct accounts {
-	const struct result *result;
+	const struct run_timeline *run;
 	/* By phase, then the whole run, then a spare for runs without spans. */
 	struct account *items;
 	size_t whole;
 };
-
-/* What comes before the first span belongs to it. */
-static int64_t phase_at(const struct result *result, double time_s)
-{
-	size_t low = 0, high = result->spans.count;
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		if (result->spans.items[middle].start_s <= time_s)
-			low = middle;
-		else
-			high = middle;
-	}
-	return high ? result->spans.items[low].phase : UNKNOWN;
-}
 
 /* Everything is booked twice: turn 0 is its phase, and turn 1 the whole run. */
 static struct account *account_for(const struct accounts *accounts, int64_t phase, int turn)
@@ -37,12 +23,11 @@ static struct account *account_for(const struct accounts *accounts, int64_t phas
 	return &accounts->items[turn ? accounts->whole : own];
 }
 
-static void book_packets(struct accounts *accounts, const struct timeline *timeline,
-			 int64_t zero_ns)
+static void book_packets(struct accounts *accounts, const struct timeline *timeline)
 {
 	array_each(slot, &timeline->slots) {
-		int64_t phase =
-			phase_at(accounts->result, seconds_from_ns(slot->time_ns - zero_ns));
+		int64_t phase = run_timeline_phase_at(
+			accounts->run, seconds_from_ns(slot->time_ns - accounts->run->zero_ns));
 		for (int turn = 0; turn < 2; turn++) {
 			struct figures *figures = &account_for(accounts, phase, turn)->figures;
 			figures->packets_down += slot->packets_down;
@@ -53,12 +38,12 @@ static void book_packets(struct accounts *accounts, const struct timeline *timel
 	}
 }
 
-static void book_connections(struct accounts *accounts)
+static void book_connections(struct accounts *accounts, const struct ledger *ledger)
 {
-	array_each(connection, &accounts->result->ledger.connections) {
+	array_each(connection, &ledger->connections) {
 		if (connection->internal || !text_equal(connection->transport, "tcp"))
 			continue;
-		int64_t phase = phase_at(accounts->result, connection->start_s);
+		int64_t phase = run_timeline_phase_at(accounts->run, connection->start_s);
 		for (int turn = 0; turn < 2; turn++)
 			account_for(accounts, phase, turn)->figures.connections++;
 	}
@@ -77,7 +62,7 @@ static void book_requests(struct accounts *accounts, struct ledger *ledger,
 			  const bool *case_is_server)
 {
 	array_each(request, &ledger->requests) {
-		request->phase = phase_at(accounts->result, request->start_s);
+		request->phase = run_timeline_phase_at(accounts->run, request->start_s);
 		for (int turn = 0; turn < 2; turn++)
 			book_request(account_for(accounts, request->phase, turn), request,
 				     case_is_server[request->connection - 1]);
@@ -90,29 +75,28 @@ static void book_requests(struct accounts *accounts, struct ledger *ledger,
 	}
 }
 
-/* The times are the runner's. */
-static void set_network_figures(struct figures *figures, struct figures network)
+static struct figures no_traffic(void)
 {
-	network.wall_s = figures->wall_s;
-	network.user_s = figures->user_s;
-	network.system_s = figures->system_s;
-	*figures = network;
+	struct figures none = FIGURES_UNKNOWN;
+	none.requests = none.connections = none.max_concurrency = 0;
+	none.packets_down = none.packets_up = none.wire_bytes_down = none.wire_bytes_up = 0;
+	none.body_bytes_down = none.body_bytes_up = 0;
+	none.in_flight_s = 0;
+	return none;
 }
 
-void tally_figures(struct result *result, const bool *case_is_server,
-		   const struct timeline *timeline, int64_t zero_ns)
+void tally_figures(struct capture_report *report, const bool *case_is_server,
+		   const struct timeline *packets, const struct run_timeline *run)
 {
-	size_t phases = result->phases.count;
+	size_t phases = run->phase_count;
 	scoped_free struct account *items = xcalloc(phases + 2, sizeof *items);
-	struct accounts accounts = { result, items, phases };
-	book_packets(&accounts, timeline, zero_ns);
-	book_connections(&accounts);
-	book_requests(&accounts, &result->ledger, case_is_server);
-
+	struct accounts accounts = { run, items, phases };
+	for (size_t i = 0; i < phases + 2; i++)
+		items[i].figures = no_traffic();
+	book_packets(&accounts, packets);
+	book_connections(&accounts, &report->ledger);
+	book_requests(&accounts, &report->ledger, case_is_server);
+	report->figures.whole = items[phases].figures;
 	for (size_t i = 0; i < phases; i++)
-		set_network_figures(&result->phases.items[i].figures, items[i].figures);
-	int64_t measured =
-		result->measure ? result_find_phase(result, result->measure) : (int64_t)phases;
-	if (measured != UNKNOWN)
-		set_network_figures(&result->figures, items[measured].figures);
+		*array_push(&report->figures.phases) = items[i].figures;
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "capture/timeline.h"
-#include "record/result.h"
+#include "record/capture_report.h"
+#include "record/timeline.h"
 
 /*
- * Also gives each request its phase. The result's requests must be in order of time.
- * `case_is_server` has an item for each connection; `zero_ns` is the run's start on the timeline.
+ * Fills the report's figures from its ledger, whose requests must be in order of time, and gives
+ * each request its phase. `case_is_server` has an item for each connection.
  */
-void tally_figures(struct result *result, const bool *case_is_server,
-		   const struct timeline *timeline, int64_t zero_ns);
+void tally_figures(struct capture_report *report, const bool *case_is_server,
+		   const struct timeline *packets, const struct run_timeline *run);

@@ -12,7 +12,7 @@
 #include "base/file_system.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "db/internal.h"
+#include "db/migrate.h"
 
 #define HEADER_BYTES 100
 #define HEADER_VERSION_AT 60
@@ -22,15 +22,6 @@
 #define RETRY_MS 5
 #define SAY_WAITING_AFTER_MS 2000
 #define GIVE_UP_AFTER_MS 600000
-
-static const char format_1_sql[] = {
-#include "db/format-1.sql.inc"
-	0
-};
-
-/* Entry N turns format N into format N + 1. */
-static const char *const migrations[] = { format_1_sql };
-#define FORMAT_VERSION ((int64_t)ARRAY_LENGTH(migrations))
 
 static struct flock batch_lock_range(int64_t batch_id)
 {
@@ -52,12 +43,10 @@ bool batch_is_alive(const struct db *db, int64_t batch_id)
 	return fcntl(db->lock_fd, F_GETLK, &range) < 0 || range.l_type != F_UNLCK;
 }
 
-static int refuse_newer(const struct db *db, int64_t version, struct error *err)
+bool batch_any_is_alive(const struct db *db)
 {
-	if (version <= FORMAT_VERSION)
-		return 0;
-	return error_input(err, "%s has format %lld, from a newer netbench; upgrade to open it",
-			   db->path, (long long)version);
+	struct flock range = { .l_type = F_WRLCK, .l_start = BATCH_LOCKS_AT };
+	return fcntl(db->lock_fd, F_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 /* By hand, because SQLite may write to a file that it only opens, to recover a journal. */
@@ -86,7 +75,8 @@ bool db_is_results_file(const struct db *db, const char *path)
 	return is_our_header(header, read_header(fd, header));
 }
 
-static int check_header(const struct db *db, enum db_access access, struct error *err)
+static int check_header(const struct db *db, enum db_access access, int64_t *version,
+			struct error *err)
 {
 	unsigned char header[HEADER_BYTES];
 	ssize_t got = read_header(db->lock_fd, header);
@@ -97,18 +87,18 @@ static int check_header(const struct db *db, enum db_access access, struct error
 		return error_input(err,
 				   "%s is not a netbench database; pass another file with --db",
 				   db->path);
-	int64_t version = 0;
 	for (int i = 0; i < 4; i++)
-		version = version << 8 | header[HEADER_VERSION_AT + i];
-	return refuse_newer(db, version, err);
+		*version = *version << 8 | header[HEADER_VERSION_AT + i];
+	return format_refuse_newer(db, *version, format_migrations.count, err);
 }
 
-static int open_file(struct db *db, enum db_access access, struct error *err)
+/* Adds the format that its header names to *version, which starts as 0. */
+static int open_file(struct db *db, enum db_access access, int64_t *version, struct error *err)
 {
 	int mode = access == DB_WRITE ? O_RDWR | O_CREAT : O_RDONLY;
 	db->lock_fd = open(db->path, mode | O_CLOEXEC | O_NONBLOCK, 0666);
 	if (db->lock_fd >= 0)
-		return check_header(db, access, err);
+		return check_header(db, access, version, err);
 	if (access == DB_WRITE)
 		return error_system(err, "cannot write %s: %m; pass another file with --db",
 				    db->path);
@@ -129,36 +119,6 @@ static int wait_for_lock(void *user, int tries)
 	}
 	bool signalled = usleep(RETRY_MS * 1000) < 0;
 	return tries * RETRY_MS < GIVE_UP_AFTER_MS && !(signalled && db->said_waiting);
-}
-
-static int read_version(struct db *db, int64_t *version, struct error *err)
-{
-	scoped_statement sqlite3_stmt *statement = statement_get(db, "format_version", err);
-	if (statement_step(db, statement, err) < 0)
-		return -1;
-	*version = sqlite3_column_int64(statement, 0);
-	return refuse_newer(db, *version, err);
-}
-
-static int apply_migrations(struct db *db, struct error *err)
-{
-	int64_t version; /* Again, now that nobody else can be migrating. */
-	if (read_version(db, &version, err) < 0)
-		return -1;
-	for (; version >= 0 && version < FORMAT_VERSION; version++)
-		if (sqlite3_exec(db->sqlite, migrations[version], NULL, NULL, NULL) != SQLITE_OK)
-			return db_fail(db, err);
-	return 0;
-}
-
-static int migrate(struct db *db, struct error *err)
-{
-	int64_t version;
-	if (read_version(db, &version, err) < 0)
-		return -1;
-	if (version == FORMAT_VERSION)
-		return 0;
-	return db_begin(db, err) < 0 ? -1 : db_end(db, apply_migrations(db, err), err);
 }
 
 /* Where WAL cannot be had, asking for it is no error. */
@@ -194,17 +154,70 @@ static void interrupt_orphans(struct db *db)
 	array_free(&batches);
 }
 
-static int connect_sqlite(struct db *db, enum db_access access, struct error *err)
+static int connect_sqlite(struct db *db, const char *name, int mode, struct error *err)
 {
+	if (sqlite3_open_v2(name, &db->sqlite, mode | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+		return db_fail(db, err);
+	/* It may be a stranger's. */
+	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
+	return statement_run(db, "prepare_connection", err);
+}
+
+static void forget_statements(struct db *db)
+{
+	for (struct map_entry *entry = NULL; (entry = map_next(&db->statements, entry));)
+		sqlite3_finalize(entry->value);
+	for (struct map_entry *entry = NULL; (entry = map_next(&db->layouts, entry));)
+		free(entry->value);
+	map_free(&db->statements);
+	map_free(&db->layouts);
+}
+
+/* An empty name gives a temporary file, which SQLite removes at once. */
+static int switch_to_copy(struct db *db, struct error *err)
+{
+	sqlite3 *original = db->sqlite;
+	forget_statements(db);
+	db->is_copy = true;
+	int outcome = connect_sqlite(db, "", SQLITE_OPEN_READWRITE, err);
+	if (outcome == 0) {
+		sqlite3_backup *backup = sqlite3_backup_init(db->sqlite, "main", original, "main");
+		int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+		sqlite3_backup_finish(backup);
+		if (code != SQLITE_DONE)
+			outcome = error_system(
+				err,
+				"cannot make a working copy of %s, which has an older format: %s; see $TMPDIR",
+				db->path, sqlite3_errstr(code));
+	}
+	sqlite3_close(original);
+	return outcome;
+}
+
+static int reach_this_format(struct db *db, enum db_access access, struct error *err)
+{
+	int64_t version;
+	if (format_read(db, &version, err) < 0)
+		return -1;
+	if (version == format_migrations.count)
+		return 0;
+	if (access == DB_READ && switch_to_copy(db, err) < 0)
+		return -1;
+	return format_migrate(db, &format_migrations, err);
+}
+
+static int open_database(struct db *db, enum db_access access, struct error *err)
+{
+	int64_t version = 0;
 	/* SQLite gives names such as ":memory:" and "file:x" a meaning of its own. */
 	scoped_free char *path = xasprintf("%s%s", *db->path == '/' ? "" : "./", db->path);
-	if (sqlite3_open_v2(path, &db->sqlite, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
-	    SQLITE_OK)
-		return db_fail(db, err);
-	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1,
-			  NULL); /* It may be a stranger's. */
-	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
-	if (statement_run(db, "prepare_connection", err) < 0 || migrate(db, err) < 0)
+	if (open_file(db, access, &version, err) < 0)
+		return -1;
+	bool hands_off = access == DB_READ && version < format_migrations.count;
+	if (connect_sqlite(db, path, hands_off ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE,
+			   err) < 0 ||
+	    reach_this_format(db, access, err) < 0)
 		return -1;
 	if (access == DB_WRITE &&
 	    (statement_run(db, "shrink_cache", err) < 0 || start_wal(db, err) < 0))
@@ -215,12 +228,7 @@ static int connect_sqlite(struct db *db, enum db_access access, struct error *er
 
 static void release(struct db *db)
 {
-	for (struct map_entry *entry = NULL; (entry = map_next(&db->statements, entry));)
-		sqlite3_finalize(entry->value);
-	for (struct map_entry *entry = NULL; (entry = map_next(&db->layouts, entry));)
-		free(entry->value);
-	map_free(&db->statements);
-	map_free(&db->layouts);
+	forget_statements(db);
 	sqlite3_close(db->sqlite);
 	close_descriptor(&db->lock_fd); /* Last: closing it drops SQLite's locks too. */
 	free(db->path);
@@ -244,7 +252,7 @@ struct db *db_open(const char *path, enum db_access access, struct error *err)
 {
 	struct db *db = xcalloc(1, sizeof *db);
 	db->path = xstrdup(chosen_path(path));
-	if (open_file(db, access, err) == 0 && connect_sqlite(db, access, err) == 0)
+	if (open_database(db, access, err) == 0)
 		return db;
 	release(db);
 	return NULL;
@@ -254,7 +262,7 @@ struct db *db_open(const char *path, enum db_access access, struct error *err)
 static bool was_removed(const struct db *db)
 {
 	struct stat info;
-	return fstat(db->lock_fd, &info) == 0 && info.st_nlink == 0 &&
+	return !db->is_copy && fstat(db->lock_fd, &info) == 0 && info.st_nlink == 0 &&
 	       sqlite3_total_changes(db->sqlite);
 }
 

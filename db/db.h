@@ -13,9 +13,10 @@ enum db_access {
 struct db;
 
 /*
- * Opens `path`, else $NETBENCH_DB, else ./netbench.db. Migrates an older format, and marks the runs
- * of dead netbench processes as interrupted. A foreign or newer file is refused untouched. Returns
- * NULL with err set. Open a file only once in a process, or its locks are lost.
+ * Opens `path`, else $NETBENCH_DB, else ./netbench.db. A writer migrates an older format, and a
+ * reader leaves it as it is. Marks the runs of dead netbench processes as interrupted. A foreign or
+ * newer file is refused untouched. Returns NULL with err set. Open a file only once in a process,
+ * or its locks are lost.
  */
 struct db *db_open(const char *path, enum db_access access, struct error *err);
 bool db_exists(const char *path); /* Whether db_open would find anything there. */

@@ -1,44 +1,102 @@
 /* Moves records into statements and out of rows, field by field. */
 #include <string.h>
-#include <sys/param.h>
 
+#include "base/buffer.h"
+#include "base/text.h"
 #include "db/internal.h"
 
-#define PART(name, member, in_ledger)                                                             \
-	{                                                                                         \
-		"insert_" #name, "select_" #name, name##_fields, offsetof(struct result, member), \
-			sizeof(struct name), in_ledger                                            \
-	}
+/* clang-format off */
+#define PART(name, member, detail, in_ledger) \
+	{ "run_" #name, name##_fields, offsetof(struct result, member), sizeof(struct name), \
+	  detail, in_ledger }
+/* clang-format on */
 
-const struct part run_parts[] = {
-	PART(phase, phases, false),
-	PART(span, spans, false),
-	PART(crash, crashes, false),
-	PART(stack, stacks, false),
-	PART(metric, metrics, false),
-	PART(info, info, false),
-	PART(finding, findings, false),
-	PART(request, ledger.requests, true),
-	PART(connection, ledger.connections, true),
+const struct record_table batch_table = { "batch", batch_fields };
+const struct record_table run_table = { "run", result_fields };
+const struct record_table run_parts[] = {
+	PART(metric, metrics, FIGURES_ONLY, false),
+	PART(info, info, FIGURES_ONLY, false),
+	PART(phase, phases, WITHOUT_LEDGER, false),
+	PART(span, spans, WITHOUT_LEDGER, false),
+	PART(crash, crashes, WITHOUT_LEDGER, false),
+	PART(stack, stacks, WITHOUT_LEDGER, false),
+	PART(finding, findings, WITHOUT_LEDGER, false),
+	PART(time_spent, time_spent, WITHOUT_LEDGER, false),
+	PART(profile_row, profile, WITHOUT_LEDGER, false),
+	PART(moment, moments, WITH_LEDGER, false),
+	PART(request, ledger.requests, WITH_LEDGER, true),
+	PART(connection, ledger.connections, WITH_LEDGER, true),
+	PART(file, ledger.files, WITH_LEDGER, true),
+	PART(file_access, ledger.file_accesses, WITH_LEDGER, true),
 	{ 0 },
 };
 
-const struct layout *layout_of(struct db *db, sqlite3_stmt *statement, const struct field *fields)
+static bool is_key(const struct record_table *table, const char *name)
+{
+	return table->item_bytes && (text_equal(name, "run_id") || text_equal(name, "position"));
+}
+
+const struct layout *layout_of(struct db *db, sqlite3_stmt *statement,
+			       const struct record_table *table, struct error *err)
 {
 	struct map_entry *entry = map_put(&db->layouts, &statement, sizeof statement);
 	if (entry->value)
 		return entry->value;
-	struct layout *layout = entry->value = xcalloc(1, sizeof *layout);
 	int columns = sqlite3_column_count(statement);
-	layout->count =
-		MIN(columns ? columns : sqlite3_bind_parameter_count(statement), MOST_COLUMNS);
-	for (int i = 0; i < layout->count; i++) {
-		const char *name =
-			columns ? sqlite3_column_name(statement, i)
-				: sqlite3_bind_parameter_name(statement, i + 1) + strlen(":");
-		layout->fields[i] = fields_find(fields, name);
+	int count = columns ? columns : sqlite3_bind_parameter_count(statement);
+	scoped_free struct layout *layout =
+		xmalloc(sizeof *layout + (size_t)count * sizeof *layout->fields);
+	for (layout->count = 0; layout->count < count; layout->count++) {
+		int at = layout->count;
+		const char *name = columns ? sqlite3_column_name(statement, at)
+					   : sqlite3_bind_parameter_name(statement, at + 1) + 1;
+		layout->fields[at] = fields_find(table->fields, name);
+		if (layout->fields[at] || is_key(table, name))
+			continue;
+		error_format(
+			err, EXIT_BAD_INPUT,
+			"%s has a column that netbench does not know, %s.%s; drop it with sqlite3",
+			db->path, table->name, name);
+		return NULL;
 	}
-	return layout;
+	return entry->value = take(layout);
+}
+
+/* Appends the names of the table's columns, each between `before` and `after`. */
+static void list_columns(struct buffer *sql, const struct record_table *table, const char *before,
+			 const char *after)
+{
+	if (table->item_bytes)
+		buffer_printf(sql, "%srun_id%s,%sposition%s,", before, after, before, after);
+	for (const struct field *field = table->fields; field->name; field++)
+		if (!field->of_batch)
+			buffer_printf(sql, "%s%s%s,", before, field->name, after);
+	buffer_set_length(sql, sql->length - strlen(","));
+}
+
+sqlite3_stmt *layout_insert(struct db *db, const struct record_table *table, struct error *err)
+{
+	scoped_buffer struct buffer sql = { 0 };
+	scoped_free char *name = xasprintf("insert %s", table->name);
+	sqlite3_stmt *statement = statement_kept(db, name);
+	if (statement)
+		return statement;
+	buffer_printf(&sql, "INSERT INTO %s (", table->name);
+	list_columns(&sql, table, "[", "]");
+	buffer_add_text(&sql, ") VALUES (");
+	list_columns(&sql, table, ":", "");
+	buffer_add_char(&sql, ')');
+	return statement_keep(db, name, sql.data, err);
+}
+
+sqlite3_stmt *layout_select_part(struct db *db, const struct record_table *part, struct error *err)
+{
+	sqlite3_stmt *statement = statement_kept(db, part->name);
+	if (statement)
+		return statement;
+	scoped_free char *sql =
+		xasprintf("SELECT * FROM %s WHERE run_id = ? ORDER BY position", part->name);
+	return statement_keep(db, part->name, sql, err);
 }
 
 static void bind_field(sqlite3_stmt *statement, int at, enum field_type type, const void *value)

@@ -6,13 +6,14 @@
 #include "db/internal.h"
 
 /* 1 if the record was found, 0 if not, or -1. */
-static int load_one(struct db *db, const char *name, int64_t id, const struct field *fields,
+static int load_one(struct db *db, const char *name, int64_t id, const struct record_table *table,
 		    void *record, struct map *strings, struct error *err)
 {
 	scoped_statement sqlite3_stmt *statement = statement_for_id(db, name, id, err);
-	int found = statement_step(db, statement, err);
+	const struct layout *layout = statement ? layout_of(db, statement, table, err) : NULL;
+	int found = layout ? statement_step(db, statement, err) : -1;
 	if (found > 0)
-		layout_load(layout_of(db, statement, fields), statement, record, strings);
+		layout_load(layout, statement, record, strings);
 	return found;
 }
 
@@ -20,32 +21,35 @@ int db_load_batch(struct db *db, int64_t batch_id, struct batch *batch, struct e
 {
 	batch_init(batch);
 	int found =
-		load_one(db, "select_batch", batch_id, batch_fields, batch, &batch->strings, err);
+		load_one(db, "select_batch", batch_id, &batch_table, batch, &batch->strings, err);
 	if (found == 0)
 		return error_input(err, "%s has no batch b%" PRId64 "; see 'netbench log'",
 				   db->path, batch_id);
 	return found < 0 ? -1 : 0;
 }
 
-static int load_part(struct db *db, const struct part *part, struct result *result,
+static int load_part(struct db *db, const struct record_table *part, struct result *result,
 		     struct error *err)
 {
-	scoped_statement sqlite3_stmt *statement =
-		statement_for_id(db, part->select, result->run_id, err);
+	scoped_statement sqlite3_stmt *statement = layout_select_part(db, part, err);
+	const struct layout *layout = statement ? layout_of(db, statement, part, err) : NULL;
+	if (!layout)
+		return -1;
+	sqlite3_bind_int64(statement, 1, result->run_id);
 	struct any_array *rows = (void *)((char *)result + part->offset);
 	struct map *strings = part->in_ledger ? &result->ledger.strings : &result->strings;
 	int more;
 	while ((more = statement_step(db, statement, err)) > 0) {
 		rows->items =
 			array_reserve(rows->items, rows->count, &rows->capacity, part->item_bytes);
-		layout_load(layout_of(db, statement, part->fields), statement,
-			    rows->items + rows->count++ * part->item_bytes, strings);
+		layout_load(layout, statement, rows->items + rows->count++ * part->item_bytes,
+			    strings);
 	}
 	return more;
 }
 
 /* The file may come from anywhere, and its indexes are about to be trusted. */
-static int check_phase_indexes(struct db *db, const struct result *result, struct error *err)
+static int check_indexes(struct db *db, const struct result *result, struct error *err)
 {
 	int64_t count = (int64_t)result->phases.count;
 	bool sound = true;
@@ -53,8 +57,13 @@ static int check_phase_indexes(struct db *db, const struct result *result, struc
 		sound &= span->phase >= 0 && span->phase < count;
 	array_each(request, &result->ledger.requests)
 		sound &= request->phase >= UNKNOWN && request->phase < count;
+	array_each(access, &result->ledger.file_accesses)
+		sound &= access->phase >= UNKNOWN && access->phase < count && access->file >= 0 &&
+			 (size_t)access->file < result->ledger.files.count;
 	return sound ? 0
-		     : error_input(err, "%s is damaged: run %" PRId64 " lacks one of its phases",
+		     : error_input(err,
+				   "%s is damaged: run %" PRId64
+				   " lacks one of its phases or files",
 				   db->path, result->run_id);
 }
 
@@ -62,8 +71,7 @@ int db_load_result(struct db *db, int64_t run_id, enum detail detail, struct res
 		   struct error *err)
 {
 	result_init(result);
-	int found =
-		load_one(db, "select_run", run_id, result_fields, result, &result->strings, err);
+	int found = load_one(db, "select_run", run_id, &run_table, result, &result->strings, err);
 	if (found == 0)
 		return error_input(err, "%s has no run %" PRId64 "; see 'netbench log'", db->path,
 				   run_id);
@@ -71,11 +79,13 @@ int db_load_result(struct db *db, int64_t run_id, enum detail detail, struct res
 		return -1;
 	if (result->status == STATUS_RUNNING && !batch_is_alive(db, result->batch_id))
 		result->status = STATUS_INTERRUPTED;
-	for (const struct part *part = run_parts; part->select; part++)
-		if ((detail == WITH_LEDGER || !part->in_ledger) &&
-		    load_part(db, part, result, err) < 0)
+	for (const struct record_table *part = run_parts; part->name; part++)
+		if (part->detail <= detail && load_part(db, part, result, err) < 0)
 			return -1;
-	return check_phase_indexes(db, result, err);
+	array_each(request, &result->ledger.requests)
+		if (request->url && request->object == UNKNOWN) /* Stored in format 1. */
+			request->object = ledger_object(&result->ledger, request->url);
+	return check_indexes(db, result, err);
 }
 
 int db_load_named_result(struct db *db, const char *word, enum detail detail, struct result *result,

@@ -6,7 +6,11 @@
 #include "record/batch.h"
 #include "record/result.h"
 
-enum detail { WITHOUT_LEDGER, WITH_LEDGER };
+enum detail {
+	FIGURES_ONLY, /* The run's own row, its metrics and its info. */
+	WITHOUT_LEDGER,
+	WITH_LEDGER,
+};
 
 /* Each overwrites its record, which the caller frees even after an error. */
 int db_load_batch(struct db *db, int64_t batch_id, struct batch *batch, struct error *err);

@@ -41,17 +41,24 @@ char *sql_named(const char *file, const char *name)
 	return end ? xstrndup(start, (size_t)(end - start)) : xstrdup(start);
 }
 
+sqlite3_stmt *statement_keep(struct db *db, const char *name, const char *sql, struct error *err)
+{
+	sqlite3_stmt *statement = NULL;
+	if (sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL) != SQLITE_OK)
+		db_fail(db, err);
+	return map_put(&db->statements, name, strlen(name))->value = statement;
+}
+
+sqlite3_stmt *statement_kept(const struct db *db, const char *name)
+{
+	return map_get(&db->statements, name, strlen(name));
+}
+
 sqlite3_stmt *statement_get(struct db *db, const char *name, struct error *err)
 {
-	struct map_entry *entry = map_put(&db->statements, name, strlen(name));
-	if (!entry->value) {
-		sqlite3_stmt *statement = NULL;
-		scoped_free char *sql = sql_named(statements_sql, name);
-		if (sqlite3_prepare_v2(db->sqlite, sql, -1, &statement, NULL) != SQLITE_OK)
-			db_fail(db, err);
-		entry->value = statement;
-	}
-	return entry->value;
+	sqlite3_stmt *statement = statement_kept(db, name);
+	scoped_free char *sql = statement ? NULL : sql_named(statements_sql, name);
+	return statement ? statement : statement_keep(db, name, sql, err);
 }
 
 sqlite3_stmt *statement_for_id(struct db *db, const char *name, int64_t id, struct error *err)

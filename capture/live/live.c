@@ -20,6 +20,7 @@
 #endif
 
 struct live {
+	struct capture_source source;
 	pcap_t *pcap;
 	int flow_map_fd;
 	bool headers_only;
@@ -27,6 +28,7 @@ struct live {
 	struct strlist keylog_paths;
 	ARRAY(struct key_follower) keylogs;
 	struct saver *saver;
+
 	struct ring *ring;
 
 	/* The ring's reader has these to itself between ring_start and ring_stop. */
@@ -36,7 +38,7 @@ struct live {
 	/* The runner's thread must not wait for a block to be dissected, so it uses this box. */
 	pthread_mutex_t box_lock;
 	ARRAY(int64_t) new_boundaries_ns;
-	struct dissector_totals totals;
+	struct capture_totals totals;
 };
 
 static bool picks_by_process(const struct live *live)
@@ -143,23 +145,9 @@ static int prepare(struct live *live, const struct live_options *options, struct
 	return (live->ring = ring_open(live->pcap, &reader, err)) ? 0 : -1;
 }
 
-struct live *live_open(const struct live_options *options, struct error *err)
+static void live_close(struct capture_source *source)
 {
-	struct live *live = xmalloc(sizeof *live);
-	*live = (struct live){ .pcap = options->pcap,
-			       .flow_map_fd = options->flow_map_fd,
-			       .headers_only = options->headers_only,
-			       .box_lock = PTHREAD_MUTEX_INITIALIZER };
-	if (prepare(live, options, err) == 0)
-		return live;
-	live_close(live);
-	return NULL;
-}
-
-void live_close(struct live *live)
-{
-	if (!live)
-		return;
+	struct live *live = (struct live *)source;
 	ring_close(live->ring);
 	dissector_free(live->dissector);
 	saver_close(live->saver);
@@ -170,9 +158,10 @@ void live_close(struct live *live)
 	free(live);
 }
 
-int live_check_attribution(const struct live *live, bool has_origin, struct error *err)
+static int check_attribution(const struct capture_source *source, bool has_origin,
+			     struct error *err)
 {
-	if (!picks_by_origin(live) || has_origin)
+	if (!picks_by_origin((const struct live *)source) || has_origin)
 		return 0;
 	return error_system(err,
 			    "cannot tell the case's packets from others', as " WHY_NOT_BY_PROCESS
@@ -207,9 +196,11 @@ static int64_t measure_date_minus_monotonic_ns(void)
 	return best_ns;
 }
 
-int live_begin_run(struct live *live, const struct planned_run *run, struct error *err)
+static int begin_run(struct capture_source *source, const struct planned_run *run,
+		     struct error *err)
 {
-	if (live_check_attribution(live, run->origin_port != 0, err) < 0 ||
+	struct live *live = (struct live *)source;
+	if (check_attribution(source, run->origin_port != 0, err) < 0 ||
 	    (picks_by_origin(live) && pick_origin(live, run->origin_port, err) < 0))
 		return -1;
 	if (picks_by_process(live))
@@ -222,38 +213,60 @@ int live_begin_run(struct live *live, const struct planned_run *run, struct erro
 	dissector_free(live->dissector);
 	live->dissector = dissector_new(&hooks, live->headers_only);
 	live->date_minus_monotonic_ns = measure_date_minus_monotonic_ns();
+
 	live->new_boundaries_ns.count = 0;
-	live->totals = (struct dissector_totals){ 0 };
+	live->totals = (struct capture_totals){ 0 };
 	return ring_start(live->ring, err);
 }
 
-void live_add_boundary(struct live *live, int64_t monotonic_ns)
+static void add_boundary(struct capture_source *source, int64_t monotonic_ns)
 {
+	struct live *live = (struct live *)source;
 	pthread_mutex_lock(&live->box_lock);
 	*array_push(&live->new_boundaries_ns) = monotonic_ns;
 	pthread_mutex_unlock(&live->box_lock);
 }
 
-struct dissector_totals live_totals(struct live *live)
+static struct capture_totals read_totals(struct capture_source *source)
 {
+	struct live *live = (struct live *)source;
 	pthread_mutex_lock(&live->box_lock);
-	struct dissector_totals totals = live->totals;
+	struct capture_totals totals = live->totals;
 	pthread_mutex_unlock(&live->box_lock);
 	return totals;
 }
 
-int live_end_run(struct live *live, int64_t exec_monotonic_ns, struct result *result,
-		 struct error *err)
+static int end_run(struct capture_source *source, const struct run_timeline *timeline,
+		   struct capture_report *report, struct error *err)
 {
+	struct live *live = (struct live *)source;
 	/* After a failure it is not known what was missed, so the figures stay unknown. */
-	if (ring_stop(live->ring, &result->dropped_packets, err) < 0)
+	if (ring_stop(live->ring, &report->dropped_packets, err) < 0)
 		return -1;
-	result->attribution = picks_by_process(live) ? "process" : "filter";
+	report->attribution = picks_by_process(live) ? "process" : "filter";
 	visit_box(live);
 	read_keylogs(live);
-	dissector_finish(live->dissector, exec_monotonic_ns, result);
+	dissector_finish(live->dissector, timeline, report);
 	dissector_free(take(live->dissector));
-	if (live->saver && saver_end_run(live->saver, result, err) < 0)
+	if (live->saver &&
+	    saver_end_run(live->saver, timeline->run_id, report->dropped_packets, err) < 0)
 		return -1;
 	return picks_by_origin(live) ? filter_install(pcap_fileno(live->pcap), NULL, err) : 0;
+}
+
+struct capture_source *live_open(const struct live_options *options, struct error *err)
+{
+	struct live *live = xmalloc(sizeof *live);
+	*live = (struct live){
+		.source = { check_attribution, begin_run, add_boundary, read_totals, end_run,
+			    live_close },
+		.pcap = options->pcap,
+		.flow_map_fd = options->flow_map_fd,
+		.headers_only = options->headers_only,
+		.box_lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	if (prepare(live, options, err) == 0)
+		return &live->source;
+	live_close(&live->source);
+	return NULL;
 }

@@ -2,10 +2,8 @@
  */
 #pragma once
 
-#include "base/error.h"
 #include "base/strlist.h"
-#include "capture/dissector.h"
-#include "record/planned_run.h"
+#include "capture/source.h"
 
 struct live_options {
 	struct pcap *pcap; /* Activated, and still the caller's. */
@@ -17,18 +15,5 @@ struct live_options {
 	bool save_keys;
 };
 
-struct live;
-struct live *live_open(const struct live_options *options, struct error *err); /* NULL: failed */
-void live_close(struct live *live);					       /* Accepts NULL. */
-
-/* Whether this run's packets can be told from other people's; the error says what to pass. */
-int live_check_attribution(const struct live *live, bool has_origin, struct error *err);
-
-/* Before the fork, or the first SYN is lost. */
-int live_begin_run(struct live *live, const struct planned_run *run, struct error *err);
-/* From the runner's thread, whenever it adds a span to the result. */
-void live_add_boundary(struct live *live, int64_t monotonic_ns);
-struct dissector_totals live_totals(struct live *live);
-/* Drains the ring, sets attribution and dropped_packets, then as dissector_finish. */
-int live_end_run(struct live *live, int64_t exec_monotonic_ns, struct result *result,
-		 struct error *err);
+struct capture_source *live_open(const struct live_options *options,
+				 struct error *err); /* NULL: failed. */

@@ -236,14 +236,14 @@ static void empty_spool(struct saver *saver)
 		saver->failure = errno;
 }
 
-static void write_statistics(struct saver *saver, const struct result *result)
+static void write_statistics(struct saver *saver, int64_t run_id, int64_t dropped_packets)
 {
 	scoped_buffer struct buffer out = { 0 };
-	scoped_free char *comment = xasprintf("end of run %" PRId64, result->run_id);
-	saver->dropped_packets += (uint64_t)result->dropped_packets; /* The format counts up. */
+	scoped_free char *comment = xasprintf("end of run %" PRId64, run_id);
+	saver->dropped_packets += (uint64_t)dropped_packets; /* The format counts up. */
 	size_t start = begin_block(&out, BLOCK_STATISTICS);
 	add_interface_and_time(&out, clock_date_ns());
-	if (result->run_id > 0)
+	if (run_id > 0)
 		add_option(&out, OPTION_COMMENT, comment, strlen(comment));
 	add_option(&out, OPTION_DROPS, &saver->dropped_packets, sizeof saver->dropped_packets);
 	add_option(&out, OPTION_END, "", 0);
@@ -251,12 +251,12 @@ static void write_statistics(struct saver *saver, const struct result *result)
 	flush(saver, &out, saver->fd);
 }
 
-int saver_end_run(struct saver *saver, const struct result *result, struct error *err)
+int saver_end_run(struct saver *saver, int64_t run_id, int64_t dropped_packets, struct error *err)
 {
 	flush_packets(saver);
 	if (saver->spool_fd >= 0)
 		empty_spool(saver);
-	write_statistics(saver, result);
+	write_statistics(saver, run_id, dropped_packets);
 	if (saver->failure)
 		return error_system(err, "cannot save the capture to %s: %s", saver->path,
 				    strerror(saver->failure));

@@ -14,4 +14,4 @@ void saver_close(struct saver *saver); /* Accepts NULL. */
 void saver_add_packet(struct saver *saver, const struct packet *packet, int64_t date_ns);
 void saver_add_keys(struct saver *saver, const char *lines, size_t length); /* Only if asked for. */
 /* Leaves the file complete, with the run's name and drops in a statistics block. */
-int saver_end_run(struct saver *saver, const struct result *result, struct error *err);
+int saver_end_run(struct saver *saver, int64_t run_id, int64_t dropped_packets, struct error *err);

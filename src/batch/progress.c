@@ -73,11 +73,11 @@ void progress_tick(void *user)
 	double run_s = seconds_from_ns(now_ns - progress->run_started_ns);
 	buffer_printf(&line, "run %zu of %zu  %s", progress->done + 1, progress->total,
 		      format_clock(seconds_from_ns(now_ns - progress->started_ns)).text);
-	if (progress->live) {
-		struct dissector_totals totals = live_totals(progress->live);
+	if (progress->capture) {
+		struct capture_totals totals = progress->capture->totals(progress->capture);
 		buffer_printf(&line, "  %s request%s  %s/s", format_count(totals.requests).text,
 			      plural(totals.requests),
-			      format_bytes((double)totals.wire_bytes_down / run_s).text);
+			      format_bytes((double)totals.bytes_down / run_s).text);
 	}
 	if (progress->done > progress->done_before) {
 		double mean_s = seconds_from_ns(progress->run_started_ns - progress->started_ns) /

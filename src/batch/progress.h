@@ -1,12 +1,12 @@
 /* Tells how a batch is going: one live line on a terminal, a line a run in a log. */
 #pragma once
 
-#include "capture/live/live.h"
+#include "capture/source.h"
 #include "suite/plan.h"
 
 struct progress {
 	size_t total, done, done_before; /* Runs; the last, by an earlier netbench. */
-	struct live *live;		 /* May be NULL. */
+	struct capture_source *capture;	 /* May be NULL. */
 	bool plain;			 /* The case's own output shares the terminal. */
 	int64_t started_ns, run_started_ns;
 	char *label;

@@ -250,9 +250,10 @@ int replay_run(struct session *session, const struct result *original,
 	make_reader(&settings, list_path, options->concurrency);
 	identify(original, options, replayed);
 	struct error unattributed; /* Then the time alone gives the headroom. */
-	if (testbed->runner.live &&
-	    live_check_attribution(testbed->runner.live, testbed->origin_url, &unattributed) < 0)
-		live_close(take(testbed->runner.live));
+	if (testbed->runner.capture &&
+	    testbed->runner.capture->check(testbed->runner.capture, testbed->origin_url,
+					   &unattributed) < 0)
+		capture_source_close(take(testbed->runner.capture));
 	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
 		return -1;
 	int outcome = session_run(session, &settings, replayed, err);

@@ -24,7 +24,7 @@ int session_begin(struct session *session, const char *kind, const char *label,
 	struct runner_options *runner = &session->testbed->runner;
 	struct batch *batch = &session->batch;
 	session->progress = (struct progress){ .total = plan ? plan->steps.count : 1,
-					       .live = runner->live,
+					       .capture = runner->capture,
 					       .plain = runner->show_output };
 	runner->on_tick = progress_tick;
 	runner->user = &session->progress;

@@ -31,14 +31,14 @@ int testbed_open(struct testbed *testbed, const struct runner_options *runner,
 	strlist_add_all(&keylogs, &capture->keylog_paths);
 	struct live_options options = *capture;
 	options.keylog_paths = keylogs;
-	testbed->runner.live = live_open(&options, err);
-	return testbed->runner.live ? 0 : -1;
+	testbed->runner.capture = live_open(&options, err);
+	return testbed->runner.capture ? 0 : -1;
 }
 
 void testbed_close(struct testbed *testbed)
 {
 	testbed_stop_origin(testbed);
-	live_close(take(testbed->runner.live));
+	capture_source_close(take(testbed->runner.capture));
 	workspace_close(&testbed->workspace);
 	for (struct map_entry *entry = NULL; (entry = map_next(&testbed->answers, entry));) {
 		struct answer *answer = entry->value;
@@ -140,8 +140,9 @@ int testbed_check(struct testbed *testbed, const struct plan *plan, struct error
 		/* A suite's setup may build its program, and one case must not hide the others. */
 		if (!variant->suite->name && check_program(settings.run.command.items[0], err) < 0)
 			return -1;
-		if (testbed->runner.live &&
-		    live_check_attribution(testbed->runner.live, settings.origin, err) < 0)
+		if (testbed->runner.capture &&
+		    testbed->runner.capture->check(testbed->runner.capture, settings.origin, err) <
+			    0)
 			return -1;
 	}
 	return 0;
@@ -178,7 +179,7 @@ static int start_origin(struct testbed *testbed, const struct case_settings *set
 		strlist_add(&command, "--ca-file");
 		strlist_adopt(&command, origin_ca_path(testbed));
 	}
-	if (settings->tls && testbed->runner.live) {
+	if (settings->tls && testbed->runner.capture) {
 		if (workspace_write(testbed->workspace.origin_keylog, "", 0) < 0)
 			return error_system(err, "cannot write %s: %m",
 					    testbed->workspace.origin_keylog);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "capture/live/live.h"
 #include "run/runner.h"
 #include "suite/plan.h"
 

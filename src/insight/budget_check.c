@@ -5,27 +5,29 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static bool is_estimate(const char *column, const struct result *result)
+static const char *why_unknown(const struct figure *figure, const struct result *result)
 {
-	bool from_http = text_equal(column, "requests") || text_starts_with(column, "body_") ||
-			 text_equal(column, "in_flight_s") || text_equal(column, "max_concurrency");
-	bool from_packets = text_starts_with(column, "packets_") ||
-			    text_starts_with(column, "wire_") || text_equal(column, "connections");
-	return (from_http && result->requests_exact != 1) ||
-	       (from_packets && result->dropped_packets > 0);
+	if (figure->basis == BASIS_KERNEL)
+		return "NULL";
+	if (!result->attribution)
+		return "NULL ('netbench track' counts requests and file reads)";
+	if (figure->basis == BASIS_PACKETS && text_equal(result->attribution, "probe"))
+		return "NULL ('sudo netbench track' counts packets)";
+	return "NULL";
 }
 
 void budget_check_add(struct budget_check *check, const struct result *result)
 {
-	if (result->status == STATUS_SKIPPED || result->status <= STATUS_INTERRUPTED ||
-	    !result->repeat)
+	const struct figure *figure = &check->budget.figure;
+	if (result->status <= STATUS_INTERRUPTED || !result->repeat)
 		return;
+	if (result->status == STATUS_SKIPPED) {
+		check->skipped_run_id = result->run_id;
+		return;
+	}
 	double value = field_number(check->budget.column, result);
-	if (isnan(value) || is_estimate(check->budget.column->name, result)) {
-		check->doubt = !isnan(value) ? "only an estimate"
-			       : result->attribution
-				       ? "NULL"
-				       : "NULL ('sudo netbench track' counts traffic)";
+	if (isnan(value) || result_certainty(result, figure->basis) != CERTAINTY_EXACT) {
+		check->doubt = isnan(value) ? why_unknown(figure, result) : "only an estimate";
 		check->doubtful_run_id = result->run_id;
 		return;
 	}
@@ -37,12 +39,12 @@ void budget_check_add(struct budget_check *check, const struct result *result)
 }
 
 /* Barely rounded, or a value just over its limit would look equal to it. */
-static struct amount spell(const char *column, double value)
+static struct amount spell(enum unit unit, double value)
 {
 	struct amount out;
-	if (strstr(column, "bytes") && value >= 1000)
+	if (unit == UNIT_BYTES && value >= 1000)
 		snprintf(out.text, sizeof out.text, "%.0f (%s)", value, format_bytes(value).text);
-	else if (text_ends_with(column, "_s"))
+	else if (unit == UNIT_SECONDS)
 		snprintf(out.text, sizeof out.text, "%.6g s", value);
 	else
 		snprintf(out.text, sizeof out.text, "%.15g", value);
@@ -54,19 +56,25 @@ char *budget_check_finish(struct budget_check *check, int64_t *run_id)
 	scoped_numbers struct numbers values = check->values;
 	check->values = (struct numbers){ 0 };
 	const char *column = check->budget.column->name;
-	struct amount limit = spell(column, check->budget.limit);
-	bool by_median = text_ends_with(column, "_s") || text_equal(column, "peak_rss_bytes");
+	enum unit unit = check->budget.figure.unit;
+	struct amount limit = spell(unit, check->budget.limit);
+	bool by_median = !check->budget.figure.is_count;
 	double median = numbers_median(&values);
 	*run_id = check->worst_run_id;
 	if (by_median && median > check->budget.limit)
 		return xasprintf("the median %s is %s, over the limit of %s", column,
-				 spell(column, median).text, limit.text);
+				 spell(unit, median).text, limit.text);
 	if (!by_median && values.count && check->worst > check->budget.limit)
 		return xasprintf("%s is %s, over the limit of %s", column,
-				 spell(column, check->worst).text, limit.text);
+				 spell(unit, check->worst).text, limit.text);
 	*run_id = check->doubtful_run_id;
 	if (check->doubt)
 		return xasprintf("%s is %s, so it cannot pass the limit of %s", column,
 				 check->doubt, limit.text);
+	*run_id = check->skipped_run_id;
+	if (!values.count && check->skipped_run_id)
+		return xasprintf(
+			"every run was skipped, so %s was not checked against the limit of %s",
+			column, limit.text);
 	return NULL;
 }

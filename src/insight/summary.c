@@ -12,10 +12,7 @@
 
 #define MOST_REMARKS 32 /* More than netbench has names; an imported file may have any. */
 
-static double known(int64_t value)
-{
-	return value == UNKNOWN ? NAN : (double)value;
-}
+_Static_assert(FIGURE_COUNT <= 32, "a sample has a bit for each figure");
 
 bool result_counts(const struct result *result)
 {
@@ -23,11 +20,30 @@ bool result_counts(const struct result *result)
 	       (result->status == STATUS_OK || result->status == STATUS_CRASHED);
 }
 
-enum certainty result_certainty(const struct result *result)
+double sample_value(const struct sample *sample, enum figure_id figure)
 {
-	if (result->requests_lower_bound == 1)
-		return CERTAINTY_LOWER_BOUND;
-	return result->requests_exact == 0 ? CERTAINTY_ESTIMATE : CERTAINTY_EXACT;
+	uint32_t bit = UINT32_C(1) << figure;
+	if (sample->kept & bit)
+		return sample->values[__builtin_popcount(sample->kept & (bit - 1))];
+	return sample->known & bit ? 0 : NAN;
+}
+
+static void keep_figures(struct sample *sample, const struct result *result)
+{
+	double values[FIGURE_COUNT];
+	size_t count = 0;
+	for (enum figure_id figure = 0; figure < FIGURE_COUNT; figure++) {
+		double value = values[count] = result_figure(result, figure);
+		bool keep = !isnan(value) && value != 0;
+		sample->known |= (uint32_t)!isnan(value) << figure;
+		sample->kept |= (uint32_t)keep << figure;
+		count += keep;
+	}
+	if (count)
+		sample->values =
+			memcpy(xcalloc(count, sizeof *values), values, count * sizeof *values);
+	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+		sample->certainty[basis] = (uint8_t)result_certainty(result, basis);
 }
 
 static struct group *group_of(struct summary *summary, const struct result *result)
@@ -58,31 +74,22 @@ static void add_remark(struct summary *summary, struct group *group, const struc
 
 void summary_add(struct summary *summary, const struct result *result)
 {
-	const struct figures *figures = &result->figures;
+
 	struct group *group = group_of(summary, result);
 	array_each(info, &result->info)
 		if (info_is_remark(info))
 			add_remark(summary, group, info, result->run_id);
 	group->counted += result_counts(result);
-	*array_push(&group->samples) = (struct sample){
+	struct sample *sample = array_push(&group->samples);
+	*sample = (struct sample){
 		.run_id = result->run_id,
 		.repeat = result->repeat,
 		.status = result->status,
 		.counts = result_counts(result),
 		.expected = result->status < STATUS_OK && result->status != STATUS_SKIPPED &&
 			    result_is_acceptable(result),
-		.certainty = result_certainty(result),
-		.values = {
-			[QUANTITY_TIME] = figures->wall_s,
-			[QUANTITY_REQUESTS] = known(figures->requests),
-			[QUANTITY_BYTES_DOWN] = known(figures->wire_bytes_down),
-			[QUANTITY_BODY_BYTES_DOWN] = known(figures->body_bytes_down),
-			[QUANTITY_IN_FLIGHT] = figures->in_flight_s,
-			[QUANTITY_CONCURRENCY] = known(figures->max_concurrency),
-			[QUANTITY_MEMORY] = known(result->peak_rss_bytes),
-			[QUANTITY_USEFUL_BYTES] = result_metric(result, "useful_bytes"),
-		},
 	};
+	keep_figures(sample, result);
 }
 
 static int add_visited(void *summary, const struct result *result, struct error *err)
@@ -95,12 +102,14 @@ static int add_visited(void *summary, const struct result *result, struct error 
 int summary_load(struct summary *summary, struct db *db, const struct selection *selection,
 		 struct error *err)
 {
-	return db_each_result(db, selection, WITHOUT_LEDGER, add_visited, summary, err);
+	return db_each_result(db, selection, FIGURES_ONLY, add_visited, summary, err);
 }
 
 void summary_free(struct summary *summary)
 {
 	array_each(group, &summary->groups) {
+		array_each(sample, &group->samples)
+			free(sample->values);
 		array_free(&group->samples);
 		array_free(&group->remarks);
 	}
@@ -114,44 +123,44 @@ static bool is_used(const struct group *group, const struct sample *sample)
 	return group->counted ? sample->counts : sample->status != STATUS_SKIPPED;
 }
 
-void group_values(const struct group *group, enum quantity quantity, struct numbers *values)
+void group_values(const struct group *group, enum figure_id figure, struct numbers *values)
 {
 	array_each(sample, &group->samples)
 		if (is_used(group, sample))
-			numbers_add(values, sample->values[quantity]);
+			numbers_add(values, sample_value(sample, figure));
 }
 
-double group_median(const struct group *group, enum quantity quantity)
+double group_median(const struct group *group, enum figure_id figure)
 {
 	scoped_numbers struct numbers values = { 0 };
-	group_values(group, quantity, &values);
+	group_values(group, figure, &values);
 	return numbers_median(&values);
 }
 
-double group_spread(const struct group *group, enum quantity quantity)
+double group_spread(const struct group *group, enum figure_id figure)
 {
 	scoped_numbers struct numbers values = { 0 };
-	group_values(group, quantity, &values);
+	group_values(group, figure, &values);
 	return numbers_spread(&values);
 }
 
-enum certainty group_certainty(const struct group *group)
+enum certainty group_certainty(const struct group *group, enum basis basis)
 {
 	enum certainty worst = CERTAINTY_EXACT;
 	array_each(sample, &group->samples)
-		if (is_used(group, sample) && sample->certainty > worst)
-			worst = sample->certainty;
+		if (is_used(group, sample) && sample->certainty[basis] > worst)
+			worst = sample->certainty[basis];
 	return worst;
 }
 
 static double distance(const struct sample *sample, double median_s)
 {
-	return fabs(sample->values[QUANTITY_TIME] - median_s);
+	return fabs(sample_value(sample, FIGURE_TIME) - median_s);
 }
 
 const struct sample *group_typical(const struct group *group)
 {
-	double median_s = group_median(group, QUANTITY_TIME);
+	double median_s = group_median(group, FIGURE_TIME);
 	const struct sample *best = NULL;
 	array_each(sample, &group->samples)
 		if (is_used(group, sample) &&
@@ -165,13 +174,14 @@ struct doubts group_doubts(const struct group *group)
 	struct doubts doubts = { 0 };
 	if (group->counted < OUTLIER_LEAST_RUNS)
 		return doubts;
-	double median_s = group_median(group, QUANTITY_TIME);
-	double limit_s = fmax(OUTLIER_SPREADS * group_spread(group, QUANTITY_TIME),
+	double median_s = group_median(group, FIGURE_TIME);
+	double limit_s = fmax(OUTLIER_SPREADS * group_spread(group, FIGURE_TIME),
 			      fmax(OUTLIER_SHARE * median_s, OUTLIER_LEAST_S));
 	array_each(sample, &group->samples) {
 		if (!sample->counts || !(distance(sample, median_s) > limit_s))
 			continue;
-		if (sample == group->samples.items && sample->values[QUANTITY_TIME] > median_s) {
+		if (sample == group->samples.items &&
+		    sample_value(sample, FIGURE_TIME) > median_s) {
 			doubts.slow_first = sample;
 			continue;
 		}

@@ -4,31 +4,15 @@
 #include "db/load.h"
 #include "insight/statistics.h"
 
-enum quantity {
-	QUANTITY_TIME,
-	QUANTITY_REQUESTS,
-	QUANTITY_BYTES_DOWN, /* On the wire. */
-	QUANTITY_BODY_BYTES_DOWN,
-	QUANTITY_IN_FLIGHT,
-	QUANTITY_CONCURRENCY,
-	QUANTITY_MEMORY,
-	QUANTITY_USEFUL_BYTES,
-	QUANTITY_COUNT,
-};
-
-enum certainty { /* Of the figures that come from reading HTTP. */
-		 CERTAINTY_EXACT,
-		 CERTAINTY_ESTIMATE,
-		 CERTAINTY_LOWER_BOUND, /* Unread HTTP/2 may hide more requests. */
-};
-
 struct sample {
 	int64_t run_id, repeat;
 	enum status status;
-	bool counts;   /* Its figures belong in statistics: see result_counts. */
-	bool expected; /* Its status is not ok, and the case said so. */
-	enum certainty certainty;
-	double values[QUANTITY_COUNT]; /* NAN where unknown. */
+	bool counts;			/* Its figures belong in statistics: see result_counts. */
+	bool expected;			/* Its status is not ok, and the case said so. */
+	uint8_t certainty[BASIS_COUNT]; /* Each an enum certainty. */
+	/* Most figures are unknown or 0. These have a bit for each, and only the rest are kept. */
+	uint32_t known, kept;
+	double *values;
 };
 
 struct remark { /* See REMARK_PREFIX. */
@@ -52,7 +36,7 @@ struct summary {		    /* All zeros is empty. */
 
 /* Ok, or crashed after what is measured had finished; never a warm-up. */
 bool result_counts(const struct result *result);
-enum certainty result_certainty(const struct result *result);
+double sample_value(const struct sample *sample, enum figure_id figure); /* NAN if unknown. */
 
 void summary_add(struct summary *summary, const struct result *result);
 int summary_load(struct summary *summary, struct db *db, const struct selection *selection,
@@ -61,10 +45,10 @@ void summary_free(struct summary *summary);
 #define scoped_summary __attribute__((cleanup(summary_free)))
 
 /* These use the samples that count or, where none does, whatever the others saw. */
-void group_values(const struct group *group, enum quantity quantity, struct numbers *values);
-double group_median(const struct group *group, enum quantity quantity);
-double group_spread(const struct group *group, enum quantity quantity);
-enum certainty group_certainty(const struct group *group);     /* The worst. */
+void group_values(const struct group *group, enum figure_id figure, struct numbers *values);
+double group_median(const struct group *group, enum figure_id figure);
+double group_spread(const struct group *group, enum figure_id figure);
+enum certainty group_certainty(const struct group *group, enum basis basis); /* The worst. */
 const struct sample *group_typical(const struct group *group); /* Nearest the median time. */
 
 struct doubts {

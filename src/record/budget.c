@@ -3,12 +3,12 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static bool parse_limit(const char *column, const char *text, double *limit)
+static bool parse_limit(enum unit unit, const char *text, double *limit)
 {
 	int64_t bytes;
-	if (text_ends_with(column, "_s"))
+	if (unit == UNIT_SECONDS)
 		return parse_duration(text, limit);
-	if (!strstr(column, "bytes"))
+	if (unit != UNIT_BYTES)
 		return parse_number(text, limit) && *limit >= 0;
 	if (!parse_size(text, &bytes))
 		return false;
@@ -19,14 +19,11 @@ static bool parse_limit(const char *column, const char *text, double *limit)
 /* People type what a table's heading says. */
 static const char *column_behind(const char *heading)
 {
-	static const char *const columns[][2] = { { "time", "wall_s" },
-						  { "down", "wire_bytes_down" },
-						  { "up", "wire_bytes_up" },
-						  { "memory", "peak_rss_bytes" },
-						  { "at once", "max_concurrency" } };
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		if (text_equal(heading, columns[i][0]))
-			return columns[i][1];
+	if (text_equal(heading, figure_table[FIGURE_MEMORY].heading))
+		return figure_table[FIGURE_PEAK].name;
+	for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
+		if (text_equal(heading, figure_table[id].heading))
+			return figure_table[id].name;
 	return heading;
 }
 
@@ -44,7 +41,11 @@ int budget_parse(const char *text, struct budget *budget, struct error *err)
 			err, "a budget needs a numeric column of 'results', not '%s'; %s", column,
 			suggestion_hint(&near, "", "try requests, wall_s or peak_rss_bytes").text);
 	}
-	if (!*equals || !parse_limit(column, equals + 1, &budget->limit))
+	const struct figure *figure = figure_named(column);
+	budget->figure = figure ? *figure
+				: (struct figure){ budget->column->name, .unit = UNIT_NUMBER,
+						   .is_count = true };
+	if (!*equals || !parse_limit(budget->figure.unit, equals + 1, &budget->limit))
 		return error_input(
 			err,
 			"the budget '%s' needs a limit, as in requests=40, wall_s=250ms or peak_rss_bytes=1GB",

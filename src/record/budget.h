@@ -3,9 +3,12 @@
 
 #include "base/error.h"
 #include "record/fields.h"
+#include "record/figures.h"
 
 struct budget {
 	const struct field *column;
+	struct figure
+		figure; /* For a column that is no figure, such as exit_code, a plain count. */
 	double limit;
 };
 

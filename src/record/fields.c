@@ -7,18 +7,14 @@
 /* clang-format off */
 #define TYPE_OF(value) _Generic(value, const char *: FIELD_TEXT, int64_t: FIELD_INTEGER, \
 				double: FIELD_REAL, bool: FIELD_BOOL, enum status: FIELD_STATUS)
-#define NAMED(record, name, member) \
-	{ name, TYPE_OF(((struct record *)NULL)->member), offsetof(struct record, member) }
+#define DESCRIBE(record, name, member) \
+	name, TYPE_OF(((struct record *)NULL)->member), offsetof(struct record, member)
+#define FIELD(record, member) { DESCRIBE(record, #member, member) }
+#define OF_BATCH(member) { DESCRIBE(result, #member, member), .of_batch = true }
+#define RUN_FIGURE(id, name, ...) FIELD(result, name),
+#define MEASURED_FIGURE(id, name, ...) { DESCRIBE(result, #name, figures.name) },
+#define PHASE_FIGURE(id, name, ...) { DESCRIBE(phase, #name, figures.name) },
 /* clang-format on */
-#define FIELD(record, member) NAMED(record, #member, member)
-#define FIGURE(record, member) NAMED(record, #member, figures.member)
-#define FIGURES(record)                                                           \
-	FIGURE(record, wall_s), FIGURE(record, user_s), FIGURE(record, system_s), \
-		FIGURE(record, requests), FIGURE(record, connections),            \
-		FIGURE(record, packets_down), FIGURE(record, packets_up),         \
-		FIGURE(record, wire_bytes_down), FIGURE(record, wire_bytes_up),   \
-		FIGURE(record, body_bytes_down), FIGURE(record, body_bytes_up),   \
-		FIGURE(record, in_flight_s), FIGURE(record, max_concurrency)
 
 const struct field batch_fields[] = {
 	FIELD(batch, batch_id),
@@ -45,8 +41,8 @@ const struct field batch_fields[] = {
 const struct field result_fields[] = {
 	FIELD(result, run_id),
 	FIELD(result, batch_id),
-	FIELD(result, label),
-	FIELD(result, machine),
+	OF_BATCH(label),
+	OF_BATCH(machine),
 	FIELD(result, suite),
 	FIELD(result, case_name),
 	FIELD(result, params),
@@ -58,14 +54,13 @@ const struct field result_fields[] = {
 	FIELD(result, origin),
 	FIELD(result, origin_url),
 	FIELD(result, link_mbit),
-	FIELD(result, cores),
+	OF_BATCH(cores),
 	FIELD(result, status),
 	FIELD(result, reason),
 	FIELD(result, measured),
 	FIELD(result, exit_code),
 	FIELD(result, signal),
-	FIELD(result, total_s),
-	FIELD(result, peak_rss_bytes),
+
 	FIELD(result, checksum),
 	FIELD(result, stdout_tail),
 	FIELD(result, stderr_tail),
@@ -73,12 +68,15 @@ const struct field result_fields[] = {
 	FIELD(result, dropped_packets),
 	FIELD(result, requests_exact),
 	FIELD(result, requests_lower_bound),
-	FIGURES(result),
-	{ 0 },
+	FIELD(result, files_exact),
+	FIGURE_TABLE(MEASURED_FIGURE, RUN_FIGURE, FIGURE_NONE){ 0 },
 };
 
 const struct field phase_fields[] = {
-	FIELD(phase, phase), FIELD(phase, start_s), FIELD(phase, finished), FIGURES(phase), { 0 },
+	FIELD(phase, phase),
+	FIELD(phase, start_s),
+	FIELD(phase, finished),
+	FIGURE_TABLE(PHASE_FIGURE, FIGURE_NONE, FIGURE_NONE){ 0 },
 };
 
 const struct field span_fields[] = {
@@ -98,7 +96,9 @@ const struct field request_fields[] = {
 	FIELD(request, body_bytes),    FIELD(request, body_bytes_up),
 	FIELD(request, start_s),       FIELD(request, response_start_s),
 	FIELD(request, end_s),	       FIELD(request, complete),
-	FIELD(request, exact),	       { 0 },
+	FIELD(request, exact),	       FIELD(request, object),
+	FIELD(request, sent_s),	       FIELD(request, ended_by),
+	FIELD(request, site),	       { 0 },
 };
 
 const struct field connection_fields[] = {
@@ -160,10 +160,42 @@ const struct field info_fields[] = {
 };
 
 const struct field finding_fields[] = {
-	FIELD(finding, rule),
-	FIELD(finding, message),
-	FIELD(finding, seconds_lost),
-	FIELD(finding, bytes_wasted),
+	FIELD(finding, rule),	      FIELD(finding, message), FIELD(finding, seconds_lost),
+	FIELD(finding, bytes_wasted), FIELD(finding, site),    { 0 },
+};
+
+const struct field file_fields[] = {
+	FIELD(file, path),	   FIELD(file, is_code),
+	FIELD(file, mapped),	   FIELD(file, opens),
+	FIELD(file, failed_opens), FIELD(file, reads),
+	FIELD(file, bytes_read),   FIELD(file, distinct_bytes_read),
+	FIELD(file, writes),	   FIELD(file, bytes_written),
+	FIELD(file, io_s),	   { 0 },
+};
+
+const struct field file_access_fields[] = {
+	FIELD(file_access, file),     FIELD(file_access, phase),
+	FIELD(file_access, pid),      FIELD(file_access, offset),
+	FIELD(file_access, bytes),    FIELD(file_access, start_s),
+	FIELD(file_access, end_s),    FIELD(file_access, site),
+	FIELD(file_access, is_write), { 0 },
+};
+
+const struct field profile_row_fields[] = {
+	FIELD(profile_row, kind),     FIELD(profile_row, name),	 FIELD(profile_row, seconds),
+	FIELD(profile_row, requests), FIELD(profile_row, bytes), { 0 },
+};
+
+const struct field time_spent_fields[] = {
+	FIELD(time_spent, activity),
+	FIELD(time_spent, seconds),
+	{ 0 },
+};
+
+const struct field moment_fields[] = {
+	FIELD(moment, time_s),
+	FIELD(moment, rss_bytes),
+	FIELD(moment, busy_cores),
 	{ 0 },
 };
 

@@ -10,11 +10,13 @@ struct field {
 	const char *name; /* The same in C, SQL and JSON. NULL ends a table. */
 	enum field_type type;
 	size_t offset;
+	bool of_batch; /* A result has it from its batch, with which it is stored. */
 };
 
 extern const struct field batch_fields[], result_fields[], phase_fields[], span_fields[],
 	request_fields[], connection_fields[], crash_fields[], stack_fields[], metric_fields[],
-	info_fields[], finding_fields[];
+	info_fields[], finding_fields[], file_fields[], file_access_fields[], profile_row_fields[],
+	time_spent_fields[], moment_fields[];
 
 const struct field *fields_find(const struct field *fields, const char *name); /* Or NULL. */
 void fields_set_unknown(const struct field *fields, void *record);	       /* Numbers only. */

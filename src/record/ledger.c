@@ -1,5 +1,8 @@
 #include "record/ledger.h"
 
+#include <string.h>
+
+#include "base/url_identity.h"
 #include "record/fields.h"
 
 struct request *ledger_add_request(struct ledger *ledger)
@@ -16,9 +19,22 @@ struct connection *ledger_add_connection(struct ledger *ledger)
 	return connection;
 }
 
+int64_t ledger_object(struct ledger *ledger, const char *url)
+{
+	scoped_free char *identity = url_identity(url);
+	/* Most identities are their URLs, which the pool holds already. No other is stored. */
+	struct map_entry *entry = map_put(&ledger->strings, identity, strlen(identity));
+	if (!entry->value)
+		entry->value = (void *)(intptr_t)++ledger->object_count;
+	return (intptr_t)entry->value;
+}
+
 void ledger_free(struct ledger *ledger)
 {
 	array_free(&ledger->requests);
 	array_free(&ledger->connections);
+	array_free(&ledger->files);
+	array_free(&ledger->file_accesses);
 	map_free(&ledger->strings);
+	ledger->object_count = 0;
 }

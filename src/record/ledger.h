@@ -1,10 +1,11 @@
-/* What a run did on the wire: a row for each request and each connection. */
+/* What a run read and wrote: a row for each request, connection, file and file access. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/map.h"
 #include "record/figures.h"
+#include "record/files.h"
 
 struct request {
 	const char *protocol; /* HTTP/1.0, HTTP/1.1 or HTTP/2 */
@@ -12,13 +13,17 @@ struct request {
 	const char *url;   /* Absolute, and redacted. */
 	const char *range; /* The Range header as sent. */
 	const char *content_range, *content_type, *location, *retry_after;
-	const char *cache; /* "hit" or "miss", where a cache on the way says so. */
+	const char *cache;    /* "hit" or "miss", where a cache on the way says so. */
+	const char *ended_by; /* "client" or "server", if that side broke it off. */
+	const char *site;
+	int64_t object; /* From ledger_object. */
 	int64_t connection;
 	int64_t phase;			/* An index into the result's phases. */
 	int64_t range_start, range_end; /* Inclusive; an open or suffix range as it was answered. */
 	int64_t http_status;
 	int64_t body_bytes, body_bytes_up;
-	double start_s, response_start_s;
+	double start_s, sent_s; /* The request's first and last byte. */
+	double response_start_s;
 	double end_s;  /* The response's last byte, or when the request was given up. */
 	bool complete; /* The whole response arrived. */
 	bool exact;    /* Read as HTTP, rather than estimated from who spoke when. */
@@ -45,10 +50,15 @@ struct ledger { /* All zeros is empty. */
 	/* In the order sent; `seq` is the index + 1. None is on an internal connection. */
 	ARRAY(struct request) requests;
 	ARRAY(struct connection) connections;
+	ARRAY(struct file) files;
+	ARRAY(struct file_access) file_accesses; /* In the order begun. */
+	int64_t object_count;
 	struct map strings; /* Owns the rows' text, by map_intern: equal texts share an address. */
 };
 
 /* Each appends a row with every value unknown. The address holds until the next is added. */
 struct request *ledger_add_request(struct ledger *ledger);
 struct connection *ledger_add_connection(struct ledger *ledger);
+/* Numbers the objects from 1, by url_identity. Give it the URL before redaction, if you have it. */
+int64_t ledger_object(struct ledger *ledger, const char *url);
 void ledger_free(struct ledger *ledger);

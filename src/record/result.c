@@ -42,6 +42,9 @@ void result_free(struct result *result)
 	array_free(&result->metrics);
 	array_free(&result->info);
 	array_free(&result->findings);
+	array_free(&result->profile);
+	array_free(&result->time_spent);
+	array_free(&result->moments);
 	ledger_free(&result->ledger);
 	map_free(&result->strings);
 }
@@ -128,6 +131,13 @@ int64_t result_enter_phase(struct result *result, const char *name, double start
 	}
 	*array_push(&result->spans) = (struct span){ index, start_s };
 	return index;
+}
+
+struct run_timeline result_timeline(const struct result *result, int64_t zero_ns)
+{
+	return (struct run_timeline){ result->run_id,	   zero_ns,
+				      result->total_s,	   result->spans.items,
+				      result->spans.count, result->phases.count };
 }
 
 double result_metric(const struct result *result, const char *name)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #include "record/ledger.h"
+#include "record/profile.h"
+#include "record/timeline.h"
 
 /* Where several apply, the first wins. */
 enum status {
@@ -27,12 +29,6 @@ struct phase {
 	double start_s; /* When it first began. */
 	bool finished;
 	struct figures figures; /* Summed over its spans. */
-};
-
-/* The run is in this phase from `start_s` until the next span starts. */
-struct span {
-	int64_t phase; /* An index into the result's phases. */
-	double start_s;
 };
 
 struct crash {
@@ -68,6 +64,7 @@ struct finding {
 	const char *rule, *message;
 	double seconds_lost;
 	int64_t bytes_wasted;
+	const char *site;
 };
 
 struct result {
@@ -96,10 +93,12 @@ struct result {
 	double total_s;
 	int64_t peak_rss_bytes;
 	const char *checksum, *stdout_tail, *stderr_tail;
-	const char *attribution; /* "process", "filter" or "file"; NULL without a capture. */
+	const char
+		*attribution; /* "process", "filter", "file" or "probe"; NULL without a capture. */
 	int64_t dropped_packets;
 	int64_t requests_exact;	      /* 1 or 0; UNKNOWN without a capture. */
 	int64_t requests_lower_bound; /* 1 where unread HTTP/2 may hide more requests. */
+	int64_t files_exact;	      /* 1 or 0; UNKNOWN where files were not recorded. */
 	struct figures figures;	      /* Of what is measured. */
 
 	ARRAY(struct phase) phases; /* In the order in which they first began. */
@@ -109,6 +108,9 @@ struct result {
 	ARRAY(struct metric) metrics;
 	ARRAY(struct info) info;
 	ARRAY(struct finding) findings;
+	ARRAY(struct profile_row) profile;
+	ARRAY(struct time_spent) time_spent;
+	ARRAY(struct moment) moments;
 	struct ledger ledger;
 	struct map strings; /* Owns the text outside the ledger: see result_keep. */
 };
@@ -145,6 +147,8 @@ char *result_repeat_identity(const struct result *result); /* The same, with its
 int64_t result_find_phase(const struct result *result, const char *name); /* Or UNKNOWN. */
 /* Starts a span, and the phase if it is new; returns the phase's index. */
 int64_t result_enter_phase(struct result *result, const char *name, double start_s);
+/* Valid while the result gains no span. */
+struct run_timeline result_timeline(const struct result *result, int64_t zero_ns);
 double result_metric(const struct result *result, const char *name); /* Or NAN. */
 bool result_has_finding(const struct result *result, const char *rule);
 

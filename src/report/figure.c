@@ -2,30 +2,27 @@
 
 #include <stdio.h>
 
+#define NOTABLE_CPU_S 0.1 /* Less goes to starting any program. */
+
 static struct amount format_whole(double count)
 {
 	return format_count(isnan(count) ? UNKNOWN : llround(count));
 }
 
-static const struct {
-	const char *heading;
-	struct amount (*format)(double value);
-	enum certainty worst; /* What it is where the count of requests is only a lower bound. */
-} figures[QUANTITY_COUNT] = {
-	[QUANTITY_TIME] = { "time", format_seconds, CERTAINTY_EXACT },
-	[QUANTITY_REQUESTS] = { "requests", format_whole, CERTAINTY_LOWER_BOUND },
-	[QUANTITY_BYTES_DOWN] = { "down", format_bytes, CERTAINTY_EXACT },
-	[QUANTITY_BODY_BYTES_DOWN] = { "bodies", format_bytes, CERTAINTY_ESTIMATE },
-	[QUANTITY_IN_FLIGHT] = { "in flight", format_seconds, CERTAINTY_ESTIMATE },
-	[QUANTITY_CONCURRENCY] = { "at once", format_whole, CERTAINTY_LOWER_BOUND },
-	[QUANTITY_MEMORY] = { "memory", format_bytes, CERTAINTY_EXACT },
-	[QUANTITY_USEFUL_BYTES] = { "wanted", format_bytes, CERTAINTY_EXACT },
-};
-
-const char *figure_heading(enum quantity quantity)
+static struct amount format_share(double share)
 {
-	return figures[quantity].heading;
+	struct amount out = { "-" };
+	if (!isnan(share))
+		snprintf(out.text, sizeof out.text, "%.0f%%", 100 * share);
+	return out;
 }
+
+static struct amount (*const formats[])(double value) = {
+	[UNIT_SECONDS] = format_seconds,
+	[UNIT_SHARE] = format_share,
+	[UNIT_NUMBER] = format_whole,
+	[UNIT_BYTES] = format_bytes,
+};
 
 const char *figure_sign(enum certainty certainty)
 {
@@ -37,20 +34,25 @@ const char *figure_sign(enum certainty certainty)
 	return signs[certainty];
 }
 
-struct amount figure_text(enum quantity quantity, double value, enum certainty certainty)
+struct amount figure_text(enum figure_id figure, double value, enum certainty certainty)
 {
-	struct amount plain = figures[quantity].format(value), out;
-	enum certainty worst = figures[quantity].worst;
+	struct amount plain = formats[figure_table[figure].unit](value), out;
 	if (!(value >= 0))
 		return plain;
-	snprintf(out.text, sizeof out.text, "%.3s%.40s",
-		 figure_sign(certainty < worst ? certainty : worst), plain.text);
+	snprintf(out.text, sizeof out.text, "%.3s%.40s", figure_sign(certainty), plain.text);
 	return out;
 }
 
-struct amount figure_of_group(enum quantity quantity, const struct group *group)
+struct amount figure_of_result(enum figure_id figure, const struct result *result)
 {
-	return figure_text(quantity, group_median(group, quantity), group_certainty(group));
+	return figure_text(figure, result_figure(result, figure),
+			   result_certainty(result, figure_table[figure].basis));
+}
+
+struct amount figure_of_group(enum figure_id figure, const struct group *group)
+{
+	return figure_text(figure, group_median(group, figure),
+			   group_certainty(group, figure_table[figure].basis));
 }
 
 struct amount figure_ratio(double ratio)
@@ -59,4 +61,60 @@ struct amount figure_ratio(double ratio)
 	int decimals = ratio < 9.995 ? 2 : ratio < 99.95 ? 1 : 0;
 	snprintf(out.text, sizeof out.text, "%.*f×", decimals, ratio);
 	return out;
+}
+
+static void see(struct figure_columns *columns, enum figure_id figure, double value)
+{
+	columns->known[figure] |= !isnan(value);
+	bool is_trifle = figure == FIGURE_CPU_TIME && value < NOTABLE_CPU_S &&
+			 columns->most_rank != RANKS_OF_ONE_RUN;
+	columns->used[figure] |= value > 0 && !is_trifle;
+}
+
+void figure_columns_see_group(struct figure_columns *columns, const struct group *group)
+{
+	columns->rows++;
+	for (enum figure_id figure = 0; figure < FIGURE_COUNT; figure++)
+		see(columns, figure, group_median(group, figure));
+}
+
+void figure_columns_see_phase(struct figure_columns *columns, const struct figures *phase)
+{
+	columns->rows++;
+	for (enum figure_id figure = 0; figure < FIGURE_COUNT; figure++)
+		see(columns, figure, phase_figure(phase, figure));
+}
+
+bool figure_columns_has(const struct figure_columns *columns, enum figure_id figure)
+{
+	int rank = figure_table[figure].rank;
+	if (!rank || rank > columns->most_rank)
+		return false;
+	switch (figure) {
+	case FIGURE_REQUESTS: /* A lone run that read nothing at all says so. */
+		return columns->used[figure] ||
+		       (columns->known[figure] && columns->rows == 1 &&
+			!columns->used[FIGURE_FILE_READS] && !columns->used[FIGURE_FILE_WRITES]);
+	case FIGURE_BODY_BYTES_DOWN: /* It stands in for the packets' bytes, which need root. */
+		return columns->used[figure] && !columns->used[FIGURE_BYTES_DOWN];
+	case FIGURE_DISK_BYTES: /* Beside what was read, a 0 says that the page cache had it all. */
+		return columns->known[figure] && columns->used[FIGURE_FILE_READS];
+	default:
+		return columns->used[figure];
+	}
+}
+
+enum figure_id figure_columns_from(const struct figure_columns *columns, enum figure_id figure)
+{
+	while (figure < FIGURE_COUNT && !figure_columns_has(columns, figure))
+		figure++;
+	return figure;
+}
+
+struct table_column *figure_add_column(struct table *table, enum figure_id figure)
+{
+	struct table_column *column =
+		table_column(table, figure_table[figure].heading, ALIGN_RIGHT);
+	column->spare = figure_table[figure].rank;
+	return column;
 }

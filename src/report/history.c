@@ -63,10 +63,7 @@ static int add_run(void *table, const struct result *result, struct error *err)
 	table_cell(table, TONE_PLAIN, "%s",
 		   result->repeat ? format_count(result->repeat).text : "warm-up");
 	table_cell(table, TONE_PLAIN, "%s", format_seconds(result->figures.wall_s).text);
-	table_cell(table, TONE_PLAIN, "%s",
-		   figure_text(QUANTITY_REQUESTS, (double)result->figures.requests,
-			       result_certainty(result))
-			   .text);
+	table_cell(table, TONE_PLAIN, "%s", figure_of_result(FIGURE_REQUESTS, result).text);
 	table_cell(table, TONE_PLAIN, "%s", format_bytes((double)result->peak_rss_bytes).text);
 	table_cell(table, result_is_acceptable(result) ? TONE_PLAIN : TONE_BAD, "%s",
 		   status_name(result->status));

@@ -95,13 +95,13 @@ static int note_status(struct notes *notes, const struct group *group, enum stat
 static int note_doubts(struct notes *notes, const struct group *group, struct error *err)
 {
 	struct doubts doubts = group_doubts(group);
-	struct amount median = format_seconds(group_median(group, QUANTITY_TIME));
+	struct amount median = format_seconds(group_median(group, FIGURE_TIME));
 	if (doubts.slow_first)
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
 				"slow first run, %s against a median of %s; if cold caches are the cause, --warmup helps.",
-				format_seconds(doubts.slow_first->values[QUANTITY_TIME]).text,
+				format_seconds(sample_value(doubts.slow_first, FIGURE_TIME)).text,
 				median.text));
 	if (doubts.farthest)
 		add_note(
@@ -109,11 +109,11 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 			xasprintf(
 				"%zu outlier%s in %zu runs, as far as %s from a median of %s; was the machine busy?",
 				doubts.outliers, plural((int64_t)doubts.outliers), group->counted,
-				format_seconds(doubts.farthest->values[QUANTITY_TIME]).text,
+				format_seconds(sample_value(doubts.farthest, FIGURE_TIME)).text,
 				median.text));
 	array_each(sample, &group->samples) {
 		scoped_result struct result result = { 0 };
-		if (sample->certainty == CERTAINTY_EXACT)
+		if (sample->certainty[BASIS_HTTP] == CERTAINTY_EXACT)
 			continue;
 		if (db_load_result(notes->db, sample->run_id, WITH_LEDGER, &result, err) < 0)
 			return -1;

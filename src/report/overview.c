@@ -11,18 +11,16 @@
 #define LABEL_COLUMNS 30
 #define NOTABLE_AMPLIFICATION 1.5
 
-static const enum quantity traffic[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN, QUANTITY_IN_FLIGHT,
-					 QUANTITY_CONCURRENCY };
-
 struct row {
 	const struct group *group, *first_of_case;
-	double medians[QUANTITY_COUNT];
+	double time_s;
 	double fastest_s; /* Of the rows it is compared with; NAN if there is no other. */
 };
 
 struct rows {
 	struct row *items;
 	size_t count;
+	struct figure_columns columns;
 	bool amplified;
 };
 
@@ -49,22 +47,20 @@ static void gather_rows(const struct summary *summary, struct rows *rows)
 	array_sort(rows, by_case);
 }
 
-static void find_medians(struct rows *rows)
+static double amplification_of(const struct group *group)
 {
-	bool has_traffic = false;
+	double bytes = fmax(group_median(group, FIGURE_BODY_BYTES_DOWN), 0) +
+		       fmax(group_median(group, FIGURE_FILE_BYTES_READ), 0);
+	return bytes > 0 ? bytes / group_median(group, FIGURE_USEFUL_BYTES) : NAN;
+}
+
+static void choose_columns(struct rows *rows)
+{
 	array_each(row, rows) {
-		for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-			row->medians[quantity] = group_median(row->group, quantity);
-		has_traffic |= row->medians[QUANTITY_BYTES_DOWN] > 0 ||
-			       row->medians[QUANTITY_REQUESTS] > 0;
-		rows->amplified |= row->medians[QUANTITY_BODY_BYTES_DOWN] >
-				   NOTABLE_AMPLIFICATION * row->medians[QUANTITY_USEFUL_BYTES];
+		row->time_s = group_median(row->group, FIGURE_TIME);
+		figure_columns_see_group(&rows->columns, row->group);
+		rows->amplified |= amplification_of(row->group) > NOTABLE_AMPLIFICATION;
 	}
-	/* Four columns of zeros say nothing in a table of local reads; a lone zero does. */
-	array_each(row, rows)
-		for (size_t i = 0; !has_traffic && rows->count > 1 && i < ARRAY_LENGTH(traffic);
-		     i++)
-			row->medians[traffic[i]] = NAN;
 }
 
 static size_t case_end(const struct rows *rows, size_t first)
@@ -81,8 +77,8 @@ static void compare_rows(struct row *rows, size_t count)
 	double fastest_s = NAN;
 	size_t rivals = 0;
 	for (size_t i = 0; i < count; i++)
-		if (rows[i].group->counted && rows[i].medians[QUANTITY_TIME] > 0) {
-			fastest_s = fmin(fastest_s, rows[i].medians[QUANTITY_TIME]);
+		if (rows[i].group->counted && rows[i].time_s > 0) {
+			fastest_s = fmin(fastest_s, rows[i].time_s);
 			rivals++;
 		}
 	for (size_t i = 0; i < count; i++)
@@ -101,20 +97,26 @@ static void find_fastest(struct rows *rows)
 		compare_rows(rows->items, rows->count);
 }
 
-static void add_figure_columns(struct table *table, bool amplified)
+static void add_figure_columns(struct table *table, const struct rows *rows)
 {
 	table_column(table, "time", ALIGN_RIGHT);
 	struct table_column *spread = table_column(table, "", ALIGN_LEFT);
 	spread->spare = 2;
 	spread->hugs = true;
 	table_column(table, "ratio", ALIGN_RIGHT)->spare = 5;
-	table_column(table, "requests", ALIGN_RIGHT)->spare = 1;
-	table_column(table, "down", ALIGN_RIGHT)->spare = amplified ? 9 : 4;
-	table_column(table, "in flight", ALIGN_RIGHT)->spare = 10;
-	table_column(table, "at once", ALIGN_RIGHT)->spare = 8;
-	table_column(table, "rate", ALIGN_RIGHT)->spare = amplified ? 4 : 11;
+	figure_columns_each(figure, &rows->columns) {
+		if (figure ==
+		    FIGURE_MEMORY) /* It stays last, after the columns on what was wanted. */
+			continue;
+		struct table_column *column = figure_add_column(table, figure);
+		bool told_by_fetched =
+			figure == FIGURE_BYTES_DOWN || figure == FIGURE_BODY_BYTES_DOWN;
+		if (rows->amplified && told_by_fetched)
+			column->spare = 9;
+	}
+	table_column(table, "rate", ALIGN_RIGHT)->spare = rows->amplified ? 4 : 11;
 	table_column(table, "fetched", ALIGN_RIGHT)->spare = 3;
-	table_column(table, "memory", ALIGN_RIGHT)->spare = 6;
+	figure_add_column(table, FIGURE_MEMORY);
 	table_column(table, "runs", ALIGN_LEFT);
 }
 
@@ -128,8 +130,8 @@ static void add_amount(struct table *table, enum tone tone, const char *before,
 static void add_time_cells(struct table *table, enum tone tone, const struct row *row)
 {
 	bool counted = row->group->counted;
-	double time_s = row->medians[QUANTITY_TIME], ratio = time_s / row->fastest_s;
-	double spread_s = counted ? group_spread(row->group, QUANTITY_TIME) : NAN;
+	double time_s = row->time_s, ratio = time_s / row->fastest_s;
+	double spread_s = counted ? group_spread(row->group, FIGURE_TIME) : NAN;
 	struct amount time = format_seconds_spread(time_s, spread_s);
 	char *spread = strstr(time.text, " ±");
 	if (spread)
@@ -142,20 +144,22 @@ static void add_time_cells(struct table *table, enum tone tone, const struct row
 		table_cell(table, tone, "%s", isnan(ratio) ? "" : figure_ratio(ratio).text);
 }
 
-static void add_figure_cells(struct table *table, const struct row *row, bool amplified)
+static void add_figure_cells(struct table *table, const struct row *row, const struct rows *rows)
 {
-	const double *median = row->medians;
-	enum certainty certainty = group_certainty(row->group);
-	enum tone tone = row->group->counted ? TONE_PLAIN : TONE_DIM;
+	const struct group *group = row->group;
+	enum tone tone = group->counted ? TONE_PLAIN : TONE_DIM;
+	bool exact = group_certainty(group, BASIS_HTTP) == CERTAINTY_EXACT &&
+		     group_certainty(group, BASIS_FILES) == CERTAINTY_EXACT;
 	add_time_cells(table, tone, row);
-	for (size_t i = 0; i < ARRAY_LENGTH(traffic); i++)
-		table_cell(table, tone, "%s",
-			   figure_text(traffic[i], median[traffic[i]], certainty).text);
-	double useful = row->group->counted ? median[QUANTITY_USEFUL_BYTES] : NAN;
-	add_amount(table, tone, "", format_bytes(useful / median[QUANTITY_TIME]), "/s");
-	add_amount(table, tone, certainty == CERTAINTY_EXACT ? "" : "~",
-		   format_number(amplified ? median[QUANTITY_BODY_BYTES_DOWN] / useful : NAN), "×");
-	table_cell(table, tone, "%s", format_bytes(median[QUANTITY_MEMORY]).text);
+	figure_columns_each(figure, &rows->columns)
+		if (figure != FIGURE_MEMORY)
+			table_cell(table, tone, "%s", figure_of_group(figure, group).text);
+	double useful = group->counted ? group_median(group, FIGURE_USEFUL_BYTES) : NAN;
+	add_amount(table, tone, "", format_bytes(useful / row->time_s), "/s");
+	add_amount(table, tone, exact ? "" : "~",
+		   format_number(rows->amplified && group->counted ? amplification_of(group) : NAN),
+		   "×");
+	table_cell(table, tone, "%s", figure_of_group(FIGURE_MEMORY, group).text);
 	scoped_free char *statuses = group_statuses_text(row->group, &tone);
 	table_cell(table, tone, "%s", statuses);
 }
@@ -165,12 +169,12 @@ static void print_with_labels(const struct labels *labels, const struct rows *ro
 {
 	scoped_table struct table table = { 0 };
 	table_column(&table, "case", ALIGN_LEFT)->least_width = LABEL_COLUMNS;
-	add_figure_columns(&table, rows->amplified);
+	add_figure_columns(&table, rows);
 	array_each(row, rows) {
 		scoped_free char *label = with_params ? labels_group(labels, row->group)
 						      : labels_case(labels, row->group);
 		table_cell(&table, TONE_PLAIN, "%s", label);
-		add_figure_cells(&table, row, rows->amplified);
+		add_figure_cells(&table, row, rows);
 	}
 	table_print(&table);
 }
@@ -215,24 +219,24 @@ static void print_one_case(const struct labels *labels, const struct rows *rows)
 	print_paragraph(TONE_BOLD, name, "%s", buffer_text(&fixed));
 	array_each(key, &varying)
 		table_column(&table, *key, ALIGN_LEFT)->least_width = LABEL_COLUMNS;
-	add_figure_columns(&table, rows->amplified);
+	add_figure_columns(&table, rows);
 	array_each(row, rows) {
 		scoped_free char *params = labels_params(labels, row->group);
 		array_each(key, &varying) {
 			scoped_free char *value = params_value(params, *key);
 			table_cell(&table, TONE_PLAIN, "%s", value ? value : "-");
 		}
-		add_figure_cells(&table, row, rows->amplified);
+		add_figure_cells(&table, row, rows);
 	}
 	table_print(&table);
 }
 
 static void print_tables(const struct labels *labels)
 {
-	struct rows rows = { 0 };
+	struct rows rows = { .columns = { RANKS_OF_OVERVIEW } };
 	bool labels_fit = true;
 	gather_rows(labels->summary, &rows);
-	find_medians(&rows);
+	choose_columns(&rows);
 	find_fastest(&rows);
 	array_each(row, &rows) {
 		scoped_free char *label = labels_group(labels, row->group);
@@ -246,7 +250,8 @@ static void print_tables(const struct labels *labels)
 		/* Neighbouring cases of one row each share a table: their names tell them apart. */
 		while (lone && end < rows.count && case_end(&rows, end) == end + 1)
 			end++;
-		struct rows part = { rows.items + first, end - first, rows.amplified };
+		struct rows part = { rows.items + first, end - first, rows.columns,
+				     rows.amplified };
 		if (first)
 			putchar('\n');
 		if (lone && part.count > 1)

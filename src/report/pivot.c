@@ -66,7 +66,7 @@ static void find_fastest(struct pivot *pivot)
 		for (size_t column = 0; column < pivot->columns.count; column++) {
 			const struct group *group = cell_at(pivot, pivot->rows.items[row], column);
 			if (group && group->counted)
-				fastest_s = fmin(fastest_s, group_median(group, QUANTITY_TIME));
+				fastest_s = fmin(fastest_s, group_median(group, FIGURE_TIME));
 		}
 		pivot->fastest_s[row] = fastest_s;
 	}
@@ -87,11 +87,11 @@ static void add_cell(struct table *table, const struct group *group, double fast
 		table_cell(table, tone, "%s", status_name(trouble ? trouble->status : STATUS_OK));
 		return;
 	}
-	double time_s = group_median(group, QUANTITY_TIME);
+	double time_s = group_median(group, FIGURE_TIME);
 	table_cell(table, !trouble && time_s == fastest_s ? TONE_GOOD : tone, "%s%s%s %7s",
 		   trouble ? status_name(trouble->status) : "", trouble ? ": " : "",
 		   format_seconds(time_s).text,
-		   format_bytes(group_median(group, QUANTITY_MEMORY)).text);
+		   format_bytes(group_median(group, FIGURE_MEMORY)).text);
 }
 
 static void fill_table(struct table *table, const struct pivot *pivot, const char *param,

@@ -51,52 +51,58 @@ static void print_outcome(const struct result *result)
 		print_paragraph(TONE_WARN, "warning:", "%s", result->reason);
 }
 
-static void add_figures(struct table *table, enum tone tone, const char *name,
-			const struct figures *figures, enum certainty certainty, const char *remark)
+struct phase_table {
+	struct table table;
+	struct figure_columns columns;
+	const struct result *result;
+};
+
+static void add_figures(struct phase_table *phases, enum tone tone, const char *name,
+			const struct figures *figures, const char *remark)
 {
+	struct table *table = &phases->table;
 	table_cell(table, tone, "%s", name);
 	table_cell(table, tone, "%s", format_seconds(figures->wall_s).text);
-	table_cell(table, tone, "%s", format_seconds(figures->user_s + figures->system_s).text);
-	table_cell(table, tone, "%s",
-		   figure_text(QUANTITY_REQUESTS, (double)figures->requests, certainty).text);
-	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_down).text);
-	table_cell(table, tone, "%s", format_bytes((double)figures->wire_bytes_up).text);
-	table_cell(table, tone, "%s",
-		   figure_text(QUANTITY_IN_FLIGHT, figures->in_flight_s, certainty).text);
-	table_cell(table, tone, "%s",
-		   figure_text(QUANTITY_CONCURRENCY, (double)figures->max_concurrency, certainty)
-			   .text);
-	table_cell(table, tone, "%s", format_count(figures->connections).text);
+	figure_columns_each(figure, &phases->columns) {
+		enum certainty certainty =
+			result_certainty(phases->result, figure_table[figure].basis);
+		table_cell(table, tone, "%s",
+			   figure_text(figure, phase_figure(figures, figure), certainty).text);
+	}
 	table_cell(table, TONE_DIM, "%s", remark);
 }
 
 static void print_figures(const struct result *result)
 {
-	static const char *const headings[] = { "CPU",	     "requests", "down",       "up",
-						"in flight", "at once",	 "connections" };
-	scoped_table struct table table = { 0 };
-	enum certainty certainty = result_certainty(result);
-	table_column(&table, "phase", ALIGN_LEFT)->least_width = 12;
-	table_column(&table, "time", ALIGN_RIGHT);
-	for (size_t i = 0; i < ARRAY_LENGTH(headings); i++)
-		table_column(&table, headings[i], ALIGN_RIGHT)->spare = (int)i + 1;
-	table_column(&table, "", ALIGN_LEFT);
-	if (result->phases.count > 1 || result->measure)
+	struct phase_table phases = { .columns = { RANKS_OF_ONE_RUN }, .result = result };
+	struct table *table = &phases.table;
+	bool by_phase = result->phases.count > 1 || result->measure;
+	figure_columns_see_phase(&phases.columns, &result->figures);
+	if (by_phase)
+		array_each(phase, &result->phases)
+			figure_columns_see_phase(&phases.columns, &phase->figures);
+	table_column(table, "phase", ALIGN_LEFT)->least_width = 12;
+	figure_add_column(table, FIGURE_TIME);
+	figure_columns_each(figure, &phases.columns)
+		figure_add_column(table, figure);
+	table_column(table, "", ALIGN_LEFT);
+	if (by_phase)
 		array_each(phase, &result->phases) {
 			bool measured = text_equal(phase->phase, result->measure);
-			add_figures(&table, measured ? TONE_BOLD : TONE_PLAIN, phase->phase,
-				    &phase->figures, certainty,
+			add_figures(&phases, measured ? TONE_BOLD : TONE_PLAIN, phase->phase,
+				    &phase->figures,
 				    !phase->finished ? "unfinished"
 				    : measured	     ? "measured"
 						     : "");
 		}
-	if (!isnan(result->figures.wall_s) && (!result->measure || !table.cells.count))
-		add_figures(&table, TONE_BOLD, result->measure ? result->measure : "whole run",
-			    &result->figures, certainty, result->measured ? "" : "unfinished");
-	if (!table.cells.count)
-		return;
-	putchar('\n');
-	table_print(&table);
+	if (!isnan(result->figures.wall_s) && (!result->measure || !table->cells.count))
+		add_figures(&phases, TONE_BOLD, result->measure ? result->measure : "whole run",
+			    &result->figures, result->measured ? "" : "unfinished");
+	if (table->cells.count) {
+		putchar('\n');
+		table_print(table);
+	}
+	table_free(table);
 }
 
 static void print_marks(const struct result *result)

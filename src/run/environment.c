@@ -83,7 +83,7 @@ void environment_for_command(const struct planned_run *run, const struct runner_
 	/* LeakSanitizer traces its own process at exit, and fails it if we already do. */
 	if (!options->no_backtrace)
 		extend(environment, "LSAN_OPTIONS", ":", "detect_leaks=0");
-	if (!options->live)
+	if (!options->capture)
 		return;
 	scoped_free char *node_option = xasprintf("\"--tls-keylog=%s\"", workspace->case_keylog);
 	strlist_set(environment, "SSLKEYLOGFILE", workspace->case_keylog);

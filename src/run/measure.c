@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "crash/crashes.h"
 #include "process/signals.h"
+#include "record/join.h"
 #include "run/cpu.h"
 #include "run/environment.h"
 #include "run/explain.h"
@@ -57,9 +58,9 @@ static void note_spans(struct measurement *m, int64_t now_ns)
 {
 	const struct result *result = m->result;
 	cpu_meter_read(&m->cpu, &m->job, result, seconds_from_ns(now_ns - m->zero_ns));
-	for (; m->options->live && m->spans_told < result->spans.count; m->spans_told++)
-		live_add_boundary(
-			m->options->live,
+	for (; m->options->capture && m->spans_told < result->spans.count; m->spans_told++)
+		m->options->capture->add_boundary(
+			m->options->capture,
 			m->zero_ns + llround(result->spans.items[m->spans_told].start_s * 1e9));
 }
 
@@ -292,7 +293,7 @@ static int begin_capture(const struct runner_options *options, const struct plan
 {
 	if (workspace_write(options->workspace->case_keylog, "", 0) < 0)
 		return error_system(err, "cannot write %s: %m", options->workspace->case_keylog);
-	return live_begin_run(options->live, run, err);
+	return options->capture->begin_run(options->capture, run, err);
 }
 
 int measure_command(struct job_context *context, const struct planned_run *run,
@@ -302,20 +303,24 @@ int measure_command(struct job_context *context, const struct planned_run *run,
 	scoped_fd int marks_fd = open_marks(options->workspace->marks, err);
 	__attribute__((cleanup(run_cgroup_remove))) struct run_cgroup cgroup = { -1, -1 };
 	if (marks_fd < 0 || run_cgroup_create(&cgroup, options->runs_cgroup_fd, err) < 0 ||
-	    (options->live && begin_capture(options, run, err) < 0))
+	    (options->capture && begin_capture(options, run, err) < 0))
 		return -1;
 
 	struct measurement m = { options, run, result, .marks_fd = marks_fd, .spans_told = 1 };
 	int status = run_in_cgroup(&m, context, cgroup.fd, err);
-	if (!options->live)
+	if (!options->capture)
 		return status;
 	if (!result->spans.count) { /* It never started, yet the capture must be ended. */
 		result_enter_phase(result, "start", 0);
 		result->total_s = 0;
 	}
 	struct error later;
-	if (live_end_run(options->live, m.zero_ns, result, status < 0 ? &later : err) < 0)
+	scoped_capture_report struct capture_report report = CAPTURE_REPORT_EMPTY;
+	struct run_timeline timeline = result_timeline(result, m.zero_ns);
+	if (options->capture->end_run(options->capture, &timeline, &report,
+				      status < 0 ? &later : err) < 0)
 		status = -1;
+	result_join_capture(result, &report);
 	environment_hand_back_keys(run, options->workspace);
 	return status;
 }

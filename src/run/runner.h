@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/error.h"
-#include "capture/live/live.h"
+#include "capture/source.h"
 #include "record/planned_run.h"
 #include "record/result.h"
 #include "run/workspace.h"
 
 struct runner_options {
 	const struct workspace *workspace;
-	int runs_cgroup_fd; /* -1 without one. */
-	struct live *live;  /* NULL measures without a capture. */
+	int runs_cgroup_fd;		/* -1 without one. */
+	struct capture_source *capture; /* NULL measures without a capture. */
 	bool show_output, no_backtrace, sample_stacks;
 	void (*on_tick)(
 		void *user); /* Called about ten times a second during a run; may be NULL. */

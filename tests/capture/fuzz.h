@@ -8,6 +8,7 @@
 
 #include "capture/channel.h"
 #include "capture/cursor.h"
+#include "tests/capture/finish.h"
 
 enum { STEP_FROM_SERVER = 1, STEP_UNSEEN = 2, STEP_KEYS = 4 };
 

@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	scoped_result struct result result;
 	result_init(&result);
-	dissector_finish(dissector, 0, &result);
+	finish_into(dissector, &result);
 	dissector_free(dissector);
 	check_result(&result);
 	return 0;

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	scoped_result struct result result;
 	result_init(&result);
 	result.dropped_packets = savefile_dropped_packets(&file);
-	dissector_finish(dissector, 0, &result);
+	finish_into(dissector, &result);
 	dissector_free(dissector);
 	savefile_free(&file);
 	check_result(&result);

@@ -77,7 +77,7 @@ void wire_spell(struct wire *wire, enum side side, const void *payload, size_t l
 const char *wire_finish(struct wire *wire)
 {
 	struct buffer *text = &wire->text;
-	dissector_finish(wire->dissector, 0, &wire->result);
+	finish_into(wire->dissector, &wire->result);
 	array_each(request, &wire->result.ledger.requests) {
 		buffer_printf(text, "%s %s ", request->method ? request->method : "-",
 			      request->url ? request->url : "-");

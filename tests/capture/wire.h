@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "capture/frame.h"
 #include "capture/reader.h"
+#include "tests/capture/finish.h"
 #include "tests/unit.h"
 
 enum { LINK_RAW = 101 };

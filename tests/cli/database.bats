@@ -58,13 +58,13 @@ teardown() {
 	assert_equal "$(netbench query --format csv "$select")" $'n,x,no,t,m\n9007199254740993,0.1,,"\'=1+1,""a""",-2'
 	assert_contains "$(netbench query --format json "$select")" '{"n": 9007199254740993, "x": 0.1, "no": null, "t": "=1+1,\"a\"", "m": -2}'
 	assert_equal "$(netbench query --format json 'SELECT * FROM crashes')" "[]"
-	assert_equal "$(netbench query 'PRAGMA user_version' | xargs)" "user_version 1"
+	assert_equal "$(netbench query 'PRAGMA user_version' | xargs)" "user_version 2"
 	for statement in 'DELETE FROM run' 'DELETE FROM results' 'SELECT 1; DROP TABLE run' "ATTACH 'x' AS x" \
 		"VACUUM INTO 'x'" 'PRAGMA user_version = 7' ''; do
 		run -2 netbench query "$statement"
 	done
 	[[ ! -e x ]]
-	assert_equal "$(sql 'SELECT count(*) FROM results; PRAGMA user_version' | xargs)" "1 1"
+	assert_equal "$(sql 'SELECT count(*) FROM results; PRAGMA user_version' | xargs)" "1 2"
 	run -2 netbench query 'SELECT * FROM result'
 	assert_contains "$output" "did you mean 'results'?"
 }

@@ -55,7 +55,7 @@ teardown() {
 		UPDATE run SET user_s = NULL, peak_rss_bytes = NULL, total_s = NULL, command = NULL,
 			exit_code = NULL, started_at = NULL WHERE run_id = 12;
 		UPDATE run SET user_s = 4e-7, system_s = 0 WHERE run_id = 11;
-		INSERT INTO run_finding VALUES (9, 0, 'serial', 'Slow.', 2, NULL), (10, 0, 'ignored-errors', 'Wrong.', NULL, NULL);
+		INSERT INTO run_finding (run_id, position, rule, message, seconds_lost, bytes_wasted) VALUES (9, 0, 'serial', 'Slow.', 2, NULL), (10, 0, 'ignored-errors', 'Wrong.', NULL, NULL);
 		DELETE FROM run_phase WHERE run_id = 12; DELETE FROM run_span WHERE run_id = 12"
 	netbench report -o report.html
 	browse trends

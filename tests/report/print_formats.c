@@ -12,7 +12,7 @@ int main(void)
 		printf("%s|%s|%s|%s|%s|%s\n", format_seconds(value).text,
 		       format_seconds_spread(value, fabs(value) / 8).text, format_bytes(value).text,
 		       format_number(value).text,
-		       figure_text(QUANTITY_REQUESTS, fabs(value), CERTAINTY_EXACT).text,
+		       figure_text(FIGURE_REQUESTS, fabs(value), CERTAINTY_EXACT).text,
 		       figure_ratio(fabs(value)).text);
 	}
 	return 0;

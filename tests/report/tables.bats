@@ -9,7 +9,7 @@ setup() {
 
 # add_finding RUN_ID RULE SECONDS_LOST
 add_finding() {
-	sql "INSERT INTO run_finding SELECT $1, count(*), '$2', 'About $2 in run $1.', $3, NULL
+	sql "INSERT INTO run_finding (run_id, position, rule, message, seconds_lost, bytes_wasted) SELECT $1, count(*), '$2', 'About $2 in run $1.', $3, NULL
 		FROM run_finding WHERE run_id = $1"
 }
 

@@ -46,8 +46,8 @@ static void compare_times(struct pair *pair, double threshold)
 {
 	scoped_numbers struct numbers before = { 0 }, after = { 0 };
 	if (pair->groups[SIDE_A]->counted && pair->groups[SIDE_B]->counted) {
-		group_values(pair->groups[SIDE_A], QUANTITY_TIME, &before);
-		group_values(pair->groups[SIDE_B], QUANTITY_TIME, &after);
+		group_values(pair->groups[SIDE_A], FIGURE_TIME, &before);
+		group_values(pair->groups[SIDE_B], FIGURE_TIME, &after);
 	}
 	pair->time = ratio_between(&before, &after);
 	pair->change = ratio_classify(&pair->time, threshold);

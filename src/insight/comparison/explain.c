@@ -25,20 +25,20 @@ static int trend(double a, double b, double ratio)
 	return (b > a && b >= ratio * a) - (a > b && a >= ratio * b);
 }
 
-static double median_of(const struct pair *pair, int side, enum quantity quantity)
+static double median_of(const struct pair *pair, int side, enum figure_id figure)
 {
-	return group_median(pair->groups[side], quantity);
+	return group_median(pair->groups[side], figure);
 }
 
-static int count_trend(const struct pair *pair, enum quantity quantity)
+static int count_trend(const struct pair *pair, enum figure_id figure)
 {
-	return trend(median_of(pair, SIDE_A, quantity), median_of(pair, SIDE_B, quantity),
+	return trend(median_of(pair, SIDE_A, figure), median_of(pair, SIDE_B, figure),
 		     NOTABLE_COUNT_RATIO);
 }
 
 bool counts_differ(const struct pair *pair)
 {
-	return count_trend(pair, QUANTITY_REQUESTS) || count_trend(pair, QUANTITY_BODY_BYTES_DOWN);
+	return count_trend(pair, FIGURE_REQUESTS) || count_trend(pair, FIGURE_BODY_BYTES_DOWN);
 }
 
 /* Without the embedded origin's address, which is new on every run. */
@@ -113,22 +113,21 @@ static bool agrees(const struct sides *sides, int moved)
 
 static char *explain_requests(const struct sides *sides)
 {
-	if (!agrees(sides, count_trend(sides->pair, QUANTITY_REQUESTS)))
+	if (!agrees(sides, count_trend(sides->pair, FIGURE_REQUESTS)))
 		return NULL;
-	int64_t count = llround(median_of(sides->pair, SIDE_B, QUANTITY_REQUESTS));
+	int64_t count = llround(median_of(sides->pair, SIDE_B, FIGURE_REQUESTS));
 	return xasprintf(
 		"B makes %s request%s where A made %s", format_count(count).text, plural(count),
-		format_count(llround(median_of(sides->pair, SIDE_A, QUANTITY_REQUESTS))).text);
+		format_count(llround(median_of(sides->pair, SIDE_A, FIGURE_REQUESTS))).text);
 }
 
 static char *explain_bytes(const struct sides *sides)
 {
-	if (!agrees(sides, count_trend(sides->pair, QUANTITY_BODY_BYTES_DOWN)))
+	if (!agrees(sides, count_trend(sides->pair, FIGURE_BODY_BYTES_DOWN)))
 		return NULL;
-	return xasprintf(
-		"B fetches %s where A fetched %s",
-		format_bytes(median_of(sides->pair, SIDE_B, QUANTITY_BODY_BYTES_DOWN)).text,
-		format_bytes(median_of(sides->pair, SIDE_A, QUANTITY_BODY_BYTES_DOWN)).text);
+	return xasprintf("B fetches %s where A fetched %s",
+			 format_bytes(median_of(sides->pair, SIDE_B, FIGURE_BODY_BYTES_DOWN)).text,
+			 format_bytes(median_of(sides->pair, SIDE_A, FIGURE_BODY_BYTES_DOWN)).text);
 }
 
 /* Those beyond one for each request in flight. */

@@ -39,7 +39,7 @@ static struct map_entry *rivals_of(struct map *leanest, const struct group *grou
 {
 	uint64_t key[] = {
 		(uintptr_t)group->suite, (uintptr_t)group->case_name, (uintptr_t)group->machine,
-		(uint64_t)fmin(fmax(group_median(group, QUANTITY_USEFUL_BYTES), 0), 0x1p62)
+		(uint64_t)fmin(fmax(group_median(group, FIGURE_USEFUL_BYTES), 0), 0x1p62)
 	};
 	return map_put(leanest, key, sizeof key);
 }
@@ -57,12 +57,12 @@ static int add_once(struct db *db, int64_t run_id, const struct finding *finding
 static int check_group(struct db *db, const struct group *group, const struct group *lean,
 		       struct error *err)
 {
-	double lean_bytes = group_median(lean, QUANTITY_MEMORY);
-	double useful_bytes = fmax(group_median(group, QUANTITY_USEFUL_BYTES), 0);
+	double lean_bytes = group_median(lean, FIGURE_MEMORY);
+	double useful_bytes = fmax(group_median(group, FIGURE_USEFUL_BYTES), 0);
 	double limit_bytes = fmax(LEAST_RATIO * lean_bytes,
 				  lean_bytes + LEAST_EXCESS_BYTES + RESULT_COPIES * useful_bytes);
 	array_each(sample, &group->samples) {
-		double peak_bytes = sample->values[QUANTITY_MEMORY];
+		double peak_bytes = sample_value(sample, FIGURE_MEMORY);
 		if (!sample->counts || !(peak_bytes > limit_bytes))
 			continue;
 		scoped_free char *label = params_label(lean->params);
@@ -85,9 +85,9 @@ static int check_batch(struct db *db, const struct selection *batch, struct erro
 		return -1;
 	array_each(group, &summary.groups) {
 		struct map_entry *entry = rivals_of(&leanest, group);
-		double peak_bytes = group_median(group, QUANTITY_MEMORY);
+		double peak_bytes = group_median(group, FIGURE_MEMORY);
 		if (group->counted && peak_bytes > 0 &&
-		    (!entry->value || peak_bytes < group_median(entry->value, QUANTITY_MEMORY)))
+		    (!entry->value || peak_bytes < group_median(entry->value, FIGURE_MEMORY)))
 			entry->value = group;
 	}
 	array_each(group, &summary.groups) {

@@ -19,9 +19,6 @@ static const struct {
 	[CHANGE_SLOWER] = { NULL, TONE_BAD },
 };
 
-static const enum quantity figures[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN,
-					 QUANTITY_CONCURRENCY, QUANTITY_MEMORY };
-
 struct amount pair_factor(const struct pair *pair)
 {
 	struct amount out;
@@ -75,7 +72,7 @@ static void add_ratio(struct table *table, const struct ratio *ratio, bool headi
 static void add_time(struct table *table, const struct group *group)
 {
 	if (group->counted)
-		table_cell(table, TONE_PLAIN, "%s", figure_of_group(QUANTITY_TIME, group).text);
+		table_cell(table, TONE_PLAIN, "%s", figure_of_group(FIGURE_TIME, group).text);
 	else
 		table_cell(table, TONE_WARN, "%s", status_name(group_typical(group)->status));
 }
@@ -104,33 +101,23 @@ void pair_table_times(struct table *table, const struct comparison *comparison,
 	}
 }
 
-static bool is_known(const struct comparison *comparison, enum quantity quantity)
-{
-	array_each(pair, &comparison->pairs)
-		for (int side = 0; side < SIDE_COUNT; side++)
-			if (!isnan(group_median(pair->groups[side], quantity)))
-				return true;
-	return false;
-}
-
 void pair_table_figures(struct table *table, const struct comparison *comparison,
 			const struct strlist *labels)
 {
-	enum quantity known[ARRAY_LENGTH(figures)];
-	size_t count = 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-		if (is_known(comparison, figures[i]))
-			known[count++] = figures[i];
-	if (!count)
+	struct figure_columns columns = { RANKS_OF_COMPARISON };
+	array_each(pair, &comparison->pairs)
+		for (int side = 0; side < SIDE_COUNT; side++)
+			figure_columns_see_group(&columns, pair->groups[side]);
+	if (figure_columns_from(&columns, 0) == FIGURE_COUNT)
 		return;
 	table_column(table, "case", ALIGN_LEFT)->least_width = LABEL_LEAST_WIDTH;
-	for (size_t i = 0; i < count; i++)
-		table_column(table, figure_heading(known[i]), ALIGN_RIGHT);
+	figure_columns_each(figure, &columns)
+		figure_add_column(table, figure);
 	array_each(pair, &comparison->pairs) {
 		table_cell(table, TONE_PLAIN, "%s", labels->items[pair - comparison->pairs.items]);
-		for (size_t i = 0; i < count; i++) {
-			struct amount before = figure_of_group(known[i], pair->groups[SIDE_A]);
-			struct amount after = figure_of_group(known[i], pair->groups[SIDE_B]);
+		figure_columns_each(figure, &columns) {
+			struct amount before = figure_of_group(figure, pair->groups[SIDE_A]);
+			struct amount after = figure_of_group(figure, pair->groups[SIDE_B]);
 			if (text_equal(before.text, after.text))
 				table_cell(table, TONE_DIM, "%s", after.text);
 			else

@@ -10,26 +10,24 @@
 
 #define MOST_REMARKS 20
 
-static const enum quantity columns[] = { QUANTITY_REQUESTS, QUANTITY_BYTES_DOWN, QUANTITY_IN_FLIGHT,
-					 QUANTITY_CONCURRENCY, QUANTITY_MEMORY };
-
 struct remarks {
 	struct db *db;
 	size_t count;
 };
 
-static void add_row(struct table *table, const struct labels *labels, const struct group *group)
+static void add_row(struct table *table, const struct labels *labels,
+		    const struct figure_columns *columns, const struct group *group)
 {
 	scoped_free char *label = labels_group(labels, group);
-	double time_s = group_median(group, QUANTITY_TIME);
+	double time_s = group_median(group, FIGURE_TIME);
 	table_cell(table, TONE_PLAIN, "%s", label);
 	if (group->counted || isnan(time_s))
 		table_cell(table, TONE_PLAIN, "%s",
-			   format_seconds_spread(time_s, group_spread(group, QUANTITY_TIME)).text);
+			   format_seconds_spread(time_s, group_spread(group, FIGURE_TIME)).text);
 	else
 		table_cell(table, TONE_PLAIN, "(%s)", format_seconds(time_s).text);
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_cell(table, TONE_PLAIN, "%s", figure_of_group(columns[i], group).text);
+	figure_columns_each(figure, columns)
+		table_cell(table, TONE_PLAIN, "%s", figure_of_group(figure, group).text);
 	enum tone tone;
 	scoped_free char *statuses = group_statuses_text(group, &tone);
 	table_cell(table, tone, "%s", statuses);
@@ -38,13 +36,16 @@ static void add_row(struct table *table, const struct labels *labels, const stru
 static void print_table(const struct labels *labels)
 {
 	scoped_table struct table table = { 0 };
+	struct figure_columns columns = { RANKS_OF_OVERVIEW };
+	array_each(group, &labels->summary->groups)
+		figure_columns_see_group(&columns, group);
 	table_column(&table, "case", ALIGN_LEFT);
 	table_column(&table, "time", ALIGN_RIGHT);
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
-		table_column(&table, figure_heading(columns[i]), ALIGN_RIGHT)->spare = 1;
+	figure_columns_each(figure, &columns)
+		figure_add_column(&table, figure);
 	table_column(&table, "runs", ALIGN_LEFT);
 	array_each(group, &labels->summary->groups)
-		add_row(&table, labels, group);
+		add_row(&table, labels, &columns, group);
 	markdown_table(&table);
 }
 

@@ -7,17 +7,6 @@
 #include "report/labels.h"
 #include "report/sentence.h"
 
-static const char *const quantity_names[QUANTITY_COUNT] = {
-	[QUANTITY_TIME] = "wall_s",
-	[QUANTITY_REQUESTS] = "requests",
-	[QUANTITY_BYTES_DOWN] = "wire_bytes_down",
-	[QUANTITY_BODY_BYTES_DOWN] = "body_bytes_down",
-	[QUANTITY_IN_FLIGHT] = "in_flight_s",
-	[QUANTITY_CONCURRENCY] = "max_concurrency",
-	[QUANTITY_MEMORY] = "peak_rss_bytes",
-	[QUANTITY_USEFUL_BYTES] = "useful_bytes",
-};
-
 static const char *const tone_names[] = {
 	[TONE_PLAIN] = "",    [TONE_BOLD] = "",	    [TONE_DIM] = "dim",
 	[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad"
@@ -43,9 +32,9 @@ static void emit_statistics(struct buffer *out, const struct group *group)
 	emit_params(out, "params", group->params);
 	emit_text(out, "machine", group->machine);
 	emit_number(out, "counted", (double)group->counted);
-	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++)
-		emit_number(out, quantity_names[quantity], group_median(group, quantity));
-	emit_number(out, "spread_s", group->counted ? group_spread(group, QUANTITY_TIME) : NAN);
+	for (enum figure_id figure = 0; figure < FIGURE_COUNT; figure++)
+		emit_number(out, figure_table[figure].name, group_median(group, figure));
+	emit_number(out, "spread_s", group->counted ? group_spread(group, FIGURE_TIME) : NAN);
 	emit_number(out, "typical", (double)group_typical(group)->run_id);
 }
 
@@ -75,7 +64,7 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "label", label);
 	emit_text(out, "statuses", statuses);
 	emit_text(out, "tone", tone_names[tone]);
-	emit_text(out, "sign", figure_sign(group_certainty(group)));
+	emit_text(out, "sign", figure_sign(group_certainty(group, BASIS_REQUESTS)));
 	emit_number(out, "slow_first", doubts.slow_first ? (double)doubts.slow_first->run_id : NAN);
 	emit_number(out, "outliers", (double)doubts.outliers);
 	emit_remarks(out, group);
@@ -125,7 +114,7 @@ static int emit_run(void *out, const struct result *result, struct error *err)
 	emit_open(out, NULL, '{');
 	emit_fields(out, result_fields, result, elsewhere);
 	emit_text(out, "sentence", sentence);
-	emit_text(out, "sign", figure_sign(result_certainty(result)));
+	emit_text(out, "sign", figure_sign(result_certainty(result, BASIS_REQUESTS)));
 	emit_text(out, "tone",
 		  tone_names[status_tone(result->status, result_is_acceptable(result))]);
 	emit_flag(out, "counts", result_counts(result));

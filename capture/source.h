@@ -1,0 +1,34 @@
+/* Where a run's ledger comes from. One source serves a whole batch, one run at a time. */
+#pragma once
+
+#include "base/error.h"
+#include "record/capture_report.h"
+#include "record/planned_run.h"
+#include "record/timeline.h"
+
+struct capture_totals { /* Of the run so far, for the progress line. */
+	int64_t requests, bytes_down;
+};
+
+/* The first member of each source's own state. All calls come from the runner's thread. */
+struct capture_source {
+	/* Whether it can tell such a run's traffic from other people's; else what to do. */
+	int (*check)(const struct capture_source *source, bool has_origin, struct error *err);
+	/* Before the fork, or the first SYN is lost. */
+	int (*begin_run)(struct capture_source *source, const struct planned_run *run,
+			 struct error *err);
+	/* A span of the run starts at this time. It may be told a few seconds late. */
+	void (*add_boundary)(struct capture_source *source, int64_t monotonic_ns);
+	struct capture_totals (*totals)(struct capture_source *source);
+	/* Once the case is gone. `report` starts as CAPTURE_REPORT_EMPTY, and may be filled after
+	 * -1. */
+	int (*end_run)(struct capture_source *source, const struct run_timeline *timeline,
+		       struct capture_report *report, struct error *err);
+	void (*close)(struct capture_source *source);
+};
+
+static inline void capture_source_close(struct capture_source *source) /* Accepts NULL. */
+{
+	if (source)
+		source->close(source);
+}
