@@ -1,26 +1,25 @@
-/* Keeps secrets out of everything that is stored or printed. */
+/* Keeps secrets out of everything that is stored or printed. docs/security.md has the rules. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/known_secrets.h"
+#include "base/strlist.h"
 
-/* Whether a variable or parameter of this name holds a secret: AWS_SECRET_ACCESS_KEY, sas_token. */
-bool redact_name_is_secret(const char *name);
+/* Whether this value of a variable or a parameter is a secret. "{env:TOKEN}" and "anon" never are.
+ */
+bool redact_is_secret(const char *name, const char *value);
 
-/* Whether a value only says where the secret is, as "{env:TOKEN}", "$TOKEN" and "anon" do. */
-bool redact_value_stands_in(const char *value);
-
-/* These add to the known secrets. */
-void redact_remember_environment(char *const *variables); /* Those named like secrets. */
-/* Those after an option named like one, and curl's logins and cookies. */
+/* These add what redaction would hide to the known secrets, so that it is hidden elsewhere too. */
+void redact_remember_environment(char *const *variables);
 void redact_remember_arguments(char *const *words);
-void redact_remember_within(const char *text); /* Those that redact_text would hide. */
+void redact_remember_within(const char *text);
 
 /*
- * A copy, which the caller frees, with REDACTED in place of: signatures and tokens in query
- * strings, passwords in URLs, NAME=VALUE and "NAME": "VALUE" where the name is a secret's,
- * Authorization and Cookie header values, and known secrets. Takes time in proportion to the
- * text.
+ * A copy, which the caller frees, with REDACTED in place of the known secrets and of those that
+ * their place or shape gives away. Takes time in proportion to the text, on any thread.
  */
 char *redact_text(const char *text) NEVER_NULL;
+
+/* Appends the same for each word of a command, where an option tells about the word after it. */
+void redact_words(const struct strlist *words, struct strlist *redacted);

@@ -9,12 +9,14 @@
 #include <stdint.h>
 
 #define RANDOM_MIN_BYTES 16
+#define RANDOM_READ_BYTES 128
 #define MIXED_WORD_BYTES 12 /* Words in names seldom have so many letters and digits together, */
 #define LONG_WORD_BYTES 20  /* nor so many of either. */
 
 struct plain_name {
 	char letters[SECRET_NAME_MAX_BYTES + 1];
 	struct stretch all, first_word, last_word;
+	bool in_capitals; /* As a variable of the environment is. */
 };
 
 /* Words end at punctuation, at digits and at camelCase humps. */
@@ -35,6 +37,7 @@ static void simplify(struct stretch name, struct plain_name *plain)
 		*out++ = (char)(*at | 0x20);
 	}
 	*out = '\0';
+	plain->in_capitals = stretch_length(name) && isupper((uint8_t)name.end[-1]);
 	plain->all = (struct stretch){ plain->letters, out };
 	plain->first_word = (struct stretch){ plain->letters, first_end ? first_end : out };
 	plain->last_word = (struct stretch){ last_start, out };
@@ -45,7 +48,7 @@ static bool take_ending(struct stretch *name, const char *const *endings)
 {
 	for (; *endings; endings++) {
 		size_t length = strlen(*endings);
-		if (length <= stretch_length(*name) &&
+		if (length <= stretch_length(*name) && name->end[-1] == (*endings)[length - 1] &&
 		    memcmp(name->end - length, *endings, length) == 0) {
 			name->end -= length;
 			return true;
@@ -54,77 +57,93 @@ static bool take_ending(struct stretch *name, const char *const *endings)
 	return false;
 }
 
-static enum secret_name by_ending(const struct plain_name *name, enum secret_place place)
+/* Most tokens are secrets, but not where a listing goes on, nor the words of a language model. */
+static enum secret_name kind_of_token(struct stretch before)
+{
+	bool is_other = take_ending(&before, WORDS("continuation", "page", "next", "skip",
+						   "resumption", "starting")) ||
+			stretch_is_one_of(before, WORDS("bos", "eos", "pad", "unk", "max"));
+	return is_other ? NAMES_NO_SECRET : NAMES_SECRET;
+}
+
+/* Most keys name an object or a column. */
+static enum secret_name kind_of_key(struct stretch before, enum secret_place place,
+				    bool in_capitals)
+{
+	if (take_ending(&before, WORDS("access", "account", "api", "app", "auth", "customer",
+				       "encryption", "license", "private", "secret", "shared",
+				       "signing", "storage", "subscription")))
+		return NAMES_SECRET;
+	if (!stretch_length(before))
+		return place == IN_QUERY ? NAMES_SECRET_IF_RANDOM : NAMES_NO_SECRET;
+	return place == IN_HEADER ? NAMES_SECRET
+	       : in_capitals	  ? NAMES_SECRET_IF_RANDOM
+				  : NAMES_NO_SECRET;
+}
+
+static enum secret_name by_words(const struct plain_name *name, enum secret_place place)
 {
 	struct stretch rest = name->all;
-	if (take_ending(&rest, WORDS("token"))) {
-		/* Where a listing goes on, and the special words of a language model. */
-		bool is_other = take_ending(&rest, WORDS("continuation", "page", "next", "skip",
-							 "resumption", "starting")) ||
-				stretch_is_one_of(rest, WORDS("bos", "eos", "pad", "unk", "max"));
-		return is_other ? NAMES_NO_SECRET : NAMES_SECRET;
-	}
-	if (take_ending(&rest, WORDS("key", "keyid"))) {
-		if (take_ending(&rest, WORDS("access", "account", "api", "app", "auth", "customer",
-					     "encryption", "license", "private", "secret", "shared",
-					     "signing", "storage", "subscription")))
-			return NAMES_SECRET;
-		if (place == IN_HEADER && rest.end > rest.start)
-			return NAMES_SECRET;
-		return place == IN_SETTING && rest.end == rest.start ? NAMES_NO_SECRET
-								     : NAMES_SECRET_IF_RANDOM;
-	}
-	if (take_ending(&rest,
+	if (strstr(name->letters, "passw") || strstr(name->letters, "passphrase") ||
+	    stretch_is_one_of(name->first_word, WORDS("secret")) ||
+	    take_ending(&rest,
 			WORDS("secret", "signature", "credential", "authorization", "cookie")) ||
 	    stretch_is_one_of(name->last_word, WORDS("sig", "sas", "jwt")))
 		return NAMES_SECRET;
-	/* Elsewhere these are as often a method, a folder, or the sign of a number. */
-	if (stretch_is_one_of(name->last_word, WORDS("auth", "authz", "hmac", "pwd", "pass")) ||
-	    stretch_is_one_of(name->all, WORDS("sign"))) {
-		bool is_pass = stretch_is_one_of(name->last_word, WORDS("pass"));
-		bool is_login = stretch_is_one_of(name->last_word, WORDS("pwd")) &&
-				name->last_word.start > name->all.start;
-		return (place != IN_SETTING && !is_pass) || is_login ? NAMES_SECRET
-								     : NAMES_SECRET_IF_RANDOM;
-	}
-	return strstr(name->letters, "token") || strstr(name->letters, "apikey") ||
-			       strstr(name->letters, "secret") ||
-			       strstr(name->letters, "credential")
-		       ? NAMES_SECRET_IF_RANDOM
-		       : NAMES_NO_SECRET;
+	if (take_ending(&rest, WORDS("token")))
+		return kind_of_token(rest);
+	if (take_ending(&rest, WORDS("key", "accesskeyid")))
+		return name->all.end[-1] == 'd' ? NAMES_SECRET
+						: kind_of_key(rest, place, name->in_capitals);
+	/* In a setting, these are as often a method, the sign of a number, or the working folder.
+	 */
+	if (stretch_is_one_of(name->last_word, WORDS("auth", "authz", "hmac")) ||
+	    stretch_is_one_of(name->all, WORDS("sign", "pwd")))
+		return place == IN_SETTING ? NAMES_SECRET_IF_RANDOM : NAMES_SECRET;
+	if (stretch_is_one_of(name->last_word, WORDS("pwd")))
+		return NAMES_SECRET;
+	bool mentions_one = strstr(name->letters, "token") || strstr(name->letters, "secret") ||
+			    strstr(name->letters, "apikey") || strstr(name->letters, "accesskey") ||
+			    strstr(name->letters, "credential") ||
+			    stretch_is_one_of(name->last_word, WORDS("pass"));
+	return mentions_one ? NAMES_SECRET_IF_RANDOM : NAMES_NO_SECRET;
 }
 
 enum secret_name secret_name(struct stretch name, enum secret_place place)
 {
 	struct plain_name plain;
 	simplify(name, &plain);
-	if (stretch_length(plain.all) < strlen("sig"))
-		return NAMES_NO_SECRET;
-	/* A switch, and where a secret is kept. */
-	if (stretch_is_one_of(plain.first_word, WORDS("no", "without", "ask", "has", "use")) ||
+	enum secret_name kind = stretch_length(plain.all) < strlen("sig") ? NAMES_NO_SECRET
+									  : by_words(&plain, place);
+	/* A switch, and a fact about a secret, such as where it is kept. */
+	if (kind == NAMES_NO_SECRET ||
+	    stretch_is_one_of(plain.first_word,
+			      WORDS("no", "without", "disable", "ignore", "ask", "has", "use")) ||
 	    stretch_is_one_of(plain.last_word, WORDS("file", "path", "dir", "name", "url", "stdin",
 						     "env", "length")))
 		return NAMES_NO_SECRET;
-	if (strstr(plain.letters, "passw") || strstr(plain.letters, "passphrase") ||
-	    stretch_is_one_of(plain.first_word, WORDS("secret")))
-		return NAMES_SECRET;
-	return by_ending(&plain, place);
+	return kind;
 }
 
 static bool looks_random(struct stretch value)
 {
 	size_t letters = 0, digits = 0;
-	if (stretch_length(value) < RANDOM_MIN_BYTES || *value.start == '/')
+	bool is_base64 = value.end[-1] == '=', has_long_word = false;
+	if (stretch_length(value) < RANDOM_MIN_BYTES)
 		return false;
-	for (const char *at = value.start; at < value.end; at++) {
+	for (const char *at = value.start; at < value.end && at - value.start < RANDOM_READ_BYTES;
+	     at++) {
+		if (strchr(is_base64 ? ". " : ". /%", *at)) /* A path, or a sentence. */
+			return false;
 		if (!isalnum((uint8_t)*at))
 			letters = digits = 0;
 		letters += isalpha((uint8_t)*at) != 0;
 		digits += isdigit((uint8_t)*at) != 0;
-		if (letters + digits >= (letters && digits ? MIXED_WORD_BYTES : LONG_WORD_BYTES))
-			return true;
+		has_long_word |= letters + digits >=
+				 (letters && digits ? MIXED_WORD_BYTES : LONG_WORD_BYTES);
 	}
-	return strncmp(value.start, "AIza", 4) == 0; /* Google's keys are broken by dashes. */
+	return has_long_word ||
+	       strncmp(value.start, "AIza", 4) == 0; /* Dashes break up Google's keys. */
 }
 
 /* As "0.05" and "-1" are. Digits alone may be a password. */
@@ -154,4 +173,14 @@ bool secret_value(enum secret_name name, struct stretch value)
 	if (name == NAMES_NO_SECRET || value.start == value.end || stands_in(value))
 		return false;
 	return name == NAMES_SECRET ? !is_quantity(value) : looks_random(value);
+}
+
+struct stretch secret_of_login(struct stretch login)
+{
+	const char *colon = memchr(login.start, ':', stretch_length(login));
+	if (!colon || colon + 1 == login.end)
+		return (struct stretch){ login.start, colon ? colon : login.end };
+	bool user_is_token =
+		secret_value(NAMES_SECRET_IF_RANDOM, (struct stretch){ login.start, colon });
+	return (struct stretch){ user_is_token ? login.start : colon + 1, login.end };
 }

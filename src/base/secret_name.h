@@ -24,3 +24,6 @@ enum secret_name secret_name(struct stretch name, enum secret_place place);
 
 /* Whether the value is a secret, under a name for which secret_name gave this answer. */
 bool secret_value(enum secret_name name, struct stretch value);
+
+/* The secret part of USER:PASSWORD. Services that take a token want it in either place. */
+struct stretch secret_of_login(struct stretch login);

@@ -9,6 +9,8 @@ struct stretch {
 	const char *start, *end;
 };
 
+#define NO_STRETCH ((struct stretch){ 0 })
+
 static inline struct stretch stretch_of(const char *text)
 {
 	return (struct stretch){ text, text + strlen(text) };

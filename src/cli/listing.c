@@ -12,7 +12,7 @@ static void add_value(struct strlist *values, const char *key, const cJSON *valu
 {
 	scoped_free char *text = json_as_text(value);
 	scoped_free char *shown =
-		redact_name_is_secret(key) ? xstrdup(REDACTED) : redact_text(text);
+		redact_is_secret(key, text) ? xstrdup(REDACTED) : redact_text(text);
 	if (!strlist_has(values, shown))
 		strlist_adopt(values, take(shown));
 }

@@ -127,7 +127,7 @@ const char *foreign_date(struct foreign *foreign, const cJSON *node, const char 
 static cJSON *redacted_copy(const cJSON *value, bool *redacted)
 {
 	if (cJSON_IsString(value)) {
-		bool secret = value->string && redact_name_is_secret(value->string);
+		bool secret = value->string && redact_is_secret(value->string, value->valuestring);
 		scoped_free char *text = redact_text(secret ? REDACTED : value->valuestring);
 		*redacted |= !text_equal(text, value->valuestring);
 		return cJSON_CreateString(text);
@@ -198,7 +198,7 @@ void foreign_add_info(struct foreign *foreign, struct result *result, const char
 		*array_push(&result->info) =
 			(struct info){ keep_text(foreign, result, name),
 				       keep_text(foreign, result,
-						 redact_name_is_secret(name) ? REDACTED : text) };
+						 redact_is_secret(name, text) ? REDACTED : text) };
 }
 
 void foreign_add_metrics(struct foreign *foreign, struct result *result, const cJSON *object)

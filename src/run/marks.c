@@ -90,7 +90,7 @@ static bool take_info(struct marks *marks, char *rest, double time_s)
 	if (!entry->value)
 		*array_push(&marks->info_order) = entry;
 	free(entry->value);
-	entry->value = xstrdup(redact_name_is_secret(entry->key) ? REDACTED : rest);
+	entry->value = xstrdup(redact_is_secret(entry->key, rest) ? REDACTED : rest);
 	return true;
 }
 

@@ -6,9 +6,10 @@
 static void add_words(cJSON *object, const char *key, const struct strlist *words)
 {
 	cJSON *list = cJSON_AddArrayToObject(object, key);
-	array_each(word, words) {
-		scoped_free char *redacted = redact_text(*word);
-		scoped_free char *valid = text_from_bytes(redacted, strlen(redacted));
+	scoped_strlist struct strlist redacted = { 0 };
+	redact_words(words, &redacted);
+	array_each(word, &redacted) {
+		scoped_free char *valid = text_from_bytes(*word, strlen(*word));
 		cJSON_AddItemToArray(list, cJSON_CreateString(valid));
 	}
 }

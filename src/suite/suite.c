@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/map.h"
 #include "base/redact.h"
+#include "base/secret_name.h"
 #include "base/text.h"
 
 static const char *const suite_keys[] = { "$schema", "description", "params", "data",
@@ -99,14 +100,33 @@ static int check_cases(const struct suite *suite, struct error *err)
 }
 
 /* Collects the strings at or below members that are named like secrets. */
-static void find_secrets(const cJSON *node, bool secret, struct map *secrets)
+static void find_secrets(const cJSON *node, enum secret_name above, struct map *secrets)
 {
 	const char *text = cJSON_GetStringValue(node);
-	secret |= node->string && redact_name_is_secret(node->string);
-	if (secret && text && *text && !strchr(text, '{') && !redact_value_stands_in(text))
+	enum secret_name own = secret_name(stretch_of(text_or_empty(node->string)), IN_SETTING);
+	enum secret_name name = own > above ? own : above;
+	if (text && !strchr(text, '{') && !known_secrets_is_dummy(text) &&
+	    secret_value(name, stretch_of(text)))
 		map_put(secrets, text, strlen(text))->value = secrets;
 	for (const cJSON *child = node->child; child; child = child->next)
-		find_secrets(child, secret, secrets);
+		find_secrets(child, name, secrets);
+}
+
+/* Collects the words that only the option before them gives away, also in cases that do not run. */
+static void find_secret_arguments(const cJSON *node, struct map *secrets)
+{
+	scoped_strlist struct strlist words = { 0 }, redacted = { 0 };
+	for (const cJSON *child = node->child; child; child = child->next)
+		if (cJSON_IsArray(node) && cJSON_IsString(child))
+			strlist_add(&words, child->valuestring);
+		else
+			find_secret_arguments(child, secrets);
+	redact_words(&words, &redacted);
+	for (size_t i = 0; i < words.count; i++) {
+		scoped_free char *alone = redact_text(words.items[i]);
+		if (!text_equal(alone, redacted.items[i]))
+			map_put(secrets, words.items[i], strlen(words.items[i]))->value = secrets;
+	}
 }
 
 /* The suite's own secrets may be too short to be known. A key that is a plain word is none. */
@@ -120,7 +140,8 @@ static char *redact_string(void *secrets, const char *text, bool is_key)
 char *suite_redacted_text(const struct suite *suite)
 {
 	scoped_map struct map secrets = { 0 };
-	find_secrets(suite->file.root, false, &secrets);
+	find_secrets(suite->file.root, NAMES_NO_SECRET, &secrets);
+	find_secret_arguments(suite->file.root, &secrets);
 	return json_file_rewrite(&suite->file, redact_string, &secrets);
 }
 
@@ -150,7 +171,7 @@ static struct suite *add_suite(struct suite_list *suites, const char *path, cons
 		suite->folder = xstrdup(folder);
 
 	scoped_map struct map secrets = { 0 };
-	find_secrets(suite->file.root, false, &secrets);
+	find_secrets(suite->file.root, NAMES_NO_SECRET, &secrets);
 	free(json_file_rewrite(&suite->file, remember_string, &secrets));
 	return suite;
 }

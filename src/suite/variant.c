@@ -59,7 +59,7 @@ cJSON *overrides_parse(const struct strlist *words, struct error *err)
 			error_format(err, EXIT_BAD_INPUT, RESERVED_MESSAGE);
 			return NULL;
 		}
-		if (redact_name_is_secret(key))
+		if (redact_is_secret(key, equals + 1))
 			known_secrets_add(equals + 1);
 		redact_remember_within(equals + 1);
 		cJSON *list = json_get(overrides, key);
@@ -357,8 +357,7 @@ char *variant_params(const struct variant *variant)
 		scoped_free char *text = json_as_text(value);
 		scoped_free char *redacted = redact_text(text);
 		bool is_name = case_named_values(variant->suite, variant->node, value->string);
-		if (redact_name_is_secret(value->string) && !is_name &&
-		    !redact_value_stands_in(text))
+		if (redact_is_secret(value->string, text) && !is_name)
 			cJSON_AddStringToObject(stored, value->string, REDACTED);
 		else if (!text_equal(text, redacted))
 			cJSON_AddStringToObject(stored, value->string, redacted);
