@@ -47,6 +47,7 @@ static void add_request(struct ledger *ledger, const struct shape *shape, uint64
 	struct request *request = ledger_add_request(ledger);
 	request->method = "GET";
 	request->url = keep(ledger, xasprintf("https://host/array/c/%zu%s", object, shape->query));
+	request->object = (int64_t)object + 1;
 	request->http_status = shape->objects ? 206 : 200;
 	request->body_bytes = RANGE_BYTES;
 	request->start_s = (double)index * 0.03 / shape->concurrency;

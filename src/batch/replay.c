@@ -8,6 +8,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "batch/resume.h"
+#include "record/access.h"
 #include "record/params.h"
 
 /* Merged ranges stay this small, so that several connections still have work. */
@@ -15,33 +16,33 @@
 
 struct fetch {
 	const char *method, *url, *range; /* `range` is NULL once start and end say it all. */
-	int64_t start, end;
+	int64_t object, start, end;
 	int64_t data_bytes; /* The least that it should bring again. */
 };
 typedef ARRAY(struct fetch) fetch_list;
 
-static int64_t data_bytes_of(const struct request *request)
+static int64_t data_bytes_of(const struct access *access)
 {
-	bool as_asked = request->http_status == (request->range ? 206 : 200);
-	return as_asked && request->complete ? MAX(request->body_bytes, 0) : 0;
+	return access_is_good_read(access) ? access->bytes : 0;
 }
 
 static void take_requests(const struct result *original, fetch_list *fetches,
 			  struct replay_counts *counts)
 {
-	int64_t phase = result_find_phase(original, original->measure);
-	array_each(request, &original->ledger.requests) {
-		if (phase != UNKNOWN && request->phase != phase)
+	bool began = result_find_phase(original, original->measure) != UNKNOWN;
+	struct access_cursor cursor = { original, SOURCE_HTTP };
+	for (struct access access; access_next(&cursor, &access);) {
+		const struct request *request = access.request;
+		if (began && !access_is_measured(&access, original))
 			continue;
-		bool reads =
-			text_equal(request->method, "GET") || text_equal(request->method, "HEAD");
-		if (reads && request->url)
-			*array_push(fetches) =
-				(struct fetch){ request->method,    request->url,
-						request->range,	    request->range_start,
-						request->range_end, data_bytes_of(request) };
-		else
+		if (access.kind == ACCESS_WRITE || access.kind == ACCESS_OTHER)
 			counts->left_out++;
+		else
+			*array_push(fetches) =
+				(struct fetch){ request->method,       request->url,
+						request->range,	       access.object,
+						request->range_start,  request->range_end,
+						data_bytes_of(&access) };
 	}
 	counts->taken = fetches->count;
 }
@@ -55,8 +56,9 @@ static bool is_one_range(const struct fetch *fetch)
 static int by_object_then_start(const void *a, const void *b)
 {
 	const struct fetch *left = a, *right = b;
-	int order = left->url == right->url ? strcmp(left->method, right->method)
-					    : strcmp(left->url, right->url);
+	if (left->object != right->object)
+		return left->object < right->object ? -1 : 1;
+	int order = strcmp(left->method, right->method);
 	return order ? order : (left->start > right->start) - (left->start < right->start);
 }
 
@@ -67,7 +69,8 @@ static void coalesce(fetch_list *fetches)
 	array_sort(fetches, by_object_then_start);
 	array_each(fetch, fetches) {
 		struct fetch *last = &fetches->items[kept ? kept - 1 : 0];
-		bool same_object = kept && last->url == fetch->url && last->method == fetch->method;
+		bool same_object =
+			kept && last->object == fetch->object && last->method == fetch->method;
 		if (same_object && is_one_range(last) && is_one_range(fetch) &&
 		    fetch->start <= last->end + 1) {
 			if (fetch->end <= last->end)

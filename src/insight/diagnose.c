@@ -65,21 +65,37 @@ static int by_weight_and_rule(const void *a, const void *b)
 	return order ? order : strcmp(left->rule, right->rule);
 }
 
-static void apply(const struct rule *rule, const struct evidence *evidence, struct result *result)
+/* NULL if the evidence from that source is whole. */
+static const char *doubt_about(const struct evidence *evidence, enum access_source source)
+{
+	const struct result *result = evidence->result;
+	if (source == SOURCE_HTTP)
+		return result->requests_exact != 1 ? "some traffic could not be read" : NULL;
+	if (result->files_exact == 0)
+		return "some file accesses could not be seen";
+	return evidence->files.rows_stopped ? "the later reads are known only by their totals"
+					    : NULL;
+}
+
+static void apply(const struct rule *rule, enum access_source source,
+		  const struct evidence *evidence, struct result *result)
 {
 	struct claim claim = { .seconds_lost = NAN, .bytes_wasted = UNKNOWN };
-	if (rule->needs_every_request && result->requests_lower_bound == 1)
-		return;
-	rule->check(evidence, &claim);
-	if (!claim.message.length)
-		return;
-	if (result->requests_exact != 1)
-		buffer_add_text(&claim.message,
-				" (This rests on an estimate: some traffic could not be read.)");
-	*array_push(&result->findings) =
-		(struct finding){ rule->name, result_keep(result, claim.message.data),
-				  claim.seconds_lost, claim.bytes_wasted };
+	(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
+	if (claim.message.length) {
+		const char *doubt = doubt_about(evidence, source);
+		if (doubt)
+			buffer_printf(&claim.message, " (This rests on an estimate: %s.)", doubt);
+		*array_push(&result->findings) = (struct finding){
+			.rule = rule->name,
+			.message = result_keep(result, claim.message.data),
+			.seconds_lost = claim.seconds_lost,
+			.bytes_wasted = claim.bytes_wasted,
+			.site = result_keep(result, claim_site(&claim)),
+		};
+	}
 	buffer_free(&claim.message);
+	map_free(&claim.sites);
 }
 
 void diagnose_result(struct result *result)
@@ -89,8 +105,13 @@ void diagnose_result(struct result *result)
 	    !(result->figures.wall_s > 0))
 		return;
 	evidence_gather(&evidence, result);
-	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
-		apply(rules[i], &evidence, result);
+	evidence_map_reads(&evidence);
+	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
+		if (!rules[i]->needs_every_request || result->requests_lower_bound != 1)
+			apply(rules[i], SOURCE_HTTP, &evidence, result);
+		if (rules[i]->check_files)
+			apply(rules[i], SOURCE_FILE, &evidence, result);
+	}
 	array_sort(&result->findings, by_weight_and_rule);
 }
 

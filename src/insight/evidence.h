@@ -1,25 +1,27 @@
 /* What is measured of one run, worked out once for all the rules and for comparisons. */
 #pragma once
 
-#include "insight/call.h"
+#include "insight/file_use.h"
 #include "insight/periods.h"
-#include "record/result.h"
+#include "record/extents.h"
 
 struct evidence {
 	const struct result *result;
-	ARRAY(struct call) calls; /* In the order sent. */
-	int64_t phase;		  /* The measured one; UNKNOWN for the whole run. */
-	double wall_s, cpu_s;	  /* cpu_s is NAN for a saved capture. */
-	double in_flight_s;
-	double receiving_s; /* With at least one response arriving. */
-	double concurrency; /* The mean, while any request is in flight. */
+	struct access_list requests, file_accesses;
+	int64_t phase;	      /* The measured one; UNKNOWN for the whole run. */
+	double wall_s, cpu_s; /* cpu_s is NAN for a saved capture. */
+	double receiving_s;   /* With at least one response arriving. */
 	/* Of the answered requests, NAN without any: the median wait, and one free of queueing. */
 	double typical_wait_s, least_wait_s;
-	int64_t bytes, peak_bytes_in_flight;
+
+	/* Only after evidence_map_reads. The extents are of the good reads. */
+	struct extents request_extents, file_extents;
+	struct file_uses files;
 };
 
-/* The result needs its ledger, and must outlive the evidence. Takes O(n log n) in requests. */
+/* The result needs its ledger, and must outlive the evidence. Each takes O(n log n). */
 void evidence_gather(struct evidence *evidence, const struct result *result);
+void evidence_map_reads(struct evidence *evidence);
 void evidence_free(struct evidence *evidence);
 #define scoped_evidence __attribute__((cleanup(evidence_free)))
 

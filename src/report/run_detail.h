@@ -6,5 +6,5 @@
 /* The result needs its ledger. With `whole`, no stack, output or list of requests is cut short. */
 void run_detail_print(const struct result *result, bool whole);
 
-/* The part about the network, which run_detail_print calls. */
+/* The part about requests and files, which run_detail_print calls. */
 void run_detail_print_requests(const struct result *result, bool whole);

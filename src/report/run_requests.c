@@ -3,35 +3,38 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/access.h"
 #include "report/run_detail.h"
+#include "report/run_files.h"
 #include "report/table.h"
 #include "report/waterfall.h"
 
 #define LAST_REQUESTS 4
 #define MOST_UNANSWERED 6
 
-static void add_request(struct table *table, const struct result *result, size_t index)
+static void add_request(struct table *table, const struct result *result,
+			const struct access *access, size_t seq)
 {
-	const struct request *request = &result->ledger.requests.items[index];
+	const struct request *request = access->request;
 	const char *url = request->url ? request->url : "(encrypted)";
 	if (result->origin_url && text_starts_with(url, result->origin_url))
 		url += strlen(result->origin_url);
-	table_cell(table, TONE_DIM, "%zu", index + 1);
+	table_cell(table, TONE_DIM, "%zu", seq);
 	table_cell(table, TONE_PLAIN, "%s", format_seconds(request->start_s).text);
 	table_cell(table, TONE_PLAIN, "%s%s%s", text_or_empty(request->method),
 		   request->method ? " " : "", url);
 	table_cell(table, TONE_PLAIN, "%s", text_or_empty(request->range));
-	bool ignored_range = request->range && request->http_status == 200;
-	table_cell(table, request->http_status >= 400 || ignored_range ? TONE_WARN : TONE_PLAIN,
-		   "%s", format_count(request->http_status).text);
+	bool odd = access->failed || access_ignored_range_bytes(access) != UNKNOWN;
+	table_cell(table, odd ? TONE_WARN : TONE_PLAIN, "%s",
+		   format_count(request->http_status).text);
 	table_cell(table, TONE_PLAIN, "%s%s", request->exact ? "" : "~",
 		   format_bytes((double)request->body_bytes).text);
-	if (request->complete)
+	if (!access_is_unfinished(access) && access->outcome != OUTCOME_ABANDONED)
 		table_cell(table, TONE_PLAIN, "%s",
-			   format_seconds(request->end_s - request->start_s).text);
+			   format_seconds(access->end_s - access->start_s).text);
 	else
-		table_cell(table, TONE_BAD, "%s",
-			   isnan(request->response_start_s) ? "unanswered" : "cut short");
+		table_cell(table, access_is_unfinished(access) ? TONE_BAD : TONE_DIM, "%s",
+			   outcome_name(access->outcome));
 }
 
 static void print_list(const struct result *result, bool whole)
@@ -46,12 +49,13 @@ static void print_list(const struct result *result, bool whole)
 	table_column(&table, "status", ALIGN_RIGHT);
 	table_column(&table, "body", ALIGN_RIGHT);
 	table_column(&table, "took", ALIGN_RIGHT);
-	for (size_t i = 0; i < count; i++) {
-		bool open = !result->ledger.requests.items[i].complete;
+	struct access_cursor cursor = { result, SOURCE_HTTP };
+	for (struct access access; access_next(&cursor, &access);) {
+		bool open = access_is_unfinished(&access);
 		unanswered += open;
-		if (whole || count - i <= LAST_REQUESTS ||
+		if (whole || count - cursor.requests < LAST_REQUESTS ||
 		    (open && unanswered <= MOST_UNANSWERED)) {
-			add_request(&table, result, i);
+			add_request(&table, result, &access, cursor.requests);
 			listed++;
 		}
 	}
@@ -67,10 +71,10 @@ static void print_list(const struct result *result, bool whole)
 
 void run_detail_print_requests(const struct result *result, bool whole)
 {
-	if (!result->ledger.requests.count)
-		return;
 	/* A crash or a hang needs the screen for its stacks. */
 	if (whole || (!result->crashes.count && result->status != STATUS_TIMEOUT))
 		waterfall_print(result);
-	print_list(result, whole);
+	if (result->ledger.requests.count)
+		print_list(result, whole);
+	run_files_print(result, whole);
 }

@@ -1,6 +1,6 @@
 /*
- * Time runs across, and the requests run down in the order sent, several to a row if need be. So
- * serial requests make a staircase, and concurrent ones a block.
+ * Time runs across, and the accesses run down in order of start, several to a row if need be. So
+ * serial ones make a staircase, and concurrent ones a block. Files have rows below the requests.
  */
 #include "report/waterfall.h"
 
@@ -10,9 +10,12 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/access.h"
 #include "report/table.h"
 
 #define MOST_ROWS 8
+#define MOST_MIXED_ROWS 5 /* For each source, in a run that has both. */
+#define FILE_LABEL "file "
 #define LEAST_COLUMNS 24
 #define MARGIN_COLUMNS 14 /* The indent, two gaps, and a size. */
 
@@ -41,17 +44,16 @@ static double overlap_s(const struct axis *axis, size_t column, double from_s, d
 	return fmax(fmin(to_s, left_s + width_s) - fmax(from_s, left_s), 0);
 }
 
-static void plot(struct slot *slots, const struct axis *axis, const struct request *request)
+static void plot(struct slot *slots, const struct axis *axis, const struct access *access)
 {
-	double end_s = isnan(request->end_s) ? axis->to_s : request->end_s;
-	double answer_s = fmin(request->response_start_s, end_s);
-	size_t last = column_at(axis, end_s);
-	for (size_t i = column_at(axis, request->start_s); i <= last; i++) {
+	double answer_s = access->start_s + access->wait_s;
+	size_t last = column_at(axis, access->end_s);
+	for (size_t i = column_at(axis, access->start_s); i <= last; i++) {
 		slots[i].used = true;
-		slots[i].waiting_s += overlap_s(axis, i, request->start_s, answer_s);
-		slots[i].receiving_s += overlap_s(axis, i, answer_s, end_s);
+		slots[i].waiting_s += overlap_s(axis, i, access->start_s, answer_s);
+		slots[i].receiving_s += overlap_s(axis, i, answer_s, access->end_s);
 	}
-	slots[last].failed |= !request->complete || request->http_status >= 400;
+	slots[last].failed |= access->failed;
 }
 
 static const char *slot_glyph(const struct slot *slot)
@@ -61,27 +63,39 @@ static const char *slot_glyph(const struct slot *slot)
 	return slot->failed ? "×" : slot->waiting_s > slot->receiving_s ? "░" : "█";
 }
 
-static void add_row(struct table *table, const struct axis *axis, const struct ledger *ledger,
-		    size_t first, size_t end)
+/* Takes the accesses from `first` up to `end` from the cursor. */
+static void add_row(struct table *table, const struct axis *axis, struct access_cursor *cursor,
+		    const char *label, size_t first, size_t end)
 {
 	struct slot slots[PAGE_COLUMNS] = { 0 };
 	scoped_buffer struct buffer bar = { 0 };
-	double body_bytes = 0;
+	struct access access;
+	double bytes = 0;
 	bool exact = true;
-	for (size_t i = first; i < end; i++) {
-		const struct request *request = &ledger->requests.items[i];
-		plot(slots, axis, request);
-		body_bytes += request->body_bytes == UNKNOWN ? 0 : (double)request->body_bytes;
-		exact &= request->exact;
+	for (size_t i = first; i < end && access_next(cursor, &access); i++) {
+		plot(slots, axis, &access);
+		bytes += (double)access.bytes;
+		exact &= !access.request || access.request->exact;
 	}
 	for (size_t i = 0; i < axis->columns; i++)
 		buffer_add_text(&bar, slot_glyph(&slots[i]));
 	if (end - first > 1)
-		table_cell(table, TONE_DIM, "%zu-%zu", first + 1, end);
+		table_cell(table, TONE_DIM, "%s%zu-%zu", label, first + 1, end);
 	else
-		table_cell(table, TONE_DIM, "%zu", end);
+		table_cell(table, TONE_DIM, "%s%zu", label, end);
 	table_cell(table, TONE_PLAIN, "%s", buffer_text(&bar));
-	table_cell(table, TONE_DIM, "%s%s", exact ? "" : "~", format_bytes(body_bytes).text);
+	table_cell(table, TONE_DIM, "%s%s", exact ? "" : "~", format_bytes(bytes).text);
+}
+
+static void add_rows(struct table *table, const struct axis *axis, const struct result *result,
+		     enum access_source source, bool mixed)
+{
+	struct access_cursor cursor = { result, source };
+	size_t count = access_count(result, source);
+	size_t rows = MIN(count, mixed ? MOST_MIXED_ROWS : MOST_ROWS);
+	for (size_t row = 0; row < rows; row++)
+		add_row(table, axis, &cursor, mixed && source == SOURCE_FILE ? FILE_LABEL : "",
+			count * row / rows, count * (row + 1) / rows);
 }
 
 static void add_caption(struct table *table, const char *name, const struct buffer *text)
@@ -129,16 +143,17 @@ static void add_axis(struct table *table, const struct axis *axis)
 	add_caption(table, "", &line);
 }
 
-static struct axis axis_for(const struct result *result)
+static struct axis axis_for(const struct result *result, bool mixed)
 {
 	struct axis axis = { NAN, NAN, 0 };
-	array_each(request, &result->ledger.requests) {
-		axis.from_s = fmin(axis.from_s, request->start_s);
-		axis.to_s =
-			fmax(axis.to_s, isnan(request->end_s) ? result->total_s : request->end_s);
+	struct access_cursor cursor = { result, SOURCE_ANY };
+	for (struct access access; access_next(&cursor, &access);) {
+		axis.from_s = fmin(axis.from_s, access.start_s);
+		axis.to_s = fmax(axis.to_s, access.end_s);
 	}
-	size_t digits = (size_t)snprintf(NULL, 0, "%zu", result->ledger.requests.count);
-	size_t margin = MARGIN_COLUMNS + MAX(2 * digits + 1, strlen("phase"));
+	size_t digits = (size_t)snprintf(NULL, 0, "%zu", access_count(result, SOURCE_ANY));
+	size_t label_columns = 2 * digits + 1 + (mixed ? strlen(FILE_LABEL) : 0);
+	size_t margin = MARGIN_COLUMNS + MAX(label_columns, strlen("phase"));
 	size_t room = MIN(terminal_columns(stdout), PAGE_COLUMNS);
 	axis.columns = MAX(room, margin + LEAST_COLUMNS) - margin;
 	return axis;
@@ -146,19 +161,23 @@ static struct axis axis_for(const struct result *result)
 
 void waterfall_print(const struct result *result)
 {
-	size_t count = result->ledger.requests.count, rows = MIN(count, MOST_ROWS);
-	struct axis axis = axis_for(result);
-	if (count < 2 || !(axis.to_s > axis.from_s))
+	bool has_requests = access_count(result, SOURCE_HTTP);
+	bool mixed = has_requests && access_count(result, SOURCE_FILE);
+	struct axis axis = axis_for(result, mixed);
+	if (access_count(result, SOURCE_ANY) < 2 || !(axis.to_s > axis.from_s))
 		return;
 	scoped_table struct table table = { .indent = 2 };
 	table_column(&table, "", ALIGN_RIGHT);
 	table_column(&table, "", ALIGN_LEFT);
 	table_column(&table, "", ALIGN_RIGHT);
-	for (size_t row = 0; row < rows; row++)
-		add_row(&table, &axis, &result->ledger, count * row / rows,
-			count * (row + 1) / rows);
+	add_rows(&table, &axis, result, SOURCE_HTTP, mixed);
+	add_rows(&table, &axis, result, SOURCE_FILE, mixed);
 	add_phases(&table, &axis, result);
 	add_axis(&table, &axis);
-	print_heading("Waterfall (░ waiting, █ receiving, × failed)");
+	if (has_requests)
+		print_heading("Waterfall (░ waiting, █ receiving%s, × failed)",
+			      mixed ? " or using a file" : "");
+	else
+		print_heading("Waterfall (█ reading or writing a file)");
 	table_print(&table);
 }

@@ -1,6 +1,7 @@
 /* The rules' models and edges, on ledgers whose times are known. rules.bats has real clients. */
 #include "base/buffer.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "insight/diagnose.h"
 #include "insight/evidence.h"
 #include "tests/unit.h"
@@ -27,6 +28,7 @@ static struct request *get(struct result *result, int object, double start_s, do
 	struct request *request = ledger_add_request(&result->ledger);
 	request->method = map_intern(&result->ledger.strings, "GET");
 	request->url = map_intern(&result->ledger.strings, url);
+	request->object = object + 1;
 	request->http_status = 200;
 	request->body_bytes = 100000;
 	request->start_s = start_s;
@@ -252,9 +254,9 @@ TEST(any_ledger_gives_whole_sentences_and_shares_that_add_up)
 					now_s +=
 					(double)random_below(&random, 2) * random_unit(&random));
 		evidence_gather(&evidence, &result);
-		array_each(call, &evidence.calls)
-			shared_s += call->share_s;
-		assert_float_equal(shared_s, evidence.in_flight_s, 1e-4);
+		array_each(access, &evidence.requests)
+			shared_s += access->share_s;
+		assert_float_equal(shared_s, evidence.requests.in_flight_s, 1e-4);
 		diagnose_result(&result);
 		array_each(finding, &result.findings) {
 			assert_false(finding->seconds_lost < -1e-9 || finding->seconds_lost > 60);

@@ -74,7 +74,7 @@ waterfall() {
 	netbench report -o report.html
 	assert_between "$(stat -c %s report.html)" 7000000 8300000
 	assert_between "$(embedded details-1 'data["count"]')" 3500 4000
-	assert_equal "$(embedded details-1 'data["all_requests"]')" 5000
+	assert_equal "$(embedded details-1 'data["all_accesses"]')" 5000
 }
 
 @test "the terminal's waterfall is a staircase for serial requests, and marks a failure" {

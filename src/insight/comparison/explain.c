@@ -1,5 +1,7 @@
 /* One sentence on what B does differently from A. */
 #include "base/buffer.h"
+#include "base/redact.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "insight/comparison/steps.h"
 #include "insight/evidence.h"
@@ -42,14 +44,13 @@ bool counts_differ(const struct pair *pair)
 }
 
 /* Without the embedded origin's address, which is new on every run. */
-static uint64_t identity_of(const struct evidence *evidence, const struct call *call)
+static uint64_t identity_of(const struct evidence *evidence, const struct access *access)
 {
-	const char *origin = evidence->result->origin_url, *url = call->request->url;
-	const char *parts[] = { call->request->method, call->request->range };
-	size_t skipped = origin && url && text_starts_with(url, origin) ? strlen(origin) : 0;
-	uint64_t hash = skipped && skipped <= call->url_bytes
-				? hash_bytes(url + skipped, call->url_bytes - skipped, 0)
-				: call->object;
+	const char *origin = evidence->result->origin_url, *url = text_or_empty(access->name);
+	const char *parts[] = { access->request->method, access->request->range };
+	url += origin && text_starts_with(url, origin) ? strlen(origin) : 0;
+	/* Objects are numbered within a run, and a signed URL's query is new on every run too. */
+	uint64_t hash = hash_bytes(url, strstr(url, REDACTED) ? strcspn(url, "?") : strlen(url), 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
 		hash = hash_bytes(parts[i], parts[i] ? strlen(parts[i]) : 0, hash);
 	return hash;
@@ -59,29 +60,29 @@ static bool make_same_requests(const struct sides *sides)
 {
 	scoped_map struct map unmatched = { 0 };
 	double shared = 0;
-	array_each(call, &sides->a.calls) {
-		uint64_t identity = identity_of(&sides->a, call);
+	array_each(access, &sides->a.requests) {
+		uint64_t identity = identity_of(&sides->a, access);
 		struct map_entry *entry = map_put(&unmatched, &identity, sizeof identity);
-		entry->value = (void *)((size_t)entry->value + (call->request->url != NULL));
+		entry->value = (void *)((size_t)entry->value + (access->request->url != NULL));
 	}
-	array_each(call, &sides->b.calls) {
-		uint64_t identity = identity_of(&sides->b, call);
+	array_each(access, &sides->b.requests) {
+		uint64_t identity = identity_of(&sides->b, access);
 		size_t left = (size_t)map_get(&unmatched, &identity, sizeof identity);
 		if (left)
 			map_put(&unmatched, &identity, sizeof identity)->value = (void *)(left - 1);
 		shared += left > 0;
 	}
 	return shared >=
-	       SAME_SHARE * fmax((double)sides->a.calls.count, (double)sides->b.calls.count);
+	       SAME_SHARE * fmax((double)sides->a.requests.count, (double)sides->b.requests.count);
 }
 
 /* A side that overlaps a few requests and then no more is still one at a time. */
 static char *pace_of(const struct evidence *evidence)
 {
 	int64_t most = evidence->result->figures.max_concurrency;
-	if (most == 1 || evidence->concurrency < ONE_AT_A_TIME)
+	if (most == 1 || evidence->requests.concurrency < ONE_AT_A_TIME)
 		return xstrdup("one at a time");
-	double mean = evidence->concurrency;
+	double mean = evidence->requests.concurrency;
 	return xasprintf("%s at a time (at most %s)",
 			 format_number(mean < 10 ? round(mean * 10) / 10 : round(mean)).text,
 			 format_count(most).text);
@@ -91,17 +92,19 @@ static char *explain_concurrency(const struct sides *sides)
 {
 	/* A client that is busy computing keeps fewer requests going: that is only a symptom. */
 	double cpu_share = (sides->b.cpu_s - sides->a.cpu_s) / (sides->b.wall_s - sides->a.wall_s);
-	if (cpu_share >= DOMINANT_SHARE && sides->a.concurrency >= ONE_AT_A_TIME &&
-	    sides->b.concurrency >= ONE_AT_A_TIME)
+	if (cpu_share >= DOMINANT_SHARE && sides->a.requests.concurrency >= ONE_AT_A_TIME &&
+	    sides->b.requests.concurrency >= ONE_AT_A_TIME)
 		return NULL;
-	if (!sides->direction || sides->a.calls.count < LEAST_REQUESTS ||
-	    sides->b.calls.count < LEAST_REQUESTS ||
-	    trend(sides->b.concurrency, sides->a.concurrency, NOTABLE_RATIO) != sides->direction)
+	if (!sides->direction || sides->a.requests.count < LEAST_REQUESTS ||
+	    sides->b.requests.count < LEAST_REQUESTS ||
+	    trend(sides->b.requests.concurrency, sides->a.requests.concurrency, NOTABLE_RATIO) !=
+		    sides->direction)
 		return NULL;
 	scoped_free char *before = pace_of(&sides->a), *after = pace_of(&sides->b);
 	if (make_same_requests(sides))
 		return xasprintf("the same %s requests are now made %s, where A made them %s",
-				 format_count((int64_t)sides->b.calls.count).text, after, before);
+				 format_count((int64_t)sides->b.requests.count).text, after,
+				 before);
 	return xasprintf("requests are now made %s, where A made them %s", after, before);
 }
 
@@ -158,8 +161,8 @@ static bool accounts_for(const struct sides *sides, double added_s)
 static char *explain_waits(const struct sides *sides)
 {
 	double before_s = sides->a.least_wait_s, after_s = sides->b.least_wait_s;
-	double rounds = fmin((double)sides->a.calls.count / sides->a.concurrency,
-			     (double)sides->b.calls.count / sides->b.concurrency);
+	double rounds = fmin((double)sides->a.requests.count / sides->a.requests.concurrency,
+			     (double)sides->b.requests.count / sides->b.requests.concurrency);
 	if (!accounts_for(sides, (after_s - before_s) * rounds))
 		return NULL;
 	return xasprintf("a response takes %s to begin where it took %s",
@@ -179,7 +182,8 @@ static char *explain_transfer(const struct sides *sides)
 	double before_s = sides->a.receiving_s, after_s = sides->b.receiving_s;
 	if (!(before_s > 0 && after_s > 0) || !accounts_for(sides, after_s - before_s))
 		return NULL;
-	double before = (double)sides->a.bytes / before_s, after = (double)sides->b.bytes / after_s;
+	double before = (double)sides->a.requests.bytes_read / before_s,
+	       after = (double)sides->b.requests.bytes_read / after_s;
 	if (trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
 		return NULL;
 	return xasprintf("data arrives at %s/s where it came at %s/s", format_bytes(after).text,
@@ -189,7 +193,7 @@ static char *explain_transfer(const struct sides *sides)
 /* NAN without CPU time. Computing may overlap requests, so this is the least it can be. */
 static double idle_s(const struct evidence *evidence)
 {
-	double left_s = evidence->wall_s - evidence->in_flight_s - evidence->cpu_s;
+	double left_s = evidence->wall_s - evidence->requests.in_flight_s - evidence->cpu_s;
 	return left_s < 0 ? 0 : left_s;
 }
 

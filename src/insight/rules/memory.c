@@ -21,15 +21,17 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	/* The peak is the whole run's, so any phase may have fetched what it holds. */
 	array_each(request, &result->ledger.requests)
 		fetched_bytes += fmax((double)request->body_bytes, 0);
+	array_each(file, &result->ledger.files)
+		fetched_bytes += file->is_code ? 0 : fmax((double)file->bytes_read, 0);
 	double data_bytes =
-		told ? useful_bytes + (double)evidence->peak_bytes_in_flight : fetched_bytes;
-	if (!evidence->calls.count || peak_bytes <= RUNTIME_BYTES + DATA_COPIES * data_bytes)
+		told ? useful_bytes + (double)evidence->requests.peak_bytes : fetched_bytes;
+	if (!evidence->requests.count || peak_bytes <= RUNTIME_BYTES + DATA_COPIES * data_bytes)
 		return;
 	claim->bytes_wasted = (int64_t)(peak_bytes - data_bytes);
 	buffer_printf(&claim->message,
 		      "Memory peaked at %s, with at most %s in flight and %s %s. " ADVICE,
 		      format_bytes(peak_bytes).text,
-		      format_bytes((double)evidence->peak_bytes_in_flight).text,
+		      format_bytes((double)evidence->requests.peak_bytes).text,
 		      format_bytes(told ? useful_bytes : fetched_bytes).text,
 		      told ? "wanted" : "fetched in all");
 }

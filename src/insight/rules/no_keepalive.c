@@ -5,7 +5,7 @@
 #define LEAST_SHARE 0.25
 
 struct use { /* Of one connection. */
-	const struct call *first, *last;
+	const struct access *first, *last;
 };
 
 struct event {
@@ -33,13 +33,13 @@ static void list_events(const struct evidence *evidence, struct events *events)
 	scoped_free struct use *uses = xcalloc(ledger->connections.count + 1, sizeof *uses);
 	/* Without TLS, the origin's delay for a connection hides in its first request's wait. */
 	double hidden_s = fmax(evidence_origin(evidence, "connect_ms") / 1000, 0);
-	array_each(call, &evidence->calls) {
-		size_t index = (size_t)call->request->connection - 1;
+	array_each(access, &evidence->requests) {
+		size_t index = (size_t)access->request->connection - 1;
 		if (index >= ledger->connections.count)
 			continue;
-		uses[index].first = uses[index].first ? uses[index].first : call;
-		if (!uses[index].last || call->end_s > uses[index].last->end_s)
-			uses[index].last = call;
+		uses[index].first = uses[index].first ? uses[index].first : access;
+		if (!uses[index].last || access->end_s > uses[index].last->end_s)
+			uses[index].last = access;
 	}
 	for (size_t i = 0; i < ledger->connections.count; i++) {
 		const struct connection *connection = &ledger->connections.items[i];
@@ -50,7 +50,8 @@ static void list_events(const struct evidence *evidence, struct events *events)
 		*array_push(events) = (struct event){
 			connection->peer, fmin(connection->start_s, uses[i].first->start_s), setup_s
 		};
-		if (!uses[i].last->failed) /* A broken one has to be replaced. */
+		/* A broken one has to be replaced. */
+		if (!uses[i].last->failed && uses[i].last->outcome != OUTCOME_ABANDONED)
 			*array_push(events) =
 				(struct event){ connection->peer, uses[i].last->end_s, NAN };
 	}
@@ -78,11 +79,13 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	array_free(&events);
 	if (!is_common(evidence, needless, LEAST_CONNECTIONS, LEAST_SHARE))
 		return;
+	array_each(access, &evidence->requests)
+		claim_cite(claim, access);
 	claim->seconds_lost = setup_s / fmax((double)(opened - needless), 1);
 	buffer_printf(
 		&claim->message,
 		"%s requests took %s connections where %s would do, each needing %s to open; about %s lost. Reuse one session, and check that the server keeps connections alive.",
-		format_calls(evidence).text, format_count(opened).text,
+		format_requests(evidence).text, format_count(opened).text,
 		format_count(opened - needless).text,
 		format_seconds(setup_s / (double)needless).text,
 		format_seconds(claim->seconds_lost).text);

@@ -6,14 +6,15 @@
 
 static void check(const struct evidence *evidence, struct claim *claim)
 {
-	const struct call *first = NULL;
+	const struct access *first = NULL;
 	int64_t count = 0;
 	double lost_s = 0;
-	array_each(call, &evidence->calls)
-		if (request_is_redirect(call->request)) {
-			first = first ? first : call;
+	array_each(access, &evidence->requests)
+		if (access->outcome == OUTCOME_REDIRECTED) {
+			first = first ? first : access;
 			count++;
-			lost_s += call->share_s;
+			claim_cite(claim, access);
+			lost_s += access->share_s;
 		}
 	if (!first || !is_common(evidence, count, LEAST_REQUESTS, LEAST_SHARE))
 		return;
@@ -21,7 +22,7 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	buffer_printf(
 		&claim->message,
 		"%s of %s requests were redirected, the first for %s; about %s lost. Follow the redirect once, and read from where it leads.",
-		format_count(count).text, format_calls(evidence).text, call_path(first).text,
+		format_count(count).text, format_requests(evidence).text, short_name(first).text,
 		format_seconds(lost_s).text);
 }
 

@@ -4,7 +4,7 @@
 #define LEAST_REQUESTS 3
 #define LEAST_SHARE 0.1 /* Of the measured time, for fewer requests than that. */
 
-enum cause { THROTTLED, SERVER_ERROR, REFUSED, BROKEN, CAUSE_COUNT };
+enum cause { THROTTLED, SERVER_ERROR, DENIED, REJECTED, BROKEN, CAUSE_COUNT };
 
 static const struct {
 	const char *name, *advice;
@@ -13,17 +13,28 @@ static const struct {
 			"The server is shedding load: lower the concurrency or the rate." },
 	[SERVER_ERROR] = { "with a server error",
 			   "See the server's log, and start the back-off shorter." },
-	[REFUSED] = { "with 403", "Renew credentials and signed URLs before they expire." },
+	[DENIED] = { "with 401 or 403",
+		     "Send credentials with the first attempt, and renew them and signed URLs before they expire." },
+	[REJECTED] = { "with another 4xx",
+		       "The server finds fault with the request itself: see its log or its reply." },
 	[BROKEN] = { "reset, cut short or timed out",
 		     "Look for a proxy or an idle time-out that drops connections." },
 };
 
-static enum cause cause_of(const struct call *call)
+static enum cause cause_of(const struct access *access)
 {
-	int64_t status = call->request->http_status;
-	if (status == 429 || status == 503)
+	switch (access->outcome) {
+	case OUTCOME_THROTTLED:
 		return THROTTLED;
-	return status >= 500 ? SERVER_ERROR : status == 403 ? REFUSED : BROKEN;
+	case OUTCOME_SERVER_ERROR:
+		return SERVER_ERROR;
+	case OUTCOME_DENIED:
+		return DENIED;
+	case OUTCOME_REJECTED:
+		return REJECTED;
+	default:
+		return BROKEN;
+	}
 }
 
 static void describe(const int64_t counts[CAUSE_COUNT], int64_t count, double paused_s,
@@ -51,19 +62,21 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	scoped_periods struct periods setbacks = { 0 }, progress = { 0 };
 	int64_t counts[CAUSE_COUNT] = { 0 }, count = 0, bytes = 0;
 	double paused_s = 0, summed_s = 0;
-	array_each(call, &evidence->calls) {
-		if (!call->failed)
-			periods_add(&progress, call->start_s, call->end_s);
-		if (isnan(call->retry_s))
+	array_each(access, &evidence->requests) {
+		if (!access->failed)
+			periods_add(&progress, access->start_s, access->end_s);
+		if (isnan(access->retry_s))
 			continue;
 		/* A wait longer than the typical one is the stall rule's to count. */
-		double from_s = call->start_s + fmax(call->wait_s - evidence->typical_wait_s, 0);
-		periods_add(&setbacks, from_s, call->retry_s);
-		summed_s += call->retry_s - from_s;
-		paused_s += call->retry_s - call->end_s;
-		counts[cause_of(call)]++;
+		double from_s =
+			access->start_s + fmax(access->wait_s - evidence->typical_wait_s, 0);
+		periods_add(&setbacks, from_s, access->retry_s);
+		summed_s += access->retry_s - from_s;
+		paused_s += access->retry_s - access->end_s;
+		counts[cause_of(access)]++;
 		count++;
-		bytes += call->bytes;
+		claim_cite(claim, access);
+		bytes += access->bytes;
 	}
 	if (!count)
 		return;

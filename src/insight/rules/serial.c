@@ -11,8 +11,9 @@
 static double floor_s(const struct evidence *evidence)
 {
 	const struct result *result = evidence->result;
-	double link_s =
-		result->link_mbit > 0 ? (double)evidence->bytes * 8e-6 / result->link_mbit : 0;
+	double link_s = result->link_mbit > 0
+				? (double)evidence->requests.bytes_read * 8e-6 / result->link_mbit
+				: 0;
 	return fmax(link_s, evidence->cpu_s / fmax((double)result->cores, 1));
 }
 
@@ -20,10 +21,11 @@ static void check(const struct evidence *evidence, struct claim *claim)
 {
 	int64_t count = 0;
 	double waited_s = 0;
-	array_each(call, &evidence->calls)
-		if (call->alone && call_is_answered(call)) {
+	array_each(access, &evidence->requests)
+		if (access->alone && access_is_answered(access)) {
 			count++;
-			waited_s += fmin(call->wait_s, LONGEST_WAITS * evidence->typical_wait_s);
+			claim_cite(claim, access);
+			waited_s += fmin(access->wait_s, LONGEST_WAITS * evidence->typical_wait_s);
 		}
 	if (count < LEAST_REQUESTS || waited_s < LEAST_WAIT_S * (double)count)
 		return;
@@ -32,12 +34,12 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	if (lost_s < LEAST_SHARE * evidence->wall_s)
 		return;
 	claim->seconds_lost = lost_s;
-	if (count < (int64_t)evidence->calls.count)
+	if (count < (int64_t)evidence->requests.count)
 		buffer_printf(&claim->message, "%s of ", format_count(count).text);
 	buffer_printf(
 		&claim->message,
 		"%s requests went one at a time, each waiting %s; about %s lost. Fetch them concurrently.",
-		format_calls(evidence).text, format_seconds(waited_s / (double)count).text,
+		format_requests(evidence).text, format_seconds(waited_s / (double)count).text,
 		format_seconds(lost_s).text);
 }
 

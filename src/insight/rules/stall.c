@@ -8,7 +8,7 @@
 
 struct stragglers {
 	int64_t count;
-	const struct call *slowest;
+	const struct access *slowest;
 	double lost_s;
 };
 
@@ -16,11 +16,13 @@ struct stragglers {
 static double typical_pace(const struct evidence *evidence)
 {
 	scoped_numbers struct numbers paces = { 0 };
-	double mean_bytes = (double)evidence->bytes / (double)evidence->calls.count;
-	array_each(call, &evidence->calls)
-		if (call_is_answered(call) && call->bytes && (double)call->bytes >= mean_bytes / 2)
-			numbers_add(&paces, (call->end_s - call->start_s - call->wait_s) /
-						    (double)call->bytes);
+	double mean_bytes =
+		(double)evidence->requests.bytes_read / (double)evidence->requests.count;
+	array_each(access, &evidence->requests)
+		if (access->outcome == OUTCOME_OK && access->kind != ACCESS_WRITE &&
+		    access->bytes && (double)access->bytes >= mean_bytes / 2)
+			numbers_add(&paces, (access->end_s - access->start_s - access->wait_s) /
+						    (double)access->bytes);
 	return fmax(numbers_median(&paces), 0);
 }
 
@@ -30,19 +32,20 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 	scoped_periods struct periods overdue = { 0 }, progress = { 0 };
 	struct stragglers found = { 0 };
 	double pace = typical_pace(evidence), longest_s = 0;
-	array_each(call, &evidence->calls) {
-		double due_s = fmax(evidence->typical_wait_s, 0) + pace * (double)call->bytes;
-		double took_s = call->end_s - call->start_s;
+	array_each(access, &evidence->requests) {
+		double due_s = fmax(evidence->typical_wait_s, 0) + pace * (double)access->bytes;
+		double took_s = access->end_s - access->start_s;
 		/* With no answer to go by, only a request that was given up is known to be late. */
-		bool judged = !isnan(evidence->typical_wait_s) || !call->request->complete;
+		bool judged = !isnan(evidence->typical_wait_s) || !access->request->complete;
 		bool late = judged && took_s > STRAGGLER_FACTOR * due_s &&
-			    took_s > due_s + LEAST_S && call->request->body_bytes_up <= 0;
-		periods_add(&progress, call->start_s, late ? call->start_s + due_s : call->end_s);
+			    took_s > due_s + LEAST_S && access->request->body_bytes_up <= 0;
+		periods_add(&progress, access->start_s,
+			    late ? access->start_s + due_s : access->end_s);
 		if (!late)
 			continue;
-		periods_add(&overdue, call->start_s + due_s, call->end_s);
+		periods_add(&overdue, access->start_s + due_s, access->end_s);
 		found.count++;
-		found.slowest = took_s > longest_s ? call : found.slowest;
+		found.slowest = took_s > longest_s ? access : found.slowest;
 		longest_s = fmax(longest_s, took_s);
 	}
 	/* A client that is busy computing makes its own responses late. */
@@ -65,13 +68,16 @@ static void add_other_phases(const struct evidence *evidence, struct periods *pe
 static double find_idle_s(const struct evidence *evidence, struct period *longest)
 {
 	scoped_periods struct periods gaps = { 0 }, explained = { 0 };
-	const struct call *calls = evidence->calls.items;
+	const struct access *requests = evidence->requests.items;
 	bool hung = evidence->result->status == STATUS_TIMEOUT;
 	double idle_s = 0;
-	periods_add(&gaps, calls->start_s,
-		    hung ? evidence->result->total_s : calls[evidence->calls.count - 1].start_s);
-	array_each(call, &evidence->calls)
-		periods_add(&explained, call->start_s, fmax(call->end_s, call->retry_s));
+	periods_add(&gaps, requests->start_s,
+		    hung ? evidence->result->total_s
+			 : requests[evidence->requests.count - 1].start_s);
+	array_each(access, &evidence->requests)
+		periods_add(&explained, access->start_s, fmax(access->end_s, access->retry_s));
+	array_each(access, &evidence->file_accesses)
+		periods_add(&explained, access->start_s, access->end_s);
 	add_other_phases(evidence, &explained);
 	periods_subtract(&gaps, &explained);
 	array_each(gap, &gaps) {
@@ -88,7 +94,7 @@ static void describe_stragglers(const struct evidence *evidence, const struct st
 {
 	buffer_printf(message, "%s straggler%s held up the run: %s %s %s",
 		      format_count(found->count).text, plural(found->count),
-		      call_path(found->slowest).text,
+		      short_name(found->slowest).text,
 		      found->slowest->request->complete ? "took" : "was given up after",
 		      format_seconds(found->slowest->end_s - found->slowest->start_s).text);
 	if (!isnan(evidence->typical_wait_s))
@@ -99,7 +105,7 @@ static void describe_stragglers(const struct evidence *evidence, const struct st
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	struct period longest = { 0 };
-	if (!evidence->calls.count)
+	if (!evidence->requests.count)
 		return;
 	struct stragglers stragglers = find_stragglers(evidence);
 	double idle_s = find_idle_s(evidence, &longest), lost_s = stragglers.lost_s + idle_s;
@@ -107,15 +113,17 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		return;
 	bool by_stragglers = stragglers.slowest && stragglers.lost_s >= idle_s;
 	claim->seconds_lost = lost_s;
-	if (by_stragglers)
+	if (by_stragglers) {
+		claim_cite(claim, stragglers.slowest);
 		describe_stragglers(evidence, &stragglers, &claim->message);
-	else
+	} else {
 		buffer_printf(&claim->message,
 			      "Nothing was in flight for as long as %s, from %s into the run, %s",
 			      format_seconds(longest.end_s - longest.start_s).text,
 			      format_seconds(longest.start_s).text,
 			      isnan(evidence->cpu_s) ? "though the client may have been computing"
 						     : "and CPU time does not explain it");
+	}
 	buffer_printf(
 		&claim->message, "; about %s lost. %s", format_seconds(lost_s).text,
 		by_stragglers

@@ -20,19 +20,19 @@ struct shares {			/* Of the measured time. */
 static double round_trips_s(const struct evidence *evidence)
 {
 	double total_s = 0;
-	array_each(call, &evidence->calls)
-		if (call->end_s > call->start_s)
-			total_s += call->share_s *
-				   fmin(call->wait_s, fmax(evidence->least_wait_s, 0)) /
-				   (call->end_s - call->start_s);
+	array_each(access, &evidence->requests)
+		if (access->end_s > access->start_s)
+			total_s += access->share_s *
+				   fmin(access->wait_s, fmax(evidence->least_wait_s, 0)) /
+				   (access->end_s - access->start_s);
 	return total_s;
 }
 
 static double paused_s(const struct evidence *evidence)
 {
 	scoped_periods struct periods pauses = { 0 };
-	array_each(call, &evidence->calls)
-		periods_add(&pauses, call->end_s, call->retry_s);
+	array_each(access, &evidence->requests)
+		periods_add(&pauses, access->end_s, access->retry_s);
 	return periods_merge(&pauses);
 }
 
@@ -56,8 +56,10 @@ static struct shares find_shares(const struct evidence *evidence)
 
 	/* A client that computes is slow to read, so its CPU time is not the network's fault. */
 	double cpu_s = fmax(evidence->cpu_s, 0);
-	double silent_s = evidence->in_flight_s - evidence->receiving_s + paused_s(evidence);
-	shares.of[CPU] = (isnan(evidence->cpu_s) ? wall_s - evidence->in_flight_s : cpu_s) / wall_s;
+	double silent_s =
+		evidence->requests.in_flight_s - evidence->receiving_s + paused_s(evidence);
+	shares.of[CPU] =
+		(isnan(evidence->cpu_s) ? wall_s - evidence->requests.in_flight_s : cpu_s) / wall_s;
 	if (!no_link)
 		shares.of[LINK] = fmax(shares.link_used, (evidence->receiving_s - cpu_s) / wall_s);
 	if (!no_latency)
@@ -65,7 +67,7 @@ static struct shares find_shares(const struct evidence *evidence)
 	/* With no link to blame, a body that is slow to come is being waited for too. */
 	if (no_link && !no_latency && fmax(shares.of[CPU], shares.of[LATENCY]) < MINOR)
 		shares.of[LATENCY] =
-			fmax(shares.of[LATENCY], (evidence->in_flight_s - cpu_s) / wall_s);
+			fmax(shares.of[LATENCY], (evidence->requests.in_flight_s - cpu_s) / wall_s);
 	return shares;
 }
 
@@ -137,8 +139,8 @@ static void describe_latency(const struct evidence *evidence, const struct share
 	if (!isnan(evidence->typical_wait_s))
 		buffer_printf(message, ": typically %s each, %s at a time",
 			      format_seconds(evidence->typical_wait_s).text,
-			      format_number(round(evidence->concurrency * 10) / 10).text);
-	buffer_add_text(message, evidence->calls.count > 1
+			      format_number(round(evidence->requests.concurrency * 10) / 10).text);
+	buffer_add_text(message, evidence->requests.count > 1
 					 ? ". Fewer round trips, or more at once, would help."
 					 : ". Only a nearer or quicker server would help.");
 }
@@ -153,7 +155,7 @@ static void (*const describe[BOUND_COUNT])(const struct evidence *evidence,
 /* For a bound that is only the largest of the shares. */
 static const char *caveat(const struct evidence *evidence, const struct shares *shares)
 {
-	if (shares->of[CPU] + evidence->in_flight_s / evidence->wall_s >= DOMINANT)
+	if (shares->of[CPU] + evidence->requests.in_flight_s / evidence->wall_s >= DOMINANT)
 		return " This is only the largest part: no one limit dominates.";
 	return evidence->wall_s < SHORT_S
 		       ? " So short a run shows no clear limit."
@@ -168,8 +170,9 @@ static void check_bound(enum bound bound, const struct evidence *evidence, struc
 	if (choose(&shares, evidence->result->cores) != bound)
 		return;
 	/* Without requests the time may be a disk's or a sleep's, of which nothing is known. */
-	if (!evidence->calls.count && (evidence->wall_s < BRIEF_S || shares.of[bound] < DOMINANT ||
-				       (bound == CPU && isnan(evidence->cpu_s))))
+	if (!evidence->requests.count &&
+	    (evidence->wall_s < BRIEF_S || shares.of[bound] < DOMINANT ||
+	     (bound == CPU && isnan(evidence->cpu_s))))
 		return;
 	describe[bound](evidence, &shares, &claim->message);
 	if (shares.of[bound] < MINOR)

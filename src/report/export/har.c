@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "record/access.h"
 #include "report/emit.h"
 #include "report/export/formats.h"
 
@@ -21,6 +22,7 @@ struct har {
 struct entry {
 	const struct result *result;
 	const struct request *request;
+	enum access_outcome outcome;
 	const struct connection *connection; /* May be NULL. */
 	bool opens_connection;
 };
@@ -170,14 +172,18 @@ static void add_timings(struct buffer *json, const struct entry *entry)
 	double ssl_ms = opened ? milliseconds(opened->handshake_s) : 0;
 	double connect_ms = opened ? milliseconds(opened->connect_s) + ssl_ms : 0;
 	double answered_s = fmin(request->response_start_s, request->end_s);
-	double wait_ms = milliseconds(answered_s - request->start_s);
+	/* A server may answer before the request's last byte is sent. */
+	double sent_s =
+		isnan(request->sent_s) ? request->start_s : fmin(request->sent_s, answered_s);
+	double send_ms = milliseconds(sent_s - request->start_s);
+	double wait_ms = milliseconds(answered_s - sent_s);
 	double receive_ms = milliseconds(request->end_s - answered_s);
 	add_date(json, entry->result, request->start_s - connect_ms / 1e3);
-	emit_number(json, "time", connect_ms + wait_ms + receive_ms);
+	emit_number(json, "time", connect_ms + send_ms + wait_ms + receive_ms);
 	emit_open(json, "timings", '{');
 	emit_number(json, "connect", connect_ms > 0 ? connect_ms : NOT_AVAILABLE);
 	emit_number(json, "ssl", ssl_ms > 0 ? ssl_ms : NOT_AVAILABLE);
-	emit_number(json, "send", 0);
+	emit_number(json, "send", send_ms);
 	emit_number(json, "wait", wait_ms);
 	emit_number(json, "receive", receive_ms);
 	emit_close(json, '}');
@@ -208,6 +214,8 @@ static void add_entry(struct buffer *json, const struct entry *entry)
 		add_connection(json, entry->connection);
 	if (request->phase != UNKNOWN)
 		emit_text(json, "_phase", entry->result->phases.items[request->phase].phase);
+	emit_text(json, "_outcome", outcome_name(entry->outcome));
+	emit_text(json, "_site", request->site);
 	if (!request->exact)
 		emit_text(json, "comment",
 			  "An estimate: the connection could not be read as HTTP.");
@@ -223,9 +231,10 @@ static int add_entries(void *user, const struct result *result, struct error *er
 	struct har *har = user;
 	const struct ledger *ledger = &result->ledger;
 	scoped_free bool *used = xcalloc(ledger->connections.count, sizeof *used);
-	array_each(request, &ledger->requests) {
-		struct entry entry = { result, request };
-		int64_t index = export_find_connection(ledger, request->connection);
+	struct access_cursor cursor = { result, SOURCE_HTTP };
+	for (struct access access; access_next(&cursor, &access);) {
+		struct entry entry = { result, access.request, access.outcome };
+		int64_t index = export_find_connection(ledger, access.request->connection);
 		if (index != UNKNOWN) {
 			entry.connection = &ledger->connections.items[index];
 			entry.opens_connection = !used[index];

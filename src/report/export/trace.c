@@ -1,13 +1,15 @@
 /*
  * Trace events, for Perfetto and chrome://tracing. Each run is a process that starts at time 0,
- * with a thread for its phases and for each connection. Slices on one thread must nest, so requests
- * that overlap on a connection, as in HTTP/2, spill onto more threads.
+ * with a thread for its phases, for each connection, and for its files. Slices on one thread must
+ * nest, so accesses that overlap there, as in HTTP/2, spill onto more threads.
  */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "base/url.h"
+#include "record/access.h"
 #include "record/fields.h"
+#include "record/sweep.h"
 #include "report/emit.h"
 #include "report/export/formats.h"
 
@@ -26,13 +28,15 @@ struct lane {
 };
 
 struct track {
-	const struct connection *connection; /* NULL for the requests that name none. */
+	const struct connection *connection; /* NULL for files, and for requests that name none. */
+	const char *name;		     /* Where there is no connection. */
 	ARRAY(struct lane) lanes;
 };
 
-struct edge {
-	double time_us;
-	int change;
+struct counter {
+	struct trace *trace;
+	const char *name;
+	double until_us; /* Where the last stretch ended; NAN before the first. */
 };
 
 /* Whole, so that a slice that ends where the next starts is never taken to overlap it. */
@@ -119,7 +123,7 @@ static int64_t take_lane(struct trace *trace, struct track *track, double from_u
 	const char *peer = !row ? NULL : row->server_name ? row->server_name : row->peer;
 	scoped_free char *name =
 		row ? xasprintf("connection %" PRId64 " %s", row->connection, text_or_empty(peer))
-		    : xstrdup("requests");
+		    : xstrdup(track->name);
 	double order = (row ? (double)row->connection * LANE_ORDER_SPAN : 1) + (double)count;
 	int64_t thread = add_thread(trace, name, order);
 	*array_push(&track->lanes) = (struct lane){ thread, to_us };
@@ -155,15 +159,16 @@ static char *request_name(const struct request *request)
 	return xasprintf("%s %.*s", request->method, (int)strcspn(path, "?"), path);
 }
 
-static void add_request(struct trace *trace, struct track *track, const struct request *request)
+static void add_request(struct trace *trace, struct track *track, const struct access *access)
 {
-	scoped_free char *name = request_name(request);
-	double from_us = microseconds(request->start_s);
-	double to_us = fmax(microseconds(request->end_s), from_us);
-	double answered_us = microseconds(request->response_start_s);
+	scoped_free char *name = request_name(access->request);
+	double from_us = microseconds(access->start_s), to_us = microseconds(access->end_s);
+	double answered_us = microseconds(access->start_s + access->wait_s);
 	int64_t thread = take_lane(trace, track, from_us, to_us);
 	begin_event(trace, "X", name, thread, from_us, to_us - from_us);
-	emit_fields(&trace->json, request_fields, request, (const char *const[]){ "phase", NULL });
+	emit_fields(&trace->json, request_fields, access->request,
+		    (const char *const[]){ "phase", NULL });
+	emit_text(&trace->json, "outcome", outcome_name(access->outcome));
 	end_event(trace);
 	if (answered_us > from_us && answered_us < to_us) {
 		begin_event(trace, "X", "receiving", thread, answered_us, to_us - answered_us);
@@ -171,47 +176,74 @@ static void add_request(struct trace *trace, struct track *track, const struct r
 	}
 }
 
+static void add_files(struct trace *trace)
+{
+	struct track track = { .name = "files" };
+	struct access_cursor cursor = { trace->result, SOURCE_FILE };
+	for (struct access access; access_next(&cursor, &access);) {
+		scoped_free char *name =
+			xasprintf("%s %s", access_verb(&access), basename(access.name));
+		double from_us = microseconds(access.start_s), to_us = microseconds(access.end_s);
+		int64_t thread = take_lane(trace, &track, from_us, to_us);
+		begin_event(trace, "X", name, thread, from_us, to_us - from_us);
+		emit_text(&trace->json, "path", access.name);
+		emit_number(&trace->json, "offset",
+			    access.offset == UNKNOWN ? NAN : (double)access.offset);
+		emit_number(&trace->json, "bytes", (double)access.bytes);
+		emit_text(&trace->json, "site", access.site);
+		end_event(trace);
+	}
+	array_free(&track.lanes);
+}
+
 static void add_connections(struct trace *trace)
 {
 	const struct ledger *ledger = &trace->result->ledger;
 	size_t count = ledger->connections.count;
 	scoped_free struct track *tracks = xcalloc(count + 1, sizeof *tracks);
+	tracks[0].name = "requests";
 	for (size_t i = 0; i < count; i++) {
 		tracks[i + 1].connection = &ledger->connections.items[i];
 		add_handshakes(trace, &tracks[i + 1]);
 	}
-	array_each(request, &ledger->requests)
-		add_request(trace, &tracks[export_find_connection(ledger, request->connection) + 1],
-			    request);
+	struct access_cursor cursor = { trace->result, SOURCE_HTTP };
+	for (struct access access; access_next(&cursor, &access);) {
+		int64_t index = export_find_connection(ledger, access.request->connection);
+		add_request(trace, &tracks[index + 1], &access);
+	}
 	for (size_t i = 0; i <= count; i++)
 		array_free(&tracks[i].lanes);
 }
 
-static int by_time(const void *a, const void *b)
+static void set_counter(const struct counter *counter, double time_us, int64_t in_flight)
 {
-	const struct edge *left = a, *right = b;
-	return (left->time_us > right->time_us) - (left->time_us < right->time_us);
+	struct trace *trace = counter->trace;
+	begin_event(trace, "C", counter->name, trace->threads, time_us, NAN);
+	emit_number(&trace->json, "in flight", (double)in_flight);
+	end_event(trace);
 }
 
-static void add_concurrency(struct trace *trace)
+static void count_stretch(void *user, double from_us, double to_us, int64_t depth)
 {
-	ARRAY(struct edge) edges = { 0 };
-	array_each(request, &trace->result->ledger.requests)
-		if (request->end_s > request->start_s) {
-			*array_push(&edges) = (struct edge){ microseconds(request->start_s), 1 };
-			*array_push(&edges) = (struct edge){ microseconds(request->end_s), -1 };
-		}
-	array_sort(&edges, by_time);
-	int in_flight = 0;
-	for (size_t i = 0; i < edges.count; i++) {
-		in_flight += edges.items[i].change;
-		if (i + 1 < edges.count && edges.items[i + 1].time_us == edges.items[i].time_us)
-			continue;
-		begin_event(trace, "C", "requests", trace->threads, edges.items[i].time_us, NAN);
-		emit_number(&trace->json, "in flight", in_flight);
-		end_event(trace);
-	}
-	array_free(&edges);
+	struct counter *counter = user;
+	if (from_us > counter->until_us)
+		set_counter(counter, counter->until_us, 0);
+	set_counter(counter, from_us, depth);
+	counter->until_us = to_us;
+}
+
+static void add_concurrency(struct trace *trace, enum access_source source, const char *name)
+{
+	struct counter counter = { trace, name, NAN };
+	struct sweep sweep = { .on_stretch = count_stretch, .user = &counter };
+	struct access_cursor cursor = { trace->result, source };
+	for (struct access access; access_next(&cursor, &access);)
+		if (microseconds(access.end_s) > microseconds(access.start_s))
+			sweep_add(&sweep, microseconds(access.start_s), microseconds(access.end_s),
+				  0);
+	sweep_finish(&sweep);
+	if (sweep.deepest)
+		set_counter(&counter, counter.until_us, 0);
 }
 
 static int add_run(void *user, const struct result *result, struct error *err)
@@ -223,7 +255,9 @@ static int add_run(void *user, const struct result *result, struct error *err)
 	add_name(trace, "process_name", trace->threads + 1, title);
 	add_phases(trace);
 	add_connections(trace);
-	add_concurrency(trace);
+	add_files(trace);
+	add_concurrency(trace, SOURCE_HTTP, "requests");
+	add_concurrency(trace, SOURCE_FILE, "file accesses");
 	return 0;
 }
 

@@ -45,13 +45,7 @@ const hasDetails = (run) => document.getElementById(`details-${run.run_id}`) !==
 function detailsOf(run) {
 	if (run.details || !hasDetails(run)) return run.details;
 	const details = readJson(`details-${run.run_id}`);
-	const requests = unpackRequests(details, run.total_s);
-	const starts = sortedNumbers(requests, (request) => request.start_s);
-	const ends = sortedNumbers(requests, (request) => request.end_s);
-	const end_s = Math.max(run.total_s ?? 0, ends.at(-1) ?? 0);
-	const byConnection = [...requests].sort((a, b) => a.connection - b.connection);
-	const connectionsById = new Map(details.connections?.map((item) => [item.connection, item]));
-	run.details = { ...details, requests, byConnection, connectionsById, starts, ends, end_s };
+	run.details = { ...details, ...unpackLedger(details, run.total_s) };
 	return run.details;
 }
 

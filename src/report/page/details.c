@@ -4,10 +4,13 @@
 #include <sys/param.h>
 
 #include "report/emit.h"
+#include "report/page/byte_depths.h"
 #include "report/page/columns.h"
+#include "report/run_files.h"
 #include "report/sentence.h"
 
-#define MOST_REQUESTS 250000  /* Of one run: with more, the page would be slow to use. */
+#define MOST_FILES 2000
+#define MOST_ACCESSES 250000  /* Of one run: with more, the page would be slow to use. */
 #define MOST_CONNECTIONS 2000 /* That a run describes; its requests may use more. */
 #define MOST_MISFITS 10 /* Then the page is as good as full, and no more ledgers are loaded. */
 
@@ -42,23 +45,36 @@ static void rank_runs(struct queue *queue, const struct scope *scope)
 		enqueue(queue, *run_id);
 }
 
-/* With the first `count` of its requests. */
-static void emit_ledger(struct buffer *out, const struct ledger *ledger, size_t count)
+static void emit_files(struct buffer *out, const struct ledger *ledger)
+{
+	size_t count;
+	scoped_free const struct file **files = data_files_by_bytes(ledger, &count);
+	if (!count)
+		return;
+	emit_number(out, "all_files", (double)count);
+	emit_open(out, "files", '[');
+	for (size_t i = 0; i < MIN(count, MOST_FILES); i++) {
+		emit_open(out, NULL, '{');
+		emit_fields(out, file_fields, files[i], (const char *const[]){ "is_code", NULL });
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}
+
+static void emit_connections(struct buffer *out, const struct ledger *ledger)
 {
 	static const char *const unused[] = { "local",		"packets_down",
 					      "packets_up",	"frame_bytes_down",
 					      "frame_bytes_up", NULL };
 	size_t connections = MIN(ledger->connections.count, MOST_CONNECTIONS);
-	emit_number(out, "all_requests", (double)ledger->requests.count);
 	emit_number(out, "all_connections", (double)ledger->connections.count);
 	emit_record_array(out, "connections", connection_fields, ledger->connections.items,
 			  connections, sizeof(struct connection), unused);
-	columns_emit(out, ledger->requests.items, count);
 }
 
-static void emit_details(struct buffer *out, const struct result *result, size_t request_count)
+/* All but the accesses, which may have to be cut. Leaves the object open. */
+static void begin_details(struct buffer *out, const struct result *result)
 {
-	buffer_set_length(out, 0);
 	emit_open(out, NULL, '{');
 	emit_text(out, "command", result->command);
 	emit_text(out, "origin", result->origin);
@@ -75,20 +91,35 @@ static void emit_details(struct buffer *out, const struct result *result, size_t
 	emit_records(out, "stacks", stack_fields, &result->stacks, NULL);
 	emit_records(out, "metrics", metric_fields, &result->metrics, NULL);
 	emit_records(out, "info", info_fields, &result->info, NULL);
-	emit_ledger(out, &result->ledger, request_count);
+	emit_connections(out, &result->ledger);
+	emit_files(out, &result->ledger);
+	emit_number(out, "all_accesses", (double)access_count_made(result, SOURCE_ANY));
+}
+
+static void end_details(struct buffer *out, size_t begun_bytes, const struct access_list *accesses,
+			size_t count)
+{
+	buffer_set_length(out, begun_bytes);
+	columns_emit(out, accesses, count);
 	emit_close(out, '}');
 }
 
-/* A run that no page could hold whole keeps as many of its first requests as there is room for. */
+/* A run that no page could hold whole keeps as many of its first accesses as there is room for. */
 static bool fit_details(struct buffer *json, const struct result *result, size_t room_bytes)
 {
-	size_t count = MIN(result->ledger.requests.count, MOST_REQUESTS);
-	emit_details(json, result, count);
+	scoped_access_list struct access_list accesses = { 0 };
+	struct access_cursor cursor = { result, SOURCE_ANY };
+	for (struct access access; accesses.count < MOST_ACCESSES && access_next(&cursor, &access);)
+		*array_push(&accesses) = access;
+	begin_details(json, result);
+	byte_depths_emit(json, &accesses);
+	size_t begun_bytes = json->length, count = accesses.count;
+	end_details(json, begun_bytes, &accesses, count);
 	if (json->length <= MOST_DETAIL_BYTES)
 		return json->length <= room_bytes;
 	while (json->length > room_bytes && count && room_bytes > MOST_DETAIL_BYTES / 2) {
 		count = (size_t)(0.95 * (double)count * (double)room_bytes / (double)json->length);
-		emit_details(json, result, count);
+		end_details(json, begun_bytes, &accesses, count);
 	}
 	return json->length <= room_bytes;
 }

@@ -1,7 +1,7 @@
-// Paints the timeline's canvases, which stay quick with hundreds of thousands of requests.
+// Paints the timeline's canvases, which stay quick with hundreds of thousands of accesses.
 
 const GUTTER = 72; // Left of the plot, for labels.
-const BAND = 22; // Above the requests, for the names of the phases.
+const BAND = 22; // Above the accesses, for the names of the phases.
 const TALLEST_ROW = 16;
 
 // One canvas over the view's stretch of time, cleared and sized to the screen's pixels.
@@ -73,17 +73,25 @@ function paintPhases(plot, run) {
 	});
 }
 
-// Labels each connection's rows, and draws its handshakes before its first request in view.
-function paintConnections(plot, details, rows, rowHeight) {
+// Of a file's name, as much of the end as fits in the gutter.
+function laneLabel(plot, { isFile, lane, name }) {
+	if (!isFile) return `conn ${lane}`;
+	let label = name.slice(name.lastIndexOf("/") + 1).slice(-24);
+	while (plot.pen.measureText(label).width > GUTTER - 10) label = `…${label.slice(2)}`;
+	return label;
+}
+
+// Labels the rows of each connection and file, and draws a connection's handshakes on its first.
+function paintLanes(plot, details, rows, rowHeight) {
 	let free = BAND;
 	for (let first = 0, end; first < rows.length; first = end) {
-		const id = rows[first].connection;
-		for (end = first; rows[end]?.connection === id;) end++;
+		const id = rows[first].lane;
+		for (end = first; rows[end]?.lane === id;) end++;
 		const [top, height] = [BAND + first * rowHeight, (end - first) * rowHeight];
 		if (height >= 7) plot.ink("grid").fillRect(GUTTER - 6, Math.round(top), plot.width, 1);
 		const middle = top + Math.max(height, 8) / 2;
 		if (middle - 6 >= free || first === 0) {
-			plot.label(`conn ${id}`, GUTTER - 8, middle, "right");
+			plot.label(laneLabel(plot, rows[first]), GUTTER - 8, middle, "right");
 			free = middle + 9;
 		}
 		const connection = details.connectionsById.get(id);
@@ -103,8 +111,8 @@ function paintBars(plot, rows, rowHeight, ink, from, to) {
 	const pen = plot.ink(ink);
 	const height = barHeight(rowHeight);
 	let [left, right, top] = [0, 0, -1];
-	rows.forEach((request, row) => {
-		const [from_s, to_s] = [from(request), to(request)];
+	rows.forEach((access, row) => {
+		const [from_s, to_s] = [from(access), to(access)];
 		if (!(to_s >= plot.view.from_s && from_s <= plot.view.to_s)) return;
 		const x = Math.min(plot.x(from_s), plot.width - 1.5);
 		const end = Math.max(plot.x(to_s), x + 1.5);
@@ -133,31 +141,31 @@ function paintCrashes(plot, run) {
 	}
 }
 
-// Each request in view has a row, so zooming in also makes the rows taller. Returns the layout.
-function paintWaterfall(plot, run, colour, byConnection) {
+// Each access in view has a row, so zooming in also makes the rows taller. Returns the layout.
+function paintWaterfall(plot, run, colour, byLane) {
 	const { details } = run;
 	const { from_s, to_s } = plot.view;
-	const all = byConnection ? details.byConnection : details.requests;
-	const rows = all.filter((request) => request.end_s >= from_s && request.start_s <= to_s);
+	const all = byLane ? details.byLane : details.accesses;
+	const rows = all.filter((access) => access.end_s >= from_s && access.start_s <= to_s);
 	const rowHeight = Math.min(TALLEST_ROW, (plot.height - BAND - 4) / rows.length);
 	paintPhases(plot, run);
 	plot.gridLines(BAND);
-	if (byConnection) paintConnections(plot, details, rows, rowHeight);
-	const start = (request) => request.start_s;
-	const end = (request) => request.end_s;
+	if (byLane) paintLanes(plot, details, rows, rowHeight);
+	const start = (access) => access.start_s;
+	const end = (access) => access.end_s;
 	paintBars(plot, rows, rowHeight, `${colour}-wait`, start, end);
 	paintBars(
 		plot,
 		rows,
 		rowHeight,
 		colour,
-		(r) => (isKnown(r.wait_s) && !r.failed ? r.answer_s : NaN),
+		(r) => ((r.isFile || isKnown(r.wait_s)) && !r.failed ? r.answer_s : NaN),
 		end,
 	);
 	paintBars(plot, rows, rowHeight, "bad", (r) => (r.failed ? r.start_s : NaN), end);
 	paintCrashes(plot, run);
 	if (!rows.length)
-		plot.label("No requests here", (GUTTER + plot.width) / 2, plot.height / 2, "center");
+		plot.label("Nothing here", (GUTTER + plot.width) / 2, plot.height / 2, "center");
 	return { rows, rowHeight };
 }
 

@@ -1,62 +1,75 @@
-// The tables of a run's requests and connections.
+// The tables of a run's requests, file accesses, files and connections.
 
 const FILTER_DELAY_MS = 100;
 
+function targetColumn(title, details) {
+	const cell = (access) => [span("dim", access.verb), " ", shortName(access.name, details)];
+	return { title, key: (access) => access.name, cell, classes: "url" };
+}
+
+const rangeColumn = () =>
+	numberColumn("range", (access) => access.range_start, (_, access) => rangeText(access), "minor");
+
 function requestColumns(details) {
 	const about = (format) => (value, request) => signed(request.exact ? "" : "~", format(value));
-	const status = (value, request) => {
-		const ignoredRange = value === 200 && isKnown(request.range_start);
-		return span(value >= 400 ? "bad" : ignoredRange ? "warn" : "", formatCount(value));
-	};
-	const took = (_, request) => span(request.complete ? "" : "bad", outcomeText(request));
-	const target = (request) => [span("dim", request.method), " ", shortUrl(request.url, details)];
+	const status = (value, request) =>
+		span(request.failed ? "bad" : request.range_ignored ? "warn" : "", formatCount(value));
+	const took = (_, request) =>
+		span(request.ending && request.failed ? "bad" : "", outcomeText(request));
 	return [
 		numberColumn("#", (request) => request.seq, formatCount, "dim id"),
 		numberColumn("sent", (request) => request.start_s, formatSeconds, "minor"),
-		{ title: "request", key: (request) => request.url, cell: target, classes: "url" },
-		numberColumn(
-			"range",
-			(request) => request.range_start,
-			(_, request) => rangeText(request),
-			"minor",
-		),
+		targetColumn("request", details),
+		rangeColumn(),
 		numberColumn("status", (request) => request.http_status, status),
-		numberColumn("body", (request) => request.body_bytes, about(formatBytes)),
+		numberColumn("body", (request) => request.bytes, about(formatBytes)),
 		numberColumn("waited", (request) => request.wait_s, about(formatSeconds), "minor"),
 		{ ...numberColumn("took", (request) => request.took_s, took), optional: false },
-		numberColumn("conn", (request) => request.connection, formatCount, "spare"),
+		numberColumn("conn", (request) => request.lane, formatCount, "spare"),
 		textColumn("phase", (request) => request.phase, "spare"),
+		textColumn("line", (request) => request.site, "spare"),
 		textColumn("cache", (request) => request.cache, "spare"),
 	];
 }
 
+function fileAccessColumns(details) {
+	return [
+		numberColumn("#", (access) => access.seq, formatCount, "dim id"),
+		numberColumn("began", (access) => access.start_s, formatSeconds, "minor"),
+		targetColumn("access", details),
+		rangeColumn(),
+		numberColumn("size", (access) => access.bytes, formatBytes),
+		numberColumn("took", (access) => access.took_s, formatSeconds),
+		textColumn("phase", (access) => access.phase, "spare"),
+		textColumn("line", (access) => access.site, "spare"),
+	];
+}
+
 // Returns the section, and `follow(view)`, which narrows it to a stretch of time.
-function requestList(details) {
-	const table = new Table("Requests", requestColumns(details), details.requests, 15);
+function accessList(title, hint, columns, accesses) {
+	const table = new Table(title, columns, accesses, 15);
 	let view = { from_s: -Infinity, to_s: Infinity };
 	let timer;
 	const apply = () => {
 		const text = search.value.trim();
-		const isStatus = /^[1-5]\d\d$/.test(text);
-		const matches = (request) =>
-			isStatus ? request.http_status === Number(text) : (request.url ?? "").includes(text);
+		const isStatus = !accesses[0].isFile && /^[1-5]\d\d$/.test(text);
+		const matches = (access) =>
+			isStatus ? access.http_status === Number(text) : (access.name ?? "").includes(text);
 		table.filter(
-			(request) =>
-				request.end_s >= view.from_s && request.start_s <= view.to_s && matches(request),
+			(access) => access.end_s >= view.from_s && access.start_s <= view.to_s && matches(access),
 		);
 	};
 	const applySoon = () => {
 		clearTimeout(timer);
 		timer = setTimeout(apply, FILTER_DELAY_MS);
 	};
-	const hint = "Filter by URL or status";
 	const search = html("input", {
 		type: "search",
 		placeholder: hint,
 		"aria-label": hint,
 		oninput: applySoon,
 	});
-	const element = section("Requests", "Those in the waterfall's view", table.element);
+	const element = section(title, "Those in the waterfall's view", table.element);
 	element.firstChild.append(search);
 	return {
 		element,
@@ -65,6 +78,41 @@ function requestList(details) {
 			applySoon();
 		},
 	};
+}
+
+// One for each source that the run has.
+function accessLists(details) {
+	const { requests, fileAccesses } = details;
+	return [
+		requests.length > 0 &&
+			accessList("Requests", "Filter by URL or status", requestColumns(details), requests),
+		fileAccesses.length > 0 &&
+			accessList("File accesses", "Filter by path", fileAccessColumns(details), fileAccesses),
+	].filter(Boolean);
+}
+
+function filesSection({ files, all_files }) {
+	if (!files) return undefined;
+	// A column of nothing but zeros is left out.
+	const column = (title, key, format, classes) =>
+		numberColumn(title, (file) => file[key] || undefined, format, classes);
+	const columns = [
+		textColumn("file", (file) => file.path, "url"),
+		column("opens", "opens", formatCount, "spare"),
+		column("failed opens", "failed_opens", formatCount, "spare"),
+		column("reads", "reads", formatCount),
+		column("read", "bytes_read", formatBytes),
+		column("distinct", "distinct_bytes_read", formatBytes, "minor"),
+		column("writes", "writes", formatCount, "minor"),
+		column("written", "bytes_written", formatBytes, "minor"),
+		column("time", "io_s", formatSeconds, "minor"),
+		textColumn("note", (file) => (file.mapped ? "mapped" : undefined), "spare"),
+	];
+	const which =
+		files.length < all_files
+			? `The busiest ${formatCount(files.length)} of ${formatCount(all_files)}, in the whole run`
+			: "In the whole run";
+	return section("Data files", which, new Table("Data files", columns, files, 8).element);
 }
 
 function connectionsSection({ connections, all_connections }) {

@@ -107,16 +107,17 @@ function processSection(run, details) {
 	);
 }
 
-function networkSections(run, details) {
+function accessSections(run, details) {
 	if (!details.count)
 		return remark(
 			run.attribution ? "No requests were seen." : "No requests were captured for this run.",
 		);
-	const list = requestList(details);
+	const lists = accessLists(details);
+	const follow = (view) => lists.forEach((list) => list.follow(view));
 	return [
-		section("Waterfall", undefined, new Timeline([run], list.follow).element),
+		section("Waterfall", undefined, new Timeline([run], follow).element),
 		byteMapSection(details),
-		list.element,
+		lists.map((list) => list.element),
 	];
 }
 
@@ -138,7 +139,8 @@ function runView(run) {
 			findings.length > 0 && section("Findings", undefined, div("list", findings)),
 			details && [
 				stacksSection(details),
-				networkSections(run, details),
+				accessSections(run, details),
+				filesSection(details),
 				connectionsSection(details),
 				phasesSection(run, details),
 				processSection(run, details),

@@ -5,9 +5,9 @@ const SHORTEST_VIEW_S = 20e-6;
 const LEAST_DRAG = 5; // In pixels; less is a click.
 
 const STRIPS = [
-	{ title: "Requests in flight", bins: concurrencyBins, binWidth: 1, format: formatCount },
+	{ title: "In flight", bins: concurrencyBins, binWidth: 1, format: formatCount },
 	{
-		title: "Throughput, each body spread evenly over its arrival",
+		title: "Throughput, with the bytes of each read spread evenly over their arrival",
 		bins: throughputBins,
 		binWidth: 8,
 		format: formatRate,
@@ -25,25 +25,24 @@ const TIMELINE_KEYS = {
 	ArrowDown: (timeline, lane) => timeline.step(lane, 1),
 };
 
-function requestTip(request, details) {
-	const about = request.exact ? "" : "~";
+const hasFiles = (details) => details.fileAccesses.length > 0;
+
+function accessTip(access, details) {
+	const about = access.exact ? "" : "~";
+	const status = [access.http_status, access.protocol, access.cache && `cache ${access.cache}`];
 	return [
-		html("strong", null, joined([request.method, shortUrl(request.url, details)], " ")),
+		html("strong", null, joined([access.verb, shortName(access.name, details)], " ")),
 		facts("pairs", [
-			["request", `${formatCount(request.seq)}, on connection ${request.connection}`],
-			["range", rangeText(request)],
-			[
-				"status",
-				joined([
-					request.http_status,
-					request.protocol,
-					request.cache && `cache ${request.cache}`,
-				]),
-			],
-			["body", signed(about, formatBytes(request.body_bytes))],
-			["sent", formatSeconds(request.start_s)],
-			["waited", signed(about, formatSeconds(request.wait_s))],
-			["took", outcomeText(request)],
+			access.isFile
+				? ["file access", formatCount(access.seq)]
+				: ["request", `${formatCount(access.seq)}, on connection ${access.lane}`],
+			["range", rangeText(access)],
+			["status", joined(status)],
+			[access.isFile ? "size" : "body", signed(about, formatBytes(access.bytes))],
+			[access.isFile ? "began" : "sent", formatSeconds(access.start_s)],
+			["waited", signed(about, formatSeconds(access.wait_s))],
+			["took", outcomeText(access)],
+			["line", access.site],
 		]),
 	];
 }
@@ -51,7 +50,7 @@ function requestTip(request, details) {
 class Timeline {
 	#lanes;
 	#end_s;
-	#byConnection = true;
+	#byLane = true;
 	#pending = false;
 	#axis = html("canvas", { class: "axis", "aria-hidden": "true" });
 	#strips = STRIPS.map(({ title }) =>
@@ -141,7 +140,7 @@ class Timeline {
 			style: { height: `${height + BAND + 4}px` },
 			tabindex: 0,
 			role: "application",
-			"aria-label": `Waterfall of run ${run.run_id}. Plus and minus zoom, left and right pan, up and down read the requests.`,
+			"aria-label": `Waterfall of run ${run.run_id}. Plus and minus zoom, left and right pan, up and down read the rows.`,
 			onpointermove: point,
 			onpointerdown: point,
 			onpointerleave: (event) => event.pointerType === "touch" || this.#unpoint(),
@@ -162,7 +161,7 @@ class Timeline {
 		this.#cursor.hidden = false;
 		this.#cursor.style.top = `${lane.canvas.offsetTop + BAND + row * lane.rowHeight - 1}px`;
 		this.#cursor.style.height = `${barHeight(lane.rowHeight) + 2}px`;
-		showTip(x, y, requestTip(lane.rows[row], lane.run.details));
+		showTip(x, y, accessTip(lane.rows[row], lane.run.details));
 	}
 
 	#unpoint() {
@@ -219,17 +218,17 @@ class Timeline {
 		const all = this.#lanes.map((lane) => lane.run.details).filter((details) => details.count);
 		const fit = () =>
 			this.show(
-				least(all.map(({ starts }) => starts[0])),
-				greatest(all.map(({ ends }) => ends.at(-1))),
+				least(all.map(({ accesses }) => accesses[0].start_s)),
+				greatest(all.map(({ last_s }) => last_s)),
 			);
 		const orders = [
-			[true, "by connection"],
-			[false, "in the order sent"],
+			[true, all.some(hasFiles) ? "by connection or file" : "by connection"],
+			[false, "in order of time"],
 		];
 		return div(
 			"toolbar",
-			chooser("Rows", orders, true, (byConnection) => {
-				this.#byConnection = byConnection;
+			chooser("Rows", orders, true, (byLane) => {
+				this.#byLane = byLane;
 				this.#paint();
 			}),
 			this.#range,
@@ -239,7 +238,7 @@ class Timeline {
 				button("›", "Later", () => this.pan(0.4)),
 				button("−", "Zoom out", () => this.zoom(2)),
 				button("+", "Zoom in", () => this.zoom(0.5)),
-				button("Fit", "Fit the requests", fit),
+				button("Fit", "Fit the rows", fit),
 				button("All", "All of the run", () => this.reset()),
 			),
 		);
@@ -253,7 +252,7 @@ class Timeline {
 		paintAxis(new Plot(this.#axis, this.view));
 		for (const lane of this.#lanes) {
 			const plot = new Plot(lane.canvas, this.view);
-			Object.assign(lane, paintWaterfall(plot, lane.run, lane.colour, this.#byConnection));
+			Object.assign(lane, paintWaterfall(plot, lane.run, lane.colour, this.#byLane));
 		}
 		const sign = this.#lanes.some((lane) => lane.run.sign) ? "~" : "";
 		STRIPS.forEach((strip, index) => {
@@ -279,17 +278,19 @@ function laneTitle({ run, colour }) {
 }
 
 function timelineFooter(runs) {
-	const failed = runs.some((run) => run.details.requests.some((request) => request.failed));
+	const failed = runs.some((run) => run.details.accesses.some((access) => access.failed));
+	const network = runs.some((run) => run.details.requests.length > 0);
+	const files = runs.some((run) => hasFiles(run.details));
 	const both = runs.length > 1 ? " both" : "";
-	const cut = runs.filter(({ details }) => details.count < details.all_requests);
+	const cut = runs.filter(({ details }) => details.count < details.all_accesses);
 	return [
 		div(
 			"toolbar",
 			legend([
-				["setup", "connecting"],
-				[`wait${both}`, "waiting"],
-				[`first${both}`, "receiving"],
-				failed && ["failed", "error or cut short"],
+				network && ["setup", "connecting"],
+				network && [`wait${both}`, "waiting"],
+				[`first${both}`, joined([network && "receiving", files && "reading or writing a file"], ", or ")],
+				failed && ["failed", "failed"],
 			]),
 			span("dim hint", "Drag to zoom · keys + − ← → ↑ ↓ 0"),
 		),
@@ -298,7 +299,7 @@ function timelineFooter(runs) {
 				"p",
 				{ class: "warn" },
 				`Only the first ${formatCount(details.count)} of run ${run_id}'s ` +
-					`${formatCount(details.all_requests)} requests fit in this page.`,
+					`${formatCount(details.all_accesses)} requests and file accesses are in this page.`,
 			),
 		),
 	];

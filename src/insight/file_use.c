@@ -1,0 +1,166 @@
+#include "insight/file_use.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+
+#define SLOWEST_DECODING_S 1e-6 /* For a stored byte: gzip, on data that shrank 200-fold. */
+#define MEASURED_SHARE 0.95	/* Of the reads without rows, for all to count as measured. */
+
+double pause_after_s(const struct access_list *list, const struct access *access)
+{
+	bool is_last = access + 1 == list->items + list->count;
+	return is_last ? 0 : fmax(access[1].start_s - access->end_s, 0);
+}
+
+static bool continues(const struct access *before, const struct access *after)
+{
+	return before->object == after->object && before->bytes == after->bytes &&
+	       after->offset - before->offset == before->bytes;
+}
+
+/* Compressed chunks differ in size, where a buffer takes one equal piece after another. */
+static double decoding_s(const struct access_list *list, const struct access *access)
+{
+	double pause_s = pause_after_s(list, access);
+	if (!pause_s || continues(access, access + 1) ||
+	    (access > list->items && continues(access - 1, access)))
+		return 0;
+	return fmin(pause_s, SLOWEST_DECODING_S * (double)access->bytes);
+}
+
+static void add_rows(struct file_uses *uses, const struct result *result,
+		     const struct access_list *accesses, const struct extents *extents)
+{
+	double all_s = 0, cpu_s = result->figures.user_s + result->figures.system_s;
+	array_each(access, accesses)
+		all_s += access->kind == ACCESS_READ ? decoding_s(accesses, access) : 0;
+	double on_core = all_s > cpu_s ? cpu_s / all_s : 1;
+	array_each(access, accesses) {
+		struct file_use *use = &uses->items[access->object];
+		if (access->kind != ACCESS_READ)
+			continue;
+		use->reads++;
+		use->bytes += access->bytes;
+		use->reading_s += access->share_s;
+		use->decoding_s += on_core * decoding_s(accesses, access);
+		use->pauses_s += pause_after_s(accesses, access);
+	}
+	array_each(extent, extents) {
+		const struct access *access = extent->access;
+		struct file_use *use = &uses->items[access->object];
+		int64_t bytes = extent_repeated_bytes(extent);
+		if (!bytes)
+			continue;
+		use->repeated_bytes += bytes;
+		use->largest_repeat_bytes = MAX(use->largest_repeat_bytes, access->bytes);
+		use->repeated_s += (access->share_s + on_core * decoding_s(accesses, access)) *
+				   (double)bytes / (double)access->bytes;
+	}
+}
+
+/* Leaves in `later` what the rows of all phases lack of the totals, and returns those reads. */
+static int64_t find_later(struct file_uses *uses, const struct result *result)
+{
+	struct access_cursor cursor = { result, SOURCE_FILE };
+	struct access access;
+	int64_t reads = 0;
+	array_each(use, uses)
+		if (!use->file->is_code) {
+			use->later.reads = MAX(use->file->reads, 0);
+			use->later.bytes = MAX(use->file->bytes_read, 0);
+			use->later.reading_s = fmax(use->file->io_s, 0);
+		}
+	while (access_next(&cursor, &access)) {
+		struct file_use *use = &uses->items[access.object];
+		use->later.reads -= access.kind == ACCESS_READ;
+		use->later.bytes -= access.kind == ACCESS_READ ? access.bytes : 0;
+		use->later.reading_s -= access.end_s - access.start_s;
+	}
+	array_each(use, uses)
+		reads += MAX(use->later.reads, 0);
+	return reads;
+}
+
+/* The later reads are taken to have been decoded at the pace of those that have rows. */
+static void add_later(struct file_use *use)
+{
+	const struct file *file = use->file;
+	double pace_s = use->bytes ? use->decoding_s / (double)use->bytes : 0;
+	double later_decoding_s = pace_s * (double)use->later.bytes;
+	/* Any new bytes that the measured rows do not account for may have come later. */
+	int64_t new_bytes = file->distinct_bytes_read - (use->bytes - use->repeated_bytes);
+	if (file->distinct_bytes_read != UNKNOWN && file->writes <= 0 &&
+	    use->later.bytes > MAX(new_bytes, 0)) {
+		int64_t repeated_bytes = use->later.bytes - MAX(new_bytes, 0);
+		use->repeated_bytes += repeated_bytes;
+		use->repeated_s += (use->later.reading_s + later_decoding_s) *
+				   (double)repeated_bytes / (double)use->later.bytes;
+	}
+	use->reads += use->later.reads;
+	use->bytes += use->later.bytes;
+	use->reading_s += use->later.reading_s;
+	use->decoding_s += later_decoding_s;
+}
+
+/* Totals add up the time of threads that read at once, which no run can lose more than all of. */
+static void fit_into(struct file_uses *uses, double wall_s)
+{
+	double all_s = 0;
+	array_each(use, uses)
+		all_s += use->reading_s + use->decoding_s;
+	if (all_s <= wall_s)
+		return;
+	array_each(use, uses) {
+		use->reading_s *= wall_s / all_s;
+		use->decoding_s *= wall_s / all_s;
+		use->repeated_s *= wall_s / all_s;
+	}
+}
+
+void file_uses_gather(struct file_uses *uses, const struct result *result,
+		      const struct access_list *accesses, const struct extents *extents)
+{
+	array_each(file, &result->ledger.files)
+		array_push(uses)->file = file;
+	if (!uses->count)
+		return;
+	add_rows(uses, result, accesses, extents);
+	int64_t later_reads = find_later(uses, result), measured = result->figures.file_reads;
+	array_each(use, uses)
+		measured -= use->reads;
+	uses->rows_stopped = later_reads > 0 && measured > 0;
+	bool totals_apply = (double)measured >= MEASURED_SHARE * (double)later_reads;
+	array_each(use, uses) {
+		use->later.reading_s = fmax(use->later.reading_s, 0);
+		if (totals_apply && use->later.reads > 0)
+			add_later(use);
+		else
+			memset(&use->later, 0, sizeof use->later);
+	}
+	fit_into(uses, result->figures.wall_s);
+}
+
+/* A chunk's key is its numbers: 0.3.1, or 0/3/1 in folders. */
+static bool names_chunk(const char *path)
+{
+	const char *end = path + strlen(path), *start = end;
+	while (start > path && strchr("0123456789./", start[-1]))
+		start--;
+	const char *key = strchr(start, '/');
+	return key && key[1] && (strpbrk(key + 1, "./") || (key > path && key[-1] == 'c'));
+}
+
+enum file_format file_format_of(const char *path)
+{
+	static const char *const hdf5[] = { ".h5",  ".hdf5", ".hdf", ".he5", ".h5ad",
+					    ".nwb", ".nxs",  ".cxi", ".nc4" };
+	static const char *const zarr[] = { "/.zarray", "/.zattrs", "/.zgroup", "/zarr.json" };
+	for (size_t i = 0; i < ARRAY_LENGTH(hdf5); i++)
+		if (text_ends_with(path, hdf5[i]))
+			return FORMAT_HDF5;
+	for (size_t i = 0; i < ARRAY_LENGTH(zarr); i++)
+		if (text_ends_with(path, zarr[i]))
+			return FORMAT_ZARR;
+	return strstr(path, ".zarr/") || names_chunk(path) ? FORMAT_ZARR : FORMAT_OTHER;
+}

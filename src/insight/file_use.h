@@ -1,0 +1,44 @@
+/*
+ * What the measured part of a run read from each data file, and what that cost.
+ *
+ * A read from the page cache takes little time itself: what a needless chunk costs is its
+ * decompression, which happens before the next read. So the pause after a read is put down to
+ * decoding it, unless it only refilled a buffer. The program's own work on the data is in that
+ * pause too, which makes it an upper bound; it is kept within the slowest decoding and the CPU
+ * time.
+ *
+ * Past their limit, accesses have no rows. Each file's totals then stand in for them, if those
+ * reads were in what is measured.
+ */
+#pragma once
+
+#include "record/extents.h"
+
+struct file_use {
+	const struct file *file;
+	int64_t reads, bytes, repeated_bytes; /* All zero for a file of code. */
+	int64_t largest_repeat_bytes;	      /* The size of the largest read that repeated any. */
+	double reading_s, decoding_s;
+	double repeated_s; /* The repeated bytes' part of those two. */
+	double pauses_s;   /* From each read to the next access. */
+	struct {	   /* The part of the above that has no rows. */
+		int64_t reads, bytes;
+		double reading_s;
+	} later;
+};
+
+struct file_uses { /* One for each of the ledger's files, so an access's `object` is an index. */
+	struct file_use *items;
+	size_t count, capacity;
+	bool rows_stopped; /* Some of the measured reads have no rows. */
+};
+
+/* `accesses` are the measured ones of files, and `extents` their good reads. */
+void file_uses_gather(struct file_uses *uses, const struct result *result,
+		      const struct access_list *accesses, const struct extents *extents);
+
+/* Until the list's next access starts; 0 for the last. */
+double pause_after_s(const struct access_list *list, const struct access *access);
+
+enum file_format { FORMAT_OTHER, FORMAT_HDF5, FORMAT_ZARR };
+enum file_format file_format_of(const char *path); /* By its name alone. */
