@@ -1,7 +1,7 @@
 /* The worker's side of the kernel's map of the run's flows. */
 #pragma once
 
-#include "capture/dissector.h"
+#include "capture/packets/dissector.h"
 
 /* CASE_HAS_SOURCE and CASE_HAS_DESTINATION; 0 if the kernel does not say. */
 unsigned flow_lookup_ends(int map_fd, const struct flow_ends *flow);

@@ -1,15 +1,12 @@
 #include "capture/live/live.h"
 
-#include <errno.h>
 #include <pcap/sll.h>
 #include <pthread.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/ledger/key_follower.h"
 #include "capture/live/filter.h"
 #include "capture/live/flow_lookup.h"
-#include "capture/live/key_follower.h"
 #include "capture/live/ring.h"
 #include "capture/live/saver.h"
 
@@ -22,11 +19,11 @@
 struct live {
 	struct capture_source source;
 	pcap_t *pcap;
+	enum picking picking;
 	int flow_map_fd;
 	bool headers_only;
 	struct bpf_program filter; /* The user's; bf_insns is NULL without one. */
-	struct strlist keylog_paths;
-	ARRAY(struct key_follower) keylogs;
+	struct keylogs keylogs;
 	struct saver *saver;
 
 	struct ring *ring;
@@ -40,16 +37,6 @@ struct live {
 	ARRAY(int64_t) new_boundaries_ns;
 	struct capture_totals totals;
 };
-
-static bool picks_by_process(const struct live *live)
-{
-	return live->flow_map_fd >= 0;
-}
-
-static bool picks_by_origin(const struct live *live)
-{
-	return !picks_by_process(live) && !live->filter.bf_insns;
-}
 
 static int ip_snap_bytes(const struct live *live)
 {
@@ -67,21 +54,20 @@ static void take_keys(void *user, const char *lines, size_t length)
 static void read_keylogs(void *user)
 {
 	struct live *live = user;
-	array_each(keylog, &live->keylogs)
-		key_follower_read(keylog, take_keys, live);
+	keylogs_read(&live->keylogs, take_keys, live);
 }
 
 static unsigned find_case_ends(void *user, const struct flow_ends *flow)
 {
 	const struct live *live = user;
-	return picks_by_process(live) ? flow_lookup_ends(live->flow_map_fd, flow) : 0;
+	return live->picking == PICK_BY_PROCESS ? flow_lookup_ends(live->flow_map_fd, flow) : 0;
 }
 
 static void take_packet(void *user, const struct pcap_pkthdr *header, const uint8_t *bytes)
 {
 	struct live *live = user;
 	/* A socket has one filter, so where the kernel picks by process the user's comes second. */
-	if (picks_by_process(live) && live->filter.bf_insns &&
+	if (live->picking == PICK_BY_PROCESS && live->filter.bf_insns &&
 	    !filter_matches(&live->filter, bytes + SLL2_HDR_LEN, header->caplen - SLL2_HDR_LEN,
 			    header->len - SLL2_HDR_LEN))
 		return;
@@ -111,31 +97,17 @@ static int prepare_filter(struct live *live, const char *expression, struct erro
 {
 	if (filter_compile(expression, ip_snap_bytes(live), &live->filter, err) < 0)
 		return -1;
-	if (picks_by_process(live))
+	if (live->picking == PICK_BY_PROCESS)
 		return 0;
 	if (filter_install(pcap_fileno(live->pcap), &live->filter, err) < 0)
 		return -1;
 	return filter_lock(pcap_fileno(live->pcap), err);
 }
 
-static int prepare_keylogs(struct live *live, const struct strlist *paths, struct error *err)
-{
-	strlist_add_all(&live->keylog_paths, paths);
-	array_each(path, &live->keylog_paths) {
-		struct stat info;
-		if (access(*path, R_OK) < 0 && errno != ENOENT)
-			return error_input(err, "cannot read the key log %s: %m", *path);
-		if (stat(*path, &info) == 0 && !S_ISREG(info.st_mode))
-			return error_input(err, "the key log %s is not a regular file", *path);
-		array_push(&live->keylogs)->path = *path;
-	}
-	return 0;
-}
-
 static int prepare(struct live *live, const struct live_options *options, struct error *err)
 {
 	if ((options->filter && prepare_filter(live, options->filter, err) < 0) ||
-	    prepare_keylogs(live, &options->keylog_paths, err) < 0)
+	    keylogs_open(&live->keylogs, &options->keylog_paths, err) < 0)
 		return -1;
 	if (options->save_pcap &&
 	    !(live->saver = saver_open(options->save_pcap, DLT_LINUX_SLL2,
@@ -152,16 +124,15 @@ static void live_close(struct capture_source *source)
 	dissector_free(live->dissector);
 	saver_close(live->saver);
 	pcap_freecode(&live->filter);
-	array_free(&live->keylogs);
+	keylogs_free(&live->keylogs);
 	array_free(&live->new_boundaries_ns);
-	strlist_free(&live->keylog_paths);
 	free(live);
 }
 
 static int check_attribution(const struct capture_source *source, bool has_origin,
 			     struct error *err)
 {
-	if (!picks_by_origin((const struct live *)source) || has_origin)
+	if (((const struct live *)source)->picking != PICK_BY_ORIGIN || has_origin)
 		return 0;
 	return error_system(err,
 			    "cannot tell the case's packets from others', as " WHY_NOT_BY_PROCESS
@@ -201,13 +172,11 @@ static int begin_run(struct capture_source *source, const struct planned_run *ru
 {
 	struct live *live = (struct live *)source;
 	if (check_attribution(source, run->origin_port != 0, err) < 0 ||
-	    (picks_by_origin(live) && pick_origin(live, run->origin_port, err) < 0))
+	    (live->picking == PICK_BY_ORIGIN && pick_origin(live, run->origin_port, err) < 0))
 		return -1;
-	if (picks_by_process(live))
+	if (live->picking == PICK_BY_PROCESS)
 		flow_lookup_forget_all(live->flow_map_fd);
-	/* Every handshake logs its own keys, even a resumed one, so older lines are of no use. */
-	array_each(keylog, &live->keylogs)
-		key_follower_skip(keylog);
+	keylogs_skip(&live->keylogs);
 
 	struct dissector_hooks hooks = { live, find_case_ends, read_keylogs };
 	dissector_free(live->dissector);
@@ -243,15 +212,15 @@ static int end_run(struct capture_source *source, const struct run_timeline *tim
 	/* After a failure it is not known what was missed, so the figures stay unknown. */
 	if (ring_stop(live->ring, &report->dropped_packets, err) < 0)
 		return -1;
-	report->attribution = picks_by_process(live) ? "process" : "filter";
+	report->attribution = live->picking == PICK_BY_PROCESS ? "process" : "filter";
 	visit_box(live);
-	read_keylogs(live);
 	dissector_finish(live->dissector, timeline, report);
 	dissector_free(take(live->dissector));
 	if (live->saver &&
 	    saver_end_run(live->saver, timeline->run_id, report->dropped_packets, err) < 0)
 		return -1;
-	return picks_by_origin(live) ? filter_install(pcap_fileno(live->pcap), NULL, err) : 0;
+	return live->picking == PICK_BY_ORIGIN ? filter_install(pcap_fileno(live->pcap), NULL, err)
+					       : 0;
 }
 
 struct capture_source *live_open(const struct live_options *options, struct error *err)
@@ -261,6 +230,7 @@ struct capture_source *live_open(const struct live_options *options, struct erro
 		.source = { check_attribution, begin_run, add_boundary, read_totals, end_run,
 			    live_close },
 		.pcap = options->pcap,
+		.picking = options->picking,
 		.flow_map_fd = options->flow_map_fd,
 		.headers_only = options->headers_only,
 		.box_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -5,9 +5,16 @@
 #include "base/strlist.h"
 #include "capture/source.h"
 
+enum picking {			/* How the case's packets are told from other people's. */
+	       PICK_BY_PROCESS, /* The kernel knows the flows of the case's cgroup. */
+	       PICK_BY_FILTER,	/* The user's expression says which they are. */
+	       PICK_BY_ORIGIN,	/* They are those of each run's embedded origin. */
+};
+
 struct live_options {
 	struct pcap *pcap; /* Activated, and still the caller's. */
-	int flow_map_fd; /* The kernel's map of the cases' flows; -1 where filters pick instead. */
+	enum picking picking;
+	int flow_map_fd;    /* For PICK_BY_PROCESS: the kernel's map of the cases' flows. */
 	const char *filter; /* The user's expression, or NULL. */
 	bool headers_only;
 	struct strlist keylog_paths; /* Followed as they grow; a file need not exist yet. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "capture/dissector.h"
+#include "capture/packets/dissector.h"
 
 struct saver;
 /* The file gets mode 0600, and replaces only a capture. NULL: failed. */

@@ -1,4 +1,4 @@
-#include "capture/analyze.h"
+#include "capture/packets/analyze.h"
 
 #include "base/terminal.h"
 #include "base/text.h"

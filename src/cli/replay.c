@@ -60,7 +60,10 @@ static int replay_and_print(const struct replay *replay, const char *word,
 			    const struct keeper_grant *grant, struct error *err)
 {
 	struct runner_options runner = { .runs_cgroup_fd = grant->runs_cgroup_fd };
-	struct live_options capture = { .pcap = grant->pcap, .flow_map_fd = grant->flow_map_fd };
+	struct live_options capture = { .pcap = grant->pcap,
+					.picking = grant->flow_map_fd >= 0 ? PICK_BY_PROCESS
+									   : PICK_BY_ORIGIN,
+					.flow_map_fd = grant->flow_map_fd };
 	scoped_result struct result original = { 0 };
 	scoped_selection struct selection runs = { 0 };
 	scoped_db struct db *db = db_open(replay->db, DB_READ, err);

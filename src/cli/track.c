@@ -221,6 +221,9 @@ static int start(const struct usage *usage, char **argv, struct track *track, st
 	track->runner.runs_cgroup_fd = track->grant.runs_cgroup_fd;
 	track->capture.pcap = track->grant.pcap;
 	track->capture.flow_map_fd = track->grant.flow_map_fd;
+	track->capture.picking = track->grant.flow_map_fd >= 0 ? PICK_BY_PROCESS
+				 : track->capture.filter       ? PICK_BY_FILTER
+							       : PICK_BY_ORIGIN;
 	int status = measure(track, err);
 	keeper_release(&track->grant);
 	return status;

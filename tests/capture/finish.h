@@ -1,7 +1,7 @@
 /* Ends a dissection as the runner does. */
 #pragma once
 
-#include "capture/dissector.h"
+#include "capture/packets/dissector.h"
 #include "record/join.h"
 
 /* Goes by the result's spans, total_s and dropped_packets. */

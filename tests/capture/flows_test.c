@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "capture/bounds.h"
+#include "capture/parse/bounds.h"
 #include "tests/capture/wire.h"
 
 #define GET "GET / HTTP/1.1\r\nHost: h\r\n\r\n"

@@ -6,8 +6,9 @@
 
 #include <assert.h>
 
-#include "capture/channel.h"
-#include "capture/cursor.h"
+#include "capture/ledger/channel.h"
+#include "capture/ledger/dissection.h"
+#include "capture/parse/cursor.h"
 #include "tests/capture/finish.h"
 
 enum { STEP_FROM_SERVER = 1, STEP_UNSEEN = 2, STEP_KEYS = 4 };
@@ -34,13 +35,13 @@ static inline void check_result(const struct result *result)
 	}
 }
 
-static inline void fuzz_reader(struct reader *(*start)(const struct site *site), struct cursor in)
+static inline void fuzz_parser(parser_new_fn *start, struct cursor in)
 {
-	struct dissection dissection = { 0 };
-	struct site site = { &dissection };
-	keyring_init(&dissection.keyring);
-	ledger_add_connection(&dissection.ledger)->peer = "127.0.0.1:80";
-	struct reader *reader = start(&site);
+	struct dissection dissection;
+	dissection_init(&dissection);
+	struct layer layer = dissection_add_connection(&dissection, 0);
+	layer_connection(&layer)->peer = "127.0.0.1:80";
+	struct parser *parser = start(&layer);
 	for (int step = 0; in.left; step++) {
 		uint32_t flags;
 		struct cursor bytes = next_step(&in, &flags);
@@ -50,12 +51,11 @@ static inline void fuzz_reader(struct reader *(*start)(const struct site *site),
 		if (flags & STEP_KEYS)
 			keyring_add_lines(&dissection.keyring, (const char *)bytes.at, bytes.left);
 		else if (bytes.left)
-			reader->feed(reader, piece);
+			parser->feed(parser, piece);
 	}
-	reader->close(reader, (struct ending){ NAN, true });
+	parser->close(parser, (struct stream_end){ NAN, SERVER, true });
 	keyring_trim(&dissection.keyring, 0);
 	array_each(request, &dissection.ledger.requests)
 		assert(request->exact || dissection.hides_requests);
-	keyring_free(&dissection.keyring);
-	ledger_free(&dissection.ledger);
+	dissection_free(&dissection);
 }

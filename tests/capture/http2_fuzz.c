@@ -1,13 +1,13 @@
-#include "capture/http2.h"
+#include "capture/http/http2.h"
 #include "tests/capture/fuzz.h"
 
-static struct reader *start(const struct site *site)
+static struct parser *start(const struct layer *layer)
 {
-	return http2_new(site, NO_ROW);
+	return http2_new(layer, NO_ROW);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	fuzz_reader(start, (struct cursor){ data, size, false });
+	fuzz_parser(start, (struct cursor){ data, size, false });
 	return 0;
 }

@@ -1,5 +1,5 @@
-#include "capture/bounds.h"
-#include "capture/exchange.h"
+#include "capture/http/exchange.h"
+#include "capture/parse/bounds.h"
 #include "tests/capture/wire.h"
 
 #define GET(path) "GET " path " HTTP/1.1\r\nHost: h\r\n\r\n"

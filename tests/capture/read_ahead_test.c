@@ -1,4 +1,4 @@
-#include "capture/read_ahead.h"
+#include "capture/packets/read_ahead.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "base/random.h"
-#include "capture/bounds.h"
+#include "capture/parse/bounds.h"
 #include "tests/unit.h"
 
 #define FILE_BYTES (24 * MIB + 8)

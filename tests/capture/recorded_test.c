@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "base/random.h"
-#include "capture/cursor.h"
-#include "capture/savefile.h"
+#include "capture/packets/savefile.h"
+#include "capture/parse/cursor.h"
 #include "tests/capture/wire.h"
 
 #ifndef FIXTURES /* The build gives the full path. */

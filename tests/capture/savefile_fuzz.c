@@ -1,5 +1,5 @@
 /* The input is a capture file, offered in two parts and dissected to the end. */
-#include "capture/savefile.h"
+#include "capture/packets/savefile.h"
 #include "tests/capture/fuzz.h"
 
 static void on_packet(void *user, const struct packet *packet)

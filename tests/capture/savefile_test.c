@@ -1,4 +1,4 @@
-#include "capture/savefile.h"
+#include "capture/packets/savefile.h"
 #include "tests/unit.h"
 
 /* Big-endian pcapng blocks, all shorter than 256 bytes. */

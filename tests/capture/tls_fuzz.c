@@ -1,8 +1,13 @@
-#include "capture/tls.h"
+#include "capture/tls/tls.h"
 #include "tests/capture/fuzz.h"
+
+static struct parser *start(const struct layer *layer)
+{
+	return tls_new(layer, channel_new);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	fuzz_reader(tls_new, (struct cursor){ data, size, false });
+	fuzz_parser(start, (struct cursor){ data, size, false });
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 #include <string.h>
 
-#include "capture/cursor.h"
+#include "capture/parse/cursor.h"
 
 void wire_start(struct wire *wire, const struct dissector_hooks *hooks, bool headers_only)
 {

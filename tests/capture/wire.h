@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "capture/frame.h"
-#include "capture/reader.h"
+#include "capture/packets/frame.h"
+#include "capture/parse/parser.h"
 #include "tests/capture/finish.h"
 #include "tests/unit.h"
 

@@ -1,4 +1,4 @@
-#include "capture/live/key_follower.h"
+#include "capture/ledger/key_follower.h"
 
 #include <string.h>
 #include <unistd.h>

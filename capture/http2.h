@@ -1,7 +1,0 @@
-/* Reads HTTP/2, from the client's preface on. HPACK is libnghttp2's. */
-#pragma once
-
-#include "capture/exchange.h"
-
-/* `upgraded_row` is the HTTP/1.1 request that became stream 1, or NO_ROW. */
-struct reader *http2_new(const struct site *site, size_t upgraded_row);

@@ -1,0 +1,27 @@
+/* A run's ledger in the making: what packets and the probe's sockets do alike around the parsers.
+ */
+#pragma once
+
+#include "capture/parse/parser.h"
+#include "record/capture_report.h"
+#include "record/timeline.h"
+
+void dissection_init(struct dissection *dissection);
+void dissection_free(struct dissection *dissection); /* All its channels must be closed. */
+
+/* Adds a connection's row, and returns its outermost layer. */
+struct layer dissection_add_connection(struct dissection *dissection, double start_s);
+/* As text that lives as long as the ledger. An IPv4 address is mapped, as ::ffff:a.b.c.d. */
+const char *keep_address(const struct layer *layer, const uint8_t address[16], uint16_t port);
+
+/* The chance to call keyring_add_lines, so that no queue builds up. */
+typedef void want_keys_fn(void *user);
+/* Call it between pieces, since new keys set the parsers going. `want_keys` may be NULL. */
+void dissection_look_for_keys(struct dissection *dissection, want_keys_fn *want_keys, void *user);
+
+/*
+ * Once all channels are closed and all keys added, moves the ledger to an empty report, and sums it
+ * up. The parsers' times count from `first_ns`. It is not exact if dropped_packets say so.
+ */
+void dissection_finish(struct dissection *dissection, int64_t first_ns,
+		       const struct run_timeline *run, struct capture_report *report);

@@ -1,0 +1,23 @@
+/* The probe's socket events in, a ledger out, by the parsers that read packets. One serves one run.
+ */
+#pragma once
+
+#include "capture/ledger/key_follower.h"
+#include "capture/probe/event.h"
+#include "capture/source.h"
+
+struct sockets;
+/* Before the case starts. The key logs stay the caller's, and are read as keys are needed. */
+struct sockets *sockets_new(struct keylogs *keylogs);
+void sockets_free(struct sockets *sockets); /* Accepts NULL. */
+
+void sockets_add(struct sockets *sockets, const struct probe_event *event); /* A socket event. */
+struct capture_totals sockets_totals(const struct sockets *sockets);	    /* So far. */
+
+/*
+ * Ends all streams, and fills an empty report. `missed_some` says that events were lost or that a
+ * program went unseen: the figures are then no more than lower bounds, and unknown rather than 0.
+ * After this, only free is allowed.
+ */
+void sockets_finish(struct sockets *sockets, const struct run_timeline *run, bool missed_some,
+		    struct capture_report *report);
