@@ -42,7 +42,7 @@ include src/base/Makemodule.am
 include src/record/Makemodule.am
 include capture/Makemodule.am
 include capture/live/Makemodule.am
-include capture/keylog/Makemodule.am
+include capture/probe/Makemodule.am
 include src/keeper/Makemodule.am
 include src/suite/Makemodule.am
 include src/process/Makemodule.am

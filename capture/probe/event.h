@@ -19,6 +19,8 @@
 #define PROBE_MAX_BYTES INT32_MAX /* Linux moves no more in one call. */
 #define PROBE_MAX_OFFSET (INT64_MAX / 2)
 
+enum { PROBE_SOCKETS = 1, PROBE_FILES = 2 }; /* The subjects that it can record. */
+
 enum probe_kind {
 	/* Sockets. All but the first two are about a TCP socket, which `object` names. */
 	PROBE_LOOKUP, /* getaddrinfo: `text` is the name, and `error` 0 or an EAI_ code. */
@@ -103,6 +105,7 @@ struct probe_event { /* It and what it points to are valid only during the call.
 	int64_t offset, bytes;
 	int error; /* An errno, or 0. */
 	bool maybe_shared;
+	bool during_send; /* For the reader's own use. */
 	const uint8_t *data;
 	const char *text;		   /* Never NULL. Any bytes, up to a NUL. */
 	const struct probe_socket *socket; /* Never NULL for the kinds that name it. */
@@ -116,7 +119,7 @@ static inline bool probe_is_socket_event(const struct probe_event *event)
 typedef void probe_event_fn(void *user, const struct probe_event *event);
 
 struct probe_losses {
-	int64_t events;	   /* Dropped for want of room, or cut short by a kill. */
+	int64_t events;	   /* Dropped for want of room. */
 	bool damaged;	   /* The case wrote over the memory, so any number may be missing. */
 	int64_t waited_ns; /* How long the case's threads waited for room, together. */
 };

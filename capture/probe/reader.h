@@ -4,7 +4,10 @@
 #include "base/error.h"
 #include "capture/probe/event.h"
 
-enum { PROBE_SOCKETS = 1, PROBE_FILES = 2 };
+struct probe_summary {
+	struct probe_losses losses;
+	int64_t read_bytes, written_bytes; /* How much of the case's rchar and wchar was seen. */
+};
 
 struct probe_reader;
 /* `subjects` are those to record. on_event is never called twice at once. NULL: failed. */
@@ -18,4 +21,4 @@ void probe_reader_pause(struct probe_reader *reader);
 void probe_reader_resume(struct probe_reader *reader);
 
 /* Delivers what is left, and frees the reader. Probes that live on stop recording. */
-struct probe_losses probe_reader_close(struct probe_reader *reader);
+struct probe_summary probe_reader_close(struct probe_reader *reader);

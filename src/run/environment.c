@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "run/trust.h"
 
-#define SHIM_NAME "libnetbench-keylog.so"
+#define SHIM_NAME "libnetbench-probe.so"
 #define LOOPBACK_HOSTS "127.0.0.1,localhost"
 #define KEYLOG_MAX_BYTES (256 << 20)
 

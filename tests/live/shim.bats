@@ -18,7 +18,7 @@ setup() {
 }
 
 with_shim() {
-	LD_PRELOAD=$BUILD/libnetbench-keylog.so SSLKEYLOGFILE=${KEYS-keys} "$@"
+	LD_PRELOAD=$BUILD/libnetbench-probe.so SSLKEYLOGFILE=${KEYS-keys} "$@"
 }
 
 connect() {
@@ -59,6 +59,6 @@ connect() {
 	KEYS='' connect
 	KEYS=no/such/folder connect
 	assert_equal "$(ls)" ''
-	run -0 ldd "$BUILD/libnetbench-keylog.so"
+	run -0 ldd "$BUILD/libnetbench-probe.so"
 	refute_contains "$output" ssl
 }

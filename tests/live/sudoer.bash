@@ -10,7 +10,7 @@ make_sudoer() {
 	LAB=$(mktemp -d /tmp/netbench-lab.XXXXXX)
 	export LAB NETBENCH=$LAB/bin/netbench
 	chmod 755 "$LAB"
-	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-serve,libnetbench-keylog.so}
+	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so}
 	{ cat /etc/passwd; echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
 	{ cat /etc/group; printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
 	cat >"$LAB/sudoers" <<-SUDOERS

@@ -13,7 +13,7 @@ teardown() { common_teardown; }
 	assert_contains "$(sql 'SELECT command FROM results')" "$PWD/moved/libexec/netbench/netbench-faulty"
 	moved/bin/netbench time -- "$PYTHON" -c 'import netbench, netbench_readers; print(netbench.__file__)'
 	assert_contains "$(sql 'SELECT stdout_tail FROM results WHERE batch_id = 2')" "$PWD/moved/share/netbench/python/"
-	ls moved/libexec/netbench/libnetbench-keylog.so moved/share/man/man{1/netbench-track.1,5/netbench-suite.5} \
+	ls moved/libexec/netbench/libnetbench-probe.so moved/share/man/man{1/netbench-track.1,5/netbench-suite.5} \
 		moved/share/{bash-completion/completions/netbench,zsh/site-functions/_netbench,doc/netbench/docs/suites.md}
 
 	make -s -C "$BUILD" uninstall DESTDIR="$PWD/stage" prefix=/opt/nb

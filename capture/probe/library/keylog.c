@@ -1,22 +1,19 @@
 /*
- * Preloaded into a case, this makes OpenSSL log its session keys to $SSLKEYLOGFILE.
+ * Makes OpenSSL log its session keys to $SSLKEYLOGFILE.
  *
  * It lands in every program of the case, most of which have no libssl and some of which have two.
  * So it links none, does nothing until one of its three functions is called, and then works with
- * the very library that the call was meant for.
+ * the very library that the call was meant for. An SSL_METHOD is static data of its library, and so
+ * names the right one.
  */
-#include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "capture/probe/library/probe.h"
 
 typedef void keylog_fn(const void *ssl, const char *line);
 
@@ -89,49 +86,14 @@ static keylog_fn *hook_for(keylog_fn *current)
 	return current;
 }
 
-static bool is_ours(const void *symbol)
-{
-	return symbol == SSL_new || symbol == SSL_CTX_new || symbol == SSL_CTX_new_ex;
-}
-
-/* Looks in the library that holds `address`, and in those that it needs. */
-static void *find_near(const void *address, const char *name)
-{
-	Dl_info info;
-	if (!address || !dladdr(address, &info) || !info.dli_fname)
-		return NULL;
-	void *library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-	if (!library)
-		return NULL;
-	void *symbol = dlsym(library, name);
-	dlclose(library);
-	return is_ours(symbol) ? NULL : symbol;
-}
-
-/*
- * RTLD_NEXT alone misses a libssl that was loaded with local scope, as Python's is, and may find
- * the wrong one of two. An SSL_METHOD is static data of its library, so it names the right one.
- */
-static void *find_real(const char *name, const void *method, const void *caller)
-{
-	int saved = errno;
-	void *symbol = find_near(method, name);
-	if (!symbol)
-		symbol = find_near(caller, name);
-	if (!symbol)
-		symbol = dlsym(RTLD_NEXT, name);
-	errno = saved;
-	return symbol;
-}
-
 /* `real` is any function of the context's library. Returns the context. */
 static void *install_hook(void *context, const void *real)
 {
 	if (!context || !real || !log_path[0])
 		return context;
 	int saved = errno;
-	keylog_fn *(*get)(const void *) = find_near(real, "SSL_CTX_get_keylog_callback");
-	void (*set)(void *, keylog_fn *) = find_near(real, "SSL_CTX_set_keylog_callback");
+	keylog_fn *(*get)(const void *) = next_find_near(real, "SSL_CTX_get_keylog_callback");
+	void (*set)(void *, keylog_fn *) = next_find_near(real, "SSL_CTX_set_keylog_callback");
 	keylog_fn *current = get ? get(context) : NULL, *hook = hook_for(current);
 	if (get && set && hook != current)
 		set(context, hook);
@@ -141,14 +103,14 @@ static void *install_hook(void *context, const void *real)
 
 void *SSL_CTX_new(const void *method)
 {
-	void *(*real)(const void *) = find_real(__func__, method, __builtin_return_address(0));
+	void *(*real)(const void *) = next_find_for(__func__, method, __builtin_return_address(0));
 	return real ? install_hook(real(method), real) : NULL;
 }
 
 void *SSL_CTX_new_ex(void *library_context, const char *properties, const void *method)
 {
 	void *(*real)(void *, const char *, const void *) =
-		find_real(__func__, method, __builtin_return_address(0));
+		next_find_for(__func__, method, __builtin_return_address(0));
 	return real ? install_hook(real(library_context, properties, method), real) : NULL;
 }
 
@@ -156,7 +118,7 @@ void *SSL_CTX_new_ex(void *library_context, const char *properties, const void *
 static const void *guess_method(const void *const *context)
 {
 	for (int word = 0; context && word < 2; word++)
-		if (find_near(context[word], "SSL_new"))
+		if (next_find_near(context[word], "SSL_new"))
 			return context[word];
 	return NULL;
 }
@@ -165,6 +127,6 @@ static const void *guess_method(const void *const *context)
 void *SSL_new(void *context)
 {
 	void *(*real)(void *) =
-		find_real(__func__, guess_method(context), __builtin_return_address(0));
+		next_find_for(__func__, guess_method(context), __builtin_return_address(0));
 	return real ? real(install_hook(context, real)) : NULL;
 }
