@@ -17,21 +17,21 @@
 /* clang-format off */
 static const struct python_layout known[] = {
 	/*             runtime, interpreter, thread, cframe frame
-	 *             code                                 bytes, text */
+	 *             code                                 bytes, text                modules, GIL */
 	{  9, false, {  32,   0,   8,   8, 176,  24,   0,    24,  32, 104,   0,   0,
-	               104, 112,  40, 120,   0,   0,         16,  32,  16,  32,  48 } },
+	               104, 112,  40, 120,   0,   0,         16,  32,  16,  32,  48,   856, 352 } },
 	{ 10, false, {  32,   0,   8,   8, 176,  24,   0,    24,  32,  96,   0,   0,
-	               104, 112,  40, 120,   0,   0,         16,  32,  16,  32,  48 } },
+	               104, 112,  40, 120,   0,   0,         16,  32,  16,  32,  48,   856, 352 } },
 	{ 11, false, {  40,   0,  16,   8, 152,  56,   8,    48,  32,  56,  69,   0,
-	               112, 120,  72, 136, 184,   0,         16,  32,  16,  32,  48 } },
+	               112, 120,  72, 136, 184,   0,         16,  32,  16,  32,  48,   888, 360 } },
 	{ 12, false, {  40,   0,  72,   8, 136,  56,   0,     8,   0,  56,  70,   0,
-	               112, 120,  68, 136, 192,   0,         16,  32,  16,  32,  40 } },
+	               112, 120,  68, 136, 192,   0,         16,  32,  16,  32,  40,   944, 384 } },
 	{ 13, false, {  40,  64,  72, 168, 192, 184,   0,   232, 240, 248, 264,   0,
-	               280, 288, 312, 304, 344,   0,        520, 528, 552, 544, 560 } },
+	               280, 288, 312, 304, 344,   0,        520, 528, 552, 544, 560,    88, 120 } },
 	{ 14, false, {  40,  64,  72, 192, 216, 208,   0,   256, 264, 272, 288, 304,
-	               320, 328, 352, 344, 384, 392,        600, 608, 632, 624, 640 } },
+	               320, 328, 352, 344, 384, 392,        600, 608, 632, 624, 640,    96, 128 } },
 	{ 15, false, {  40,  64,  72, 192, 240, 208,   0,   320, 328, 336, 352, 368,
-	               384, 392, 416, 408, 448, 456,        696, 704, 728, 720, 736 } },
+	               384, 392, 416, 408, 448, 456,        696, 704, 728, 720, 736,     0,   0 } },
 };
 /* clang-format on */
 
@@ -63,6 +63,15 @@ bool python_layout_find(struct python_layout *layout, int minor,
 			       read_debug_offsets(layout, runtime_head);
 		}
 	return false;
+}
+
+uint64_t python_block_member(const struct python_layout *layout, const struct python_block *block,
+			     enum python_field field)
+{
+	uint64_t value = 0;
+	if (layout->at[field] + sizeof value <= sizeof *block)
+		memcpy(&value, block->bytes + layout->at[field], sizeof value);
+	return value;
 }
 
 /* Pairs of steps, in bytes and in lines. In 3.9 the line holds after the bytes; in 3.10, for them.

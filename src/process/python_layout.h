@@ -31,6 +31,9 @@ enum python_field { /* STRUCTURE_MEMBER; an offset of 0 is a real one unless not
 		    TEXT_LENGTH,
 		    TEXT_STATE,
 		    TEXT_ASCII_DATA,
+		    INTERPRETER_MODULES, /* 0 if unknown, as is the next. */
+		    GIL, /* In the runtime until 3.11, then in the interpreter; in 3.12 by a
+			    pointer. */
 		    PYTHON_FIELD_COUNT,
 };
 
@@ -41,6 +44,13 @@ struct python_layout {
 	bool free_threaded;
 	uint16_t at[PYTHON_FIELD_COUNT];
 };
+
+struct python_block { /* A copy of the start of a structure. */
+	uint8_t bytes[512];
+};
+/* The 8 bytes at a member's place, of which a smaller member is the low ones. */
+uint64_t python_block_member(const struct python_layout *layout, const struct python_block *block,
+			     enum python_field field);
 
 /* `runtime_head` is the start of _PyRuntime. False for a version that we do not know. */
 bool python_layout_find(struct python_layout *layout, int minor,

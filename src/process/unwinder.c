@@ -49,6 +49,7 @@ void unwinder_free(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	forget_names(unwinder);
+	python_free(&unwinder->python);
 	map_free(&unwinder->texts);
 	dwfl_end(unwinder->dwfl);
 	free(unwinder);
@@ -63,7 +64,11 @@ void unwinder_refresh(struct unwinder *unwinder, pid_t tid)
 	dwfl_report_end(unwinder->dwfl, NULL, NULL);
 	if (!unwinder->attached)
 		unwinder->attached = dwfl_linux_proc_attach(unwinder->dwfl, tid, true) == 0;
-	python_find(&unwinder->python, unwinder->dwfl, tid);
+	if (unwinder->python.readable)
+		return;
+	scoped_mappings struct mappings mappings = { 0 };
+	mappings_refresh(&mappings, tid);
+	python_find(&unwinder->python, tid, &mappings);
 }
 
 struct walk {
