@@ -9,6 +9,10 @@ ALTER TABLE run ADD file_bytes_written INTEGER;
 ALTER TABLE run ADD disk_bytes_read INTEGER;
 ALTER TABLE run ADD gil_held REAL;
 ALTER TABLE run ADD measured_peak_rss_bytes INTEGER;
+ALTER TABLE run ADD profile_samples INTEGER;
+ALTER TABLE run ADD cpu_samples INTEGER;
+ALTER TABLE run ADD cpu_sampler TEXT;
+ALTER TABLE run ADD gil_waiters REAL;
 
 ALTER TABLE run_phase ADD file_reads INTEGER;
 ALTER TABLE run_phase ADD file_bytes_read INTEGER;
@@ -45,6 +49,7 @@ CREATE TABLE run_file_access (
 CREATE TABLE run_profile_row (
     run_id INTEGER REFERENCES run ON DELETE CASCADE, position INTEGER,
     kind TEXT NOT NULL, name TEXT NOT NULL, seconds REAL, requests INTEGER, bytes INTEGER,
+    startup_s REAL, codec INTEGER,
     PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
 
@@ -69,7 +74,7 @@ SELECT run_id, batch_id, label, suite, case_name, params, repeat, command, run.s
        wire_bytes_down, wire_bytes_up, body_bytes_down, body_bytes_up, in_flight_s, max_concurrency,
        measure, expected, requests_lower_bound, origin, origin_url, link_mbit,
        file_reads, file_bytes_read, file_writes, file_bytes_written, files_exact, disk_bytes_read,
-       gil_held, measured_peak_rss_bytes
+       gil_held, measured_peak_rss_bytes, gil_waiters, profile_samples, cpu_samples, cpu_sampler
 FROM run JOIN batch USING (batch_id);
 
 DROP VIEW phases;
@@ -110,5 +115,6 @@ JOIN run_file f ON f.run_id = a.run_id AND f.position = a.file
 LEFT JOIN run_phase p ON p.run_id = a.run_id AND p.position = a.phase;
 
 CREATE VIEW time_spent AS SELECT run_id, activity, seconds FROM run_time_spent;
-CREATE VIEW profile AS SELECT run_id, kind, name, seconds, requests, bytes FROM run_profile_row;
+CREATE VIEW profile AS
+SELECT run_id, kind, name, seconds, requests, bytes, startup_s, codec FROM run_profile_row;
 CREATE VIEW samples AS SELECT run_id, time_s, rss_bytes, busy_cores FROM run_moment;

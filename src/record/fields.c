@@ -69,6 +69,10 @@ const struct field result_fields[] = {
 	FIELD(result, requests_exact),
 	FIELD(result, requests_lower_bound),
 	FIELD(result, files_exact),
+	FIELD(result, profile_samples),
+	FIELD(result, cpu_samples),
+	FIELD(result, cpu_sampler),
+	FIELD(result, gil_waiters),
 	FIGURE_TABLE(MEASURED_FIGURE, RUN_FIGURE, FIGURE_NONE){ 0 },
 };
 
@@ -182,8 +186,10 @@ const struct field file_access_fields[] = {
 };
 
 const struct field profile_row_fields[] = {
-	FIELD(profile_row, kind),     FIELD(profile_row, name),	 FIELD(profile_row, seconds),
-	FIELD(profile_row, requests), FIELD(profile_row, bytes), { 0 },
+	FIELD(profile_row, kind),    FIELD(profile_row, name),
+	FIELD(profile_row, seconds), FIELD(profile_row, requests),
+	FIELD(profile_row, bytes),   FIELD(profile_row, startup_s),
+	FIELD(profile_row, codec),   { 0 },
 };
 
 const struct field time_spent_fields[] = {

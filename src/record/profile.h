@@ -6,7 +6,11 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+
+#define PROFILE_FEWEST_SAMPLES 20 /* No claim is made from fewer. */
+#define PROFILE_KERNEL "kernel"	  /* The library row of system calls and page faults. */
 
 struct profile_row {
 	/*
@@ -17,6 +21,8 @@ struct profile_row {
 	const char *name; /* The library, or the site. */
 	double seconds;
 	int64_t requests, bytes;
+	double startup_s; /* The part of `seconds` that fell in start-up, which rules leave out. */
+	bool codec;	  /* The library compresses or decompresses. */
 };
 
 struct time_spent { /* A run's rows add up to its wall_s. */

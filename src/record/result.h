@@ -101,6 +101,12 @@ struct result {
 	int64_t files_exact;	      /* 1 or 0; UNKNOWN where files were not recorded. */
 	struct figures figures;	      /* Of what is measured. */
 
+	/* Of the profile. Like the figure gil_held, the numbers leave out start-up. */
+	int64_t profile_samples; /* Looks at every thread: behind the lines and the GIL. */
+	int64_t cpu_samples;	 /* Behind the libraries. */
+	const char *cpu_sampler; /* "perf"; or "interrupts", whose shares are estimates. */
+	double gil_waiters;	 /* The mean number of threads that wait for it: a lower bound. */
+
 	ARRAY(struct phase) phases; /* In the order in which they first began. */
 	ARRAY(struct span) spans;   /* In order of time; the first is `start`, at 0. */
 	ARRAY(struct crash) crashes;
