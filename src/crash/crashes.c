@@ -40,16 +40,16 @@ struct death {
 };
 
 struct crashes {
-	struct result *result;
+	struct trace_report *report;
 	ARRAY(struct fault) faults;
 	ARRAY(struct death) unnamed;
 	ARRAY(int64_t) times_ns; /* Of the rows written so far. */
 };
 
-struct crashes *crashes_new(struct result *result)
+struct crashes *crashes_new(struct trace_report *report)
 {
 	struct crashes *crashes = xcalloc(1, sizeof *crashes);
-	crashes->result = result;
+	crashes->report = report;
 	return crashes;
 }
 
@@ -151,7 +151,7 @@ static char *describe(const struct death *death)
 			 null ? ": a null pointer" : "");
 }
 
-static void write_row(struct result *result, struct death *death)
+static void write_row(struct trace_report *report, struct death *death)
 {
 	look_behind_handler(death);
 	const siginfo_t *info = &death->cause;
@@ -163,15 +163,15 @@ static void write_row(struct result *result, struct death *death)
 	scoped_free char *text = blamed ? backtrace_text(&death->backtrace) : NULL;
 	scoped_free char *address =
 		has_address(info) ? xasprintf("0x%" PRIxPTR, (uintptr_t)info->si_addr) : NULL;
-	*array_push(&result->crashes) = (struct crash){
+	*array_push(&report->crashes) = (struct crash){
 		.pid = death->fault.pid,
-		.command = result_keep(result, death->command),
-		.signal = result_keep(result, signal.text),
-		.meaning = result_keep(result, meaning),
-		.fault_address = result_keep(result, address),
-		.place = result_keep(result, blamed ? blamed->text : NULL),
-		.signature = result_keep(result, signature.text),
-		.backtrace = result_keep(result, text),
+		.command = map_intern(&report->strings, death->command),
+		.signal = map_intern(&report->strings, signal.text),
+		.meaning = map_intern(&report->strings, meaning),
+		.fault_address = map_intern(&report->strings, address),
+		.place = map_intern(&report->strings, blamed ? blamed->text : NULL),
+		.signature = map_intern(&report->strings, signature.text),
+		.backtrace = map_intern(&report->strings, text),
 	};
 }
 
@@ -179,7 +179,7 @@ static void name_deaths(struct crashes *crashes)
 {
 	array_each(death, &crashes->unnamed) {
 		unwinder_name(death->unwinder, &death->calls, &death->backtrace);
-		write_row(crashes->result, death);
+		write_row(crashes->report, death);
 		*array_push(&crashes->times_ns) = death->fault.time_ns;
 		backtrace_free(&death->backtrace);
 		array_free(&death->calls);
@@ -235,19 +235,19 @@ void crashes_finish(struct crashes *crashes, int64_t zero_ns)
 {
 	name_deaths(crashes);
 	for (size_t i = 0; i < crashes->times_ns.count; i++)
-		crashes->result->crashes.items[i].time_s =
+		crashes->report->crashes.items[i].time_s =
 			seconds_from_ns(crashes->times_ns.items[i] - zero_ns);
 	array_free(&crashes->times_ns);
 	array_free(&crashes->faults);
 	free(crashes);
 }
 
-void crashes_add_untraced(struct result *result, pid_t pid, const char *command, int signal,
+void crashes_add_untraced(struct trace_report *report, pid_t pid, const char *command, int signal,
 			  double time_s)
 {
 	scoped_free char *copy = xstrdup(command);
 	struct death death = { .fault = { .pid = pid }, .command = copy };
 	death.fault.info.si_signo = signal;
-	write_row(result, &death);
-	result->crashes.items[result->crashes.count - 1].time_s = time_s;
+	write_row(report, &death);
+	report->crashes.items[report->crashes.count - 1].time_s = time_s;
 }

@@ -30,23 +30,23 @@ struct walked {
 };
 
 struct stacks {
-	struct result *result;
+	struct trace_report *report;
 	enum stack_kind kind;
 	ARRAY(struct known_process) processes;
 	ARRAY(struct walked) unnamed;
-	struct map rows; /* Of this kind: "PID BACKTRACE" gives its index in the result, plus 1. */
+	struct map rows; /* Of this kind: "PID BACKTRACE" gives its index in the report, plus 1. */
 };
 
-struct stacks *stacks_new(struct result *result)
+struct stacks *stacks_new(struct trace_report *report)
 {
 	struct stacks *stacks = xcalloc(1, sizeof *stacks);
-	stacks->result = result;
+	stacks->report = report;
 	return stacks;
 }
 
 static void count_stack(struct stacks *stacks, pid_t pid, const char *text)
 {
-	struct result *result = stacks->result;
+	struct trace_report *report = stacks->report;
 	scoped_free char *key = xasprintf("%d %s", pid, text);
 	if (stacks->rows.count >= STACKS_MAX && !map_get(&stacks->rows, key, strlen(key))) {
 		*key = '\0';
@@ -54,12 +54,12 @@ static void count_stack(struct stacks *stacks, pid_t pid, const char *text)
 	}
 	struct map_entry *row = map_put(&stacks->rows, key, strlen(key));
 	if (!row->value) {
-		*array_push(&result->stacks) =
+		*array_push(&report->stacks) =
 			(struct stack){ *key ? pid : UNKNOWN, kinds[stacks->kind].name, 0,
-					result_keep(result, text) };
-		row->value = (void *)(uintptr_t)result->stacks.count;
+					map_intern(&report->strings, text) };
+		row->value = (void *)(uintptr_t)report->stacks.count;
 	}
-	result->stacks.items[(uintptr_t)row->value - 1].samples++;
+	report->stacks.items[(uintptr_t)row->value - 1].samples++;
 }
 
 void stacks_name(struct stacks *stacks)

@@ -1,9 +1,9 @@
-/* Collects the stacks of living threads into a result, counting those that are alike. */
+/* Collects the stacks of living threads, counting those that are alike. */
 #pragma once
 
 #include <sys/types.h>
 
-#include "record/result.h"
+#include "record/parts.h"
 
 #define STACKS_MAX 2000 /* Distinct ones of each kind in one run. */
 
@@ -14,7 +14,7 @@ enum stack_kind {
 };
 
 struct stacks;
-struct stacks *stacks_new(struct result *result) NEVER_NULL;
+struct stacks *stacks_new(struct trace_report *report) NEVER_NULL;
 void stacks_finish(struct stacks *stacks); /* Names what is still unnamed, and frees. */
 
 /* Each process's libraries are looked up again, once, in every round. */

@@ -12,15 +12,16 @@
 #define EVENTS_PER_POLL 64
 
 struct watch {
+	struct trace_report report;
 	struct crashes *crashes;
 	struct stacks *stacks;
 	struct map asked; /* A thread that owes its stack gives its process's id. */
 	pid_t asking;
 	bool expects_deaths;
-	int64_t largest_rss_bytes, stacks_cost_ns;
+	int64_t largest_rss_bytes, stacks_cost_ns, last_kill_ns;
 };
 
-struct watch *watch_start(pid_t root, bool will_sample, struct result *result)
+struct watch *watch_start(pid_t root, bool will_sample)
 {
 	long options = PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
 		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXIT |
@@ -28,20 +29,27 @@ struct watch *watch_start(pid_t root, bool will_sample, struct result *result)
 	if (ptrace(PTRACE_SEIZE, root, NULL, options) < 0)
 		return NULL;
 	struct watch *watch = xcalloc(1, sizeof *watch);
-	watch->crashes = crashes_new(result);
-	watch->stacks = stacks_new(result);
+	watch->crashes = crashes_new(&watch->report);
+	watch->stacks = stacks_new(&watch->report);
 	watch->largest_rss_bytes = UNKNOWN;
 	return watch;
 }
 
-void watch_finish(struct watch *watch, int64_t zero_ns)
+void watch_finish(struct watch *watch, int64_t zero_ns, struct trace_report *report)
 {
 	if (!watch)
 		return;
 	crashes_finish(watch->crashes, zero_ns);
 	stacks_finish(watch->stacks);
+	*report = watch->report;
 	map_free(&watch->asked);
 	free(watch);
+}
+
+static void note_kill(struct watch *watch, int status)
+{
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+		watch->last_kill_ns = clock_now_ns();
 }
 
 /* The last moment at which the thread's memory and registers can be read. */
@@ -50,6 +58,7 @@ static void on_exit_stop(struct watch *watch, pid_t tid)
 	unsigned long message = 0;
 	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
 	int status = (int)message;
+	note_kill(watch, status); /* A large process takes seconds more to be gone. */
 	if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)) && !watch->expects_deaths)
 		crashes_note_death(watch->crashes, tid, WTERMSIG(status));
 
@@ -88,8 +97,9 @@ static void on_stop(struct watch *watch, pid_t tid, int signal, int event)
 		ptrace(PTRACE_CONT, tid, NULL, (long)(event ? 0 : signal));
 }
 
-static void on_gone(struct watch *watch, pid_t tid)
+static void on_gone(struct watch *watch, pid_t tid, int status)
 {
+	note_kill(watch, status);
 	map_remove(&watch->asked, &tid, sizeof tid);
 	crashes_forget(watch->crashes, tid);
 	stacks_forget(watch->stacks, tid);
@@ -112,7 +122,7 @@ bool watch_poll(struct watch *watch)
 		if (WIFSTOPPED(status))
 			on_stop(watch, tid, WSTOPSIG(status), status >> 16);
 		else
-			on_gone(watch, tid);
+			on_gone(watch, tid, status);
 	}
 	return true;
 }
@@ -156,4 +166,9 @@ int64_t watch_stacks_cost_ns(const struct watch *watch)
 int64_t watch_largest_rss_bytes(const struct watch *watch)
 {
 	return watch->largest_rss_bytes;
+}
+
+int64_t watch_last_kill_ns(const struct watch *watch)
+{
+	return watch->last_kill_ns;
 }

@@ -10,9 +10,9 @@
 
 struct watch;
 /* `root` must not be our own child. NULL, with errno, if the kernel refuses. */
-struct watch *watch_start(pid_t root, bool will_sample, struct result *result);
-/* Once the tree is gone: completes the result's crashes and stacks, and frees. Accepts NULL. */
-void watch_finish(struct watch *watch, int64_t zero_ns);
+struct watch *watch_start(pid_t root, bool will_sample);
+/* Once the tree is gone: fills an empty report, and frees. Accepts NULL. */
+void watch_finish(struct watch *watch, int64_t zero_ns, struct trace_report *report);
 
 /* Never blocks, and never reaps a child of ours. True if it left events for another call. */
 bool watch_poll(struct watch *watch);
@@ -27,3 +27,4 @@ int64_t watch_stacks_cost_ns(const struct watch *watch); /* Spent on stacks so f
 
 /* The kernel's exact peak for the largest of the processes that have ended, or UNKNOWN. */
 int64_t watch_largest_rss_bytes(const struct watch *watch);
+int64_t watch_last_kill_ns(const struct watch *watch); /* When SIGKILL last struck, or 0. */

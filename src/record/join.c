@@ -1,5 +1,7 @@
 #include "record/join.h"
 
+#include "base/clock.h"
+
 void result_join_figures(struct result *result, const struct run_figures *figures)
 {
 	int64_t measured = result_find_phase(result, result->measure);
@@ -22,4 +24,94 @@ void result_join_capture(struct result *result, struct capture_report *report)
 	result->requests_lower_bound = report->requests_lower_bound;
 	result->files_exact = report->files_exact;
 	result_join_figures(result, &report->figures);
+}
+
+static void join_marks(struct result *result, const struct marks_report *marks)
+{
+	array_each(phase, &marks->phases)
+		*array_push(&result->phases) =
+			(struct phase){ result_keep(result, phase->name), phase->start_s, false,
+					FIGURES_UNKNOWN };
+	array_each(span, &marks->spans)
+		*array_push(&result->spans) = *span;
+	array_each(metric, &marks->metrics)
+		*array_push(&result->metrics) =
+			(struct metric){ result_keep(result, metric->name), metric->value };
+	array_each(info, &marks->info)
+		*array_push(&result->info) = (struct info){ result_keep(result, info->name),
+							    result_keep(result, info->value) };
+	if (marks->ignored)
+		result_add_remark(result, REMARK_IGNORED_MARKS, "%s", marks->ignored);
+	result->checksum = result_keep(result, marks->checksum);
+}
+
+static void join_command(struct result *result, const struct command_report *command)
+{
+	result->started_at = result_keep(result, clock_format_date(command->started_date_ns).text);
+	result->total_s = command->total_s;
+	result->exit_code = command->exit_code;
+	result->signal = result_keep(result, command->signal);
+	result->stdout_tail = result_keep(result, command->stdout_tail);
+	result->stderr_tail = result_keep(result, command->stderr_tail);
+	result->left_running = command->left_running;
+}
+
+static void join_trace(struct result *result, const struct trace_report *trace)
+{
+	struct run_timeline timeline = result_timeline(result, 0);
+	array_each(crash, &trace->crashes) {
+		int64_t phase = run_timeline_phase_at(&timeline, crash->time_s);
+		*array_push(&result->crashes) = (struct crash){
+			.pid = crash->pid,
+			.command = result_keep(result, crash->command),
+			.signal = result_keep(result, crash->signal),
+			.meaning = result_keep(result, crash->meaning),
+			.fault_address = result_keep(result, crash->fault_address),
+			.phase = result->phases.items[phase].phase,
+			.place = result_keep(result, crash->place),
+			.signature = result_keep(result, crash->signature),
+			.backtrace = result_keep(result, crash->backtrace),
+			.time_s = crash->time_s,
+		};
+	}
+	array_each(stack, &trace->stacks)
+		*array_push(&result->stacks) =
+			(struct stack){ stack->pid, stack->kind, stack->samples,
+					result_keep(result, stack->backtrace) };
+}
+
+/* Which phases finished, and so whether what is measured did. */
+static void settle_phases(struct result *result, const struct run_parts *parts)
+{
+	const struct marks_report *marks = &parts->marks;
+	bool exited_well = parts->command.ending == ENDING_EXIT && !parts->command.failure;
+	result->measured = !result->measure && exited_well;
+	for (int64_t i = 0; i < (int64_t)result->phases.count; i++) {
+		struct phase *phase = &result->phases.items[i];
+		phase->finished = exited_well || i != marks_last_span(marks)->phase;
+		if (marks->phases.items[i].incomplete)
+			*phase = (struct phase){ phase->phase, phase->start_s, false,
+						 FIGURES_UNKNOWN };
+		if (i == marks->measured) {
+			result->figures = phase->figures;
+			result->measured = phase->finished;
+		}
+	}
+	if (marks->skip_reason)
+		result->measured = false;
+}
+
+void result_join_parts(struct result *result, struct run_parts *parts,
+		       const struct outcome *outcome)
+{
+	join_marks(result, &parts->marks);
+	join_command(result, &parts->command);
+	join_trace(result, &parts->trace);
+	result_join_figures(result, &parts->cpu);
+	result_join_figures(result, &parts->memory.figures);
+	result->peak_rss_bytes = parts->memory.peak_bytes;
+	result_join_capture(result, &parts->capture);
+	settle_phases(result, parts);
+	result->status = outcome->status;
+	result->reason = outcome->status == STATUS_OK ? NULL : result_keep(result, outcome->reason);
 }

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -51,6 +52,12 @@ static int64_t tick(struct job_context *context)
 	return context->next_tick_ns;
 }
 
+static void note_ended_processes(struct job *job)
+{
+	job->largest_ended_rss_bytes = MAX(job->guard.report.largest_rss_bytes,
+					   job->watch ? watch_largest_rss_bytes(job->watch) : 0);
+}
+
 void job_turn(struct job *job, int64_t until_ns, int also_fd)
 {
 	enum { WAKEUP = OUTPUT_COUNT, GUARD, ALSO, WAIT_COUNT };
@@ -75,6 +82,7 @@ void job_turn(struct job *job, int64_t until_ns, int also_fd)
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		if (waits[i].revents)
 			output_read(&job->context->outputs[i]);
+	note_ended_processes(job);
 }
 
 bool job_has_exited(const struct job *job)
@@ -122,6 +130,15 @@ static void end_unguarded(struct job *job)
 		job_turn(job, until_ns, -1);
 }
 
+static int64_t last_kill_ns(const struct job *job)
+{
+	int status = job->guard.report.wait_status;
+	bool killed = WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL
+					  : WEXITSTATUS(status) == 128 + SIGKILL;
+	return MAX(killed ? job->guard.report.exit_ns : 0,
+		   job->watch ? watch_last_kill_ns(job->watch) : 0);
+}
+
 void job_end(struct job *job, bool gently)
 {
 	if (!job->guard.pid)
@@ -134,6 +151,7 @@ void job_end(struct job *job, bool gently)
 		signal_tree(job, SIGCONT);
 		await_tree(job, GRACE_NS);
 	}
+	job->outside_kill_ns = last_kill_ns(job);
 	if (!job->guard.report.tree_is_gone && !job->guard.lost) {
 		signal_tree(job, SIGKILL);
 		guard_kill_tree(&job->guard);
@@ -143,8 +161,15 @@ void job_end(struct job *job, bool gently)
 		end_unguarded(job);
 	else if (!job->guard.report.tree_is_gone)
 		warn_user("a process of the case has not died of SIGKILL; going on without it");
+	note_ended_processes(job);
 	guard_close(&job->guard);
 	array_free(&job->tree);
+}
+
+char *job_take_tail(struct job_context *context, int which)
+{
+	output_drain(&context->outputs[which]);
+	return output_take_tail(&context->outputs[which]);
 }
 
 int64_t job_deadline_ns(double timeout_s)

@@ -21,6 +21,9 @@ struct job {
 	struct watch *watch;	  /* The caller's; NULL unless the tree is traced. */
 	struct process_list tree; /* As of the last job_list_tree. */
 	bool has_events;
+	int64_t largest_ended_rss_bytes; /* The kernel's exact peak of a process that has ended. */
+	/* From job_end: when a process last died of a SIGKILL that was not ours; 0 for never. */
+	int64_t outside_kill_ns;
 };
 
 /*
@@ -38,6 +41,9 @@ void job_list_tree(struct job *job);
 
 /* TERM, a grace period, KILL; or KILL at once. The report stays readable. Accepts all zeros. */
 void job_end(struct job *job, bool gently);
+
+/* The end of one of the outputs, since the last call. The caller frees it. */
+char *job_take_tail(struct job_context *context, int which) NEVER_NULL;
 
 /* When a time-out that starts now runs out; INT64_MAX for 0. */
 int64_t job_deadline_ns(double timeout_s);

@@ -11,10 +11,45 @@
 #define BLANKS " \t"
 #define QUOTED_COLUMNS 60
 
-void marks_begin(struct marks *marks, struct result *result, int64_t zero_ns)
+static int64_t find_phase(const struct marks_report *report, const char *name)
 {
-	*marks = (struct marks){ .result = result, .zero_ns = zero_ns };
-	result_enter_phase(result, "start", 0);
+	array_each(phase, &report->phases)
+		if (text_equal(phase->name, name))
+			return phase - report->phases.items;
+	return UNKNOWN;
+}
+
+static bool is_measured(const struct marks *marks, const char *name)
+{
+	scoped_free char *measure = marks->measure ? redact_text(marks->measure) : NULL;
+	return text_equal(name, measure);
+}
+
+static int64_t find_or_add_phase(struct marks *marks, const char *name, double start_s)
+{
+	struct marks_report *report = marks->report;
+	int64_t index = find_phase(report, name);
+	if (index != UNKNOWN)
+		return index;
+	index = (int64_t)report->phases.count;
+	*array_push(&report->phases) =
+		(struct marked_phase){ map_intern(&report->strings, name), start_s };
+	if (is_measured(marks, name))
+		report->measured = index;
+	return index;
+}
+
+static void enter_phase(struct marks *marks, const char *name, double start_s)
+{
+	int64_t index = find_or_add_phase(marks, name, start_s);
+	*array_push(&marks->report->spans) = (struct span){ index, start_s };
+}
+
+void marks_begin(struct marks *marks, struct marks_report *report, const char *measure)
+{
+	*marks = (struct marks){ report, measure };
+	*report = (struct marks_report){ .measured = UNKNOWN };
+	enter_phase(marks, "start", 0);
 }
 
 /* Cuts the first word off `*text`. */
@@ -35,16 +70,29 @@ static bool is_name(const char *text)
 	return text_equal(printable, text);
 }
 
-static bool take_phase(struct marks *marks, char *name, double time_s)
+static bool take_phase(struct marks *marks, char *text, double time_s)
 {
-	struct result *result = marks->result;
-	if (!is_name(name) || result->spans.count == MARKS_SPANS ||
-	    (result->phases.count == MARKS_PHASES && result_find_phase(result, name) == UNKNOWN))
+	struct marks_report *report = marks->report;
+	const struct span *last = marks_last_span(report);
+	bool too_long = strlen(text) > MARKS_NAME_BYTES;
+	if (!too_long && !is_name(text))
 		return false;
-	/* Lines of several writers can arrive out of order. */
-	double latest_s = result->spans.items[result->spans.count - 1].start_s;
-	result_enter_phase(result, name, MAX(time_s, latest_s));
-	return true;
+	time_s = MAX(time_s, last->start_s); /* Lines of several writers can arrive out of order. */
+	scoped_free char *name = redact_text(text);
+	bool has_room =
+		!too_long && (report->phases.count < MARKS_PHASES ||
+			      find_phase(report, name) != UNKNOWN || is_measured(marks, name));
+	if (has_room && report->spans.count < MARKS_SPANS) {
+		enter_phase(marks, name, time_s);
+		return true;
+	}
+	if (!text_equal(report->phases.items[last->phase].name, MARKS_OTHER_PHASES))
+		enter_phase(marks, MARKS_OTHER_PHASES, time_s);
+	if (has_room) {
+		int64_t index = find_or_add_phase(marks, name, time_s);
+		report->phases.items[index].incomplete = true;
+	}
+	return false;
 }
 
 /* NULL for a bad name, or one too many. */
@@ -58,7 +106,7 @@ static struct map_entry *entry_for(struct map *map, const char *name)
 static bool take_metric(struct marks *marks, char *rest, double time_s)
 {
 	(void)time_s;
-	struct result *result = marks->result;
+	struct marks_report *report = marks->report;
 	const char *name = next_word(&rest);
 	double value;
 	struct map_entry *entry =
@@ -66,10 +114,10 @@ static bool take_metric(struct marks *marks, char *rest, double time_s)
 	if (!entry)
 		return false;
 	if (!entry->value) {
-		array_push(&result->metrics)->name = result_keep(result, name);
-		entry->value = (void *)(uintptr_t)result->metrics.count;
+		array_push(&report->metrics)->name = map_intern(&report->strings, name);
+		entry->value = (void *)(uintptr_t)report->metrics.count;
 	}
-	result->metrics.items[(uintptr_t)entry->value - 1].value = value;
+	report->metrics.items[(uintptr_t)entry->value - 1].value = value;
 	return true;
 }
 
@@ -184,32 +232,33 @@ void marks_feed(struct marks *marks, const char *bytes, size_t length, int64_t n
 
 static void keep_info(struct marks *marks)
 {
-	struct result *result = marks->result;
+	struct marks_report *report = marks->report;
 	array_each(item, &marks->info_order) {
 		struct map_entry *entry = *item;
-		*array_push(&result->info) = (struct info){ result_keep(result, entry->key),
-							    result_keep(result, entry->value) };
+		*array_push(&report->info) =
+			(struct info){ map_intern(&report->strings, entry->key),
+				       map_intern(&report->strings, entry->value) };
 		free(entry->value);
 	}
 	if (!marks->ignored)
 		return;
-	result_add_remark(result, REMARK_IGNORED_MARKS, "ignored %s mark%s; the first: %s",
-			  format_count(marks->ignored).text, plural(marks->ignored),
-			  marks->first_ignored);
+	scoped_free char *remark =
+		xasprintf("ignored %s mark%s; the first: %s", format_count(marks->ignored).text,
+			  plural(marks->ignored), marks->first_ignored);
+	report->ignored = map_intern(&report->strings, remark);
 }
 
-const char *marks_finish(struct marks *marks, int64_t now_ns)
+void marks_finish(struct marks *marks, int64_t now_ns)
 {
-	struct result *result = marks->result;
+	struct marks_report *report = marks->report;
 	end_line(marks, now_ns);
 	keep_info(marks);
-	result->checksum = result_keep(result, marks->checksum);
-	const char *skip_reason = result_keep(result, marks->skip_reason);
+	report->checksum = map_intern(&report->strings, marks->checksum);
+	report->skip_reason = map_intern(&report->strings, marks->skip_reason);
 	array_free(&marks->info_order);
 	map_free(&marks->metrics);
 	map_free(&marks->info);
 	free(marks->checksum);
 	free(marks->skip_reason);
 	free(marks->first_ignored);
-	return skip_reason;
 }

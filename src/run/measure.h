@@ -1,4 +1,4 @@
-/* The measured part of a run: the case's command, from exec until its tree is gone. */
+/* The measured part of a run: the command, its capture, and the result made of their parts. */
 #pragma once
 
 #include "run/job.h"

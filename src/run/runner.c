@@ -27,12 +27,6 @@ static void setup_step_free(struct setup_step *step)
 	free(step->stderr_tail);
 }
 
-static char *take_tail(struct job_context *context, int which)
-{
-	output_drain(&context->outputs[which]);
-	return output_take_tail(&context->outputs[which]);
-}
-
 /* What it leaves running stays until setup_step_free: setup may start a server for the case. */
 static int run_setup_step(struct setup_step *step, struct job_context *context,
 			  const struct planned_run *run, const struct strlist *command,
@@ -56,8 +50,8 @@ static int run_setup_step(struct setup_step *step, struct job_context *context,
 	bool exited = job->guard.report.exit_ns;
 	if (!exited)
 		job_end(job, true);
-	step->stdout_tail = take_tail(context, SETUP_STDOUT);
-	step->stderr_tail = take_tail(context, SETUP_STDERR);
+	step->stdout_tail = job_take_tail(context, SETUP_STDOUT);
+	step->stderr_tail = job_take_tail(context, SETUP_STDERR);
 	if (exited)
 		step->failure =
 			explain_exit(&job->guard.report, command->items[0], step->stderr_tail);

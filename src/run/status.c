@@ -1,114 +1,91 @@
 #include "run/status.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "base/buffer.h"
 #include "base/strlist.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "crash/crashes.h"
-#include "run/explain.h"
 #include "run/marks.h"
 
-static const char *phase_at(const struct result *result, double time_s)
+PRINTF_LIKE(2) static struct outcome outcome_of(enum status status, const char *format, ...)
 {
-	size_t span = result->spans.count - 1;
-	while (span && result->spans.items[span].start_s > time_s)
-		span--;
-	return result->phases.items[result->spans.items[span].phase].phase;
+	struct outcome outcome = { status };
+	va_list args;
+	va_start(args, format);
+	vsnprintf(outcome.reason, sizeof outcome.reason, format, args);
+	va_end(args);
+	return outcome;
 }
 
-static void settle_figures(struct result *result, bool exited_well)
+static const char *phase_at(const struct run_parts *parts, double time_s)
 {
-	const struct span *last = &result->spans.items[result->spans.count - 1];
-	struct figures whole = FIGURES_UNKNOWN;
-	whole.wall_s = result->total_s;
-	whole.user_s = whole.system_s = 0;
-	array_each(phase, &result->phases) {
-		phase->finished = exited_well || phase - result->phases.items != last->phase;
-		whole.user_s += phase->figures.user_s;
-		whole.system_s += phase->figures.system_s;
-	}
-	int64_t measured = result->measure ? result_find_phase(result, result->measure) : UNKNOWN;
-	if (!result->measure) {
-		result->figures = whole;
-		result->measured = exited_well;
-	} else if (measured != UNKNOWN) {
-		result->figures = result->phases.items[measured].figures;
-		result->measured = result->phases.items[measured].finished;
-	}
+	struct run_timeline timeline = run_parts_timeline(parts, UNKNOWN, 0);
+	return parts->marks.phases.items[run_timeline_phase_at(&timeline, time_s)].name;
 }
 
-/* A pool whose worker has crashed often waits for it for ever. The caller frees this. */
-static char *tell_of_earlier_crash(const struct result *result)
+/* A pool whose worker has died often waits for it for ever. The caller frees this. */
+static char *tell_of_earlier_death(const struct run_parts *parts)
 {
-	const struct crash *crash = result->crashes.items;
-	if (!result->crashes.count)
-		return xstrdup("");
-	return xasprintf("; before that, process %d had died of %s%s%s", (int)crash->pid,
-			 crash->signal, crash->place ? " in " : "", text_or_empty(crash->place));
+	const struct crash *crash = parts->trace.crashes.items;
+	if (crash)
+		return xasprintf("; before that, process %d had died of %s%s%s", (int)crash->pid,
+				 crash->signal, crash->place ? " in " : "",
+				 text_or_empty(crash->place));
+	return xstrdup(parts->command.had_oom_kill
+			       ? "; before that, the kernel had killed a process for lack of memory"
+			       : "");
 }
 
-static void status_from_ending(struct result *result, const struct planned_run *run,
-			       enum ending ending)
+static struct outcome from_ending(const struct run_parts *parts, const struct planned_run *run)
 {
-	const char *phase = phase_at(result, result->total_s);
-	scoped_free char *after = tell_of_earlier_crash(result);
-	struct amount peak = format_bytes((double)result->peak_rss_bytes);
-	switch (ending) {
-	case ENDING_EXIT:
-		break;
-	case ENDING_INTERRUPT:
-		result_set_status(result, STATUS_INTERRUPTED, "interrupted after %s, in phase %s",
-				  format_seconds(result->total_s).text, phase);
-		break;
+	const char *phase = phase_at(parts, parts->command.total_s);
+	scoped_free char *after = tell_of_earlier_death(parts);
+	struct amount peak = format_bytes((double)parts->memory.peak_bytes);
+	switch (parts->command.ending) {
 	case ENDING_SUSPENDED:
-		result_set_status(result, STATUS_INTERRUPTED,
+		return outcome_of(STATUS_INTERRUPTED,
 				  "netbench was suspended, which spoils the figures; "
 				  "the same command with --resume makes this run again");
-		break;
 	case ENDING_GUARD_LOST:
-		result_set_status(result, STATUS_INTERRUPTED,
+		return outcome_of(STATUS_INTERRUPTED,
 				  "netbench-guard, the case's parent, was killed in phase %s",
 				  phase);
-		break;
 	case ENDING_TIMEOUT:
-		result_set_status(result, STATUS_TIMEOUT, "timed out after %s, in phase %s%s",
+		return outcome_of(STATUS_TIMEOUT, "timed out after %s, in phase %s%s",
 				  format_seconds(run->timeout_s).text, phase, after);
-		break;
 	case ENDING_MEMORY_LIMIT:
-		result_set_status(result, STATUS_OOM, "reached %s of memory, over the limit of %s",
+		return outcome_of(STATUS_OOM, "reached %s of memory, over the limit of %s",
 				  peak.text, format_bytes((double)run->memory_limit_bytes).text);
-		break;
 	case ENDING_KERNEL_OOM:
-		result_set_status(result, STATUS_OOM,
+		return outcome_of(STATUS_OOM,
 				  "killed by the kernel for lack of memory at %s, in phase %s",
 				  peak.text, phase);
-		break;
+	default:
+		return outcome_of(STATUS_INTERRUPTED, "interrupted after %s, in phase %s",
+				  format_seconds(parts->command.total_s).text, phase);
 	}
 }
 
-static void status_from_crash(struct result *result, pid_t command_pid)
+static struct outcome from_crashes(const struct run_parts *parts)
 {
-	const struct crash *crash = result->crashes.items; /* Later ones often follow from it. */
+	const struct crash *crash =
+		parts->trace.crashes.items; /* Later ones often follow from it. */
+	size_t count = parts->trace.crashes.count;
 	scoped_buffer struct buffer reason = { 0 };
 	buffer_printf(&reason, "%s (%s)", crash->signal, crash->meaning);
 	if (crash->place)
 		buffer_printf(&reason, " in %s", crash->place);
-	if (result->phases.count > 1)
-		buffer_printf(&reason, " during %s", crash->phase);
-	if (crash->pid != command_pid)
+	if (parts->marks.phases.count > 1)
+		buffer_printf(&reason, " during %s", phase_at(parts, crash->time_s));
+	if (crash->pid != parts->command.pid)
 		buffer_printf(&reason, ", in child process %d", (int)crash->pid);
-	if (result->crashes.count > 1)
+	if (count > 1)
 		buffer_printf(&reason, "; %s%zu more crashed",
-			      result->crashes.count == CRASHES_MAX ? "at least " : "",
-			      result->crashes.count - 1);
-	result_set_status(result, STATUS_CRASHED, "%s", buffer_text(&reason));
-}
-
-/* A mark that is missing has often been written, but wrongly. */
-static char *remark_on_ignored_marks(const struct result *result)
-{
-	const char *ignored = result_info(result, REMARK_IGNORED_MARKS);
-	return ignored ? xasprintf(" (%s)", ignored) : xstrdup("");
+			      count == CRASHES_MAX ? "at least " : "", count - 1);
+	return outcome_of(STATUS_CRASHED, "%s", buffer_text(&reason));
 }
 
 /* As numbers: printf's %x drops the leading zero of one checksum in sixteen. */
@@ -117,45 +94,43 @@ static bool is_same_hex(const char *one, const char *other)
 	return strcasecmp(one + strspn(one, "0"), other + strspn(other, "0")) == 0;
 }
 
-static void status_from_marks(struct result *result, const struct planned_run *run)
+static struct outcome from_marks(const struct marks_report *marks, const struct planned_run *run)
 {
-	scoped_free char *remark = remark_on_ignored_marks(result);
-	if (run->measure && result_find_phase(result, result->measure) == UNKNOWN) {
+	/* A mark that is missing has often been written, but wrongly. */
+	scoped_free char *remark =
+		marks->ignored ? xasprintf(" (%s)", marks->ignored) : xstrdup("");
+	if (marks->skip_reason)
+		return outcome_of(STATUS_SKIPPED, "%s", marks->skip_reason);
+	if (run->measure && marks->measured == UNKNOWN) {
 		scoped_strlist struct strlist names = { 0 };
-		array_each(phase, &result->phases)
-			strlist_add(&names, phase->phase);
+		array_each(phase, &marks->phases)
+			strlist_add(&names, phase->name);
 		scoped_free char *seen = strlist_join(&names, ", ");
-		result_set_status(result, STATUS_WRONG,
+		return outcome_of(STATUS_WRONG,
 				  "the measured phase, %s, never began; the run had only: %s%s",
 				  run->measure, seen, remark);
 	}
-	if (run->checksum && !result->checksum)
-		result_set_status(result, STATUS_WRONG, "no checksum was marked; expected %s%s",
+	if (run->measure && marks->phases.items[marks->measured].incomplete)
+		return outcome_of(STATUS_WRONG,
+				  "the measured phase, %s, was entered after the limit of %s phase "
+				  "changes, so its figures are not known; mark phases less often",
+				  run->measure, format_count(MARKS_SPANS).text);
+	if (run->checksum && !marks->checksum)
+		return outcome_of(STATUS_WRONG, "no checksum was marked; expected %s%s",
 				  run->checksum, remark);
-	else if (run->checksum && !is_same_hex(run->checksum, result->checksum))
-		result_set_status(result, STATUS_WRONG, "checksum %s, but expected %s",
-				  result->checksum, run->checksum);
+	if (run->checksum && !is_same_hex(run->checksum, marks->checksum))
+		return outcome_of(STATUS_WRONG, "checksum %s, but expected %s", marks->checksum,
+				  run->checksum);
+	return (struct outcome){ STATUS_OK };
 }
 
-void status_decide(struct result *result, const struct planned_run *run, enum ending ending,
-		   const struct guard_report *report, const char *skip_reason)
+struct outcome status_decide(const struct run_parts *parts, const struct planned_run *run)
 {
-	scoped_free char *failure =
-		explain_exit(report, run->command.items[0], result->stderr_tail);
-	settle_figures(result, ending == ENDING_EXIT && !failure);
-	array_each(crash, &result->crashes)
-		crash->phase = phase_at(result, crash->time_s);
-
-	status_from_ending(result, run, ending);
-	if (result->crashes.count)
-		status_from_crash(result, report->command_pid);
-	if (failure)
-		result_set_status(result, STATUS_FAILED, "%s", failure);
-	if (skip_reason) {
-		result_set_status(result, STATUS_SKIPPED, "%s", skip_reason);
-		result->measured = false;
-	}
-	status_from_marks(result, run);
-	if (result->status == STATUS_RUNNING)
-		result->status = STATUS_OK;
+	if (parts->command.ending != ENDING_EXIT)
+		return from_ending(parts, run);
+	if (parts->trace.crashes.count)
+		return from_crashes(parts);
+	if (parts->command.failure)
+		return outcome_of(STATUS_FAILED, "%s", parts->command.failure);
+	return from_marks(&parts->marks, run);
 }

@@ -9,12 +9,14 @@
 
 static atomic_int event_fd = -1;
 static atomic_bool interrupted;
-static atomic_uint suspensions;
+static atomic_uint suspensions, continuations;
 
 static void on_signal(int number)
 {
 	int saved = errno;
-	if (number != SIGCHLD)
+	if (number == SIGCONT)
+		continuations++;
+	else if (number != SIGCHLD)
 		interrupted = true;
 	eventfd_write(event_fd, 1);
 	errno = saved;
@@ -54,6 +56,11 @@ unsigned wakeup_suspensions(void)
 	return suspensions;
 }
 
+unsigned wakeup_continuations(void)
+{
+	return continuations;
+}
+
 static bool is_ignored(int number)
 {
 	struct sigaction action;
@@ -79,6 +86,7 @@ void runner_catch_interrupts(void)
 {
 	catch_signal(SIGINT);
 	catch_signal(SIGTERM);
+	catch_signal(SIGCONT);
 	if (!is_ignored(SIGHUP)) /* nohup */
 		catch_signal(SIGHUP);
 	if (!is_ignored(SIGTSTP))

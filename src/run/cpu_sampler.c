@@ -1,11 +1,24 @@
-#include "run/cpu.h"
-
+/* The CPU time of a process tree, and its division among the phases. */
 #include <fcntl.h>
 #include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
+#include "run/sampler.h"
+
+struct cpu_time {
+	double user_s, system_s;
+};
+
+struct cpu_meter {
+	struct live_run *live;
+	int stat_fd; /* The cgroup's cpu.stat; -1 adds up the processes instead. */
+	struct cpu_time before_exec, latest;
+	double latest_s;
+	ARRAY(struct cpu_time) at_span; /* Used by the start of each span. */
+};
 
 enum { STAT_USER = 14, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM };
 
@@ -51,25 +64,24 @@ static struct cpu_time read_processes(struct job *job)
 	return sum;
 }
 
-void cpu_meter_open(struct cpu_meter *meter, int cgroup_fd)
+static void *start(struct live_run *live)
 {
-	*meter = (struct cpu_meter){ .stat_fd = -1 };
-	if (cgroup_fd >= 0)
-		meter->stat_fd = openat(cgroup_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
+	struct cpu_meter *meter = xmalloc(sizeof *meter);
+	*meter = (struct cpu_meter){ live, .stat_fd = -1 };
+	if (live->cgroup_fd >= 0)
+		meter->stat_fd = openat(live->cgroup_fd, "cpu.stat", O_RDONLY | O_CLOEXEC);
 	if (meter->stat_fd >= 0)
 		meter->before_exec = read_cgroup(meter->stat_fd);
 	array_push(&meter->at_span);
+	return meter;
 }
 
-void cpu_meter_close(struct cpu_meter *meter)
+static void read_meter(void *state)
 {
-	close_descriptor(&meter->stat_fd);
-	array_free(&meter->at_span);
-}
-
-void cpu_meter_read(struct cpu_meter *meter, struct job *job, const struct result *result,
-		    double now_s)
-{
+	struct cpu_meter *meter = state;
+	const struct marks_report *marks = meter->live->marks;
+	struct job *job = &meter->live->job;
+	double now_s = seconds_from_ns(clock_now_ns() - meter->live->zero_ns);
 	struct cpu_time then = meter->latest;
 	struct cpu_time now =
 		meter->stat_fd >= 0 ? read_cgroup(meter->stat_fd) : read_processes(job);
@@ -80,9 +92,8 @@ void cpu_meter_read(struct cpu_meter *meter, struct job *job, const struct resul
 		now = then;
 
 	/* Marks are read a little after they were made, and several at a time. */
-	while (meter->at_span.count < result->spans.count) {
-		double since_s =
-			result->spans.items[meter->at_span.count].start_s - meter->latest_s;
+	while (meter->at_span.count < marks->spans.count) {
+		double since_s = marks->spans.items[meter->at_span.count].start_s - meter->latest_s;
 		double share = since_s > 0 ? MIN(since_s / (now_s - meter->latest_s), 1) : 0;
 		*array_push(&meter->at_span) = (struct cpu_time){
 			then.user_s + share * (now.user_s - then.user_s),
@@ -93,6 +104,12 @@ void cpu_meter_read(struct cpu_meter *meter, struct job *job, const struct resul
 	meter->latest_s = now_s;
 }
 
+static void stop(void *state, enum ending ending)
+{
+	(void)ending;
+	read_meter(state);
+}
+
 /* The kernel revises its split of the sum as it goes: keep the sum, and no part above `limit`. */
 static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
 {
@@ -101,20 +118,30 @@ static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
 	return (struct cpu_time){ user_s, MIN(MAX(total_s - user_s, 0), limit.system_s) };
 }
 
-void cpu_meter_fill_phases(struct cpu_meter *meter, struct result *result)
+static void finish(void *state, const struct run_timeline *timeline, void *part)
 {
-	array_each(phase, &result->phases)
-		phase->figures.wall_s = phase->figures.user_s = phase->figures.system_s = 0;
+	struct cpu_meter *meter = state;
+	struct run_figures *report = part;
+	struct figures none = FIGURES_UNKNOWN;
+	none.wall_s = none.user_s = none.system_s = 0;
+	run_figures_init(report, timeline->phase_count, none);
 	struct cpu_time end = meter->latest;
-	double end_s = result->total_s;
-	for (size_t i = result->spans.count; i-- > 0;) {
-		const struct span *span = &result->spans.items[i];
-		struct figures *figures = &result->phases.items[span->phase].figures;
-		struct cpu_time start = at_most(meter->at_span.items[i], end);
+	double end_s = report->whole.wall_s = timeline->total_s;
+	report->whole.user_s = end.user_s;
+	report->whole.system_s = end.system_s;
+	for (size_t i = timeline->span_count; i-- > 0;) {
+		const struct span *span = &timeline->spans[i];
+		struct figures *figures = &report->phases.items[span->phase];
+		struct cpu_time begin = at_most(meter->at_span.items[i], end);
 		figures->wall_s += end_s - span->start_s;
-		figures->user_s += end.user_s - start.user_s;
-		figures->system_s += end.system_s - start.system_s;
-		end = start;
+		figures->user_s += end.user_s - begin.user_s;
+		figures->system_s += end.system_s - begin.system_s;
+		end = begin;
 		end_s = span->start_s;
 	}
+	close_descriptor(&meter->stat_fd);
+	array_free(&meter->at_span);
+	free(meter);
 }
+
+const struct sampler cpu_sampler = { start, NULL, read_meter, stop, finish };

@@ -1,0 +1,84 @@
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "run/sampler.h"
+
+#define FIRST_SAMPLE_NS (2 * NS_PER_MS)
+#define PART(member) offsetof(struct run_parts, member)
+
+static const struct {
+	const struct sampler *sampler;
+	size_t part;
+} table[] = {
+	{ &cpu_sampler, PART(cpu) },
+	{ &memory_sampler, PART(memory) },
+	{ &stack_sampler },
+};
+
+struct started {
+	const struct sampler *sampler;
+	size_t part;
+	void *state;
+	int64_t due_ns;
+};
+
+struct samplers {
+	const struct live_run *live;
+	ARRAY(struct started) started;
+};
+
+bool live_run_is_measuring(const struct live_run *live)
+{
+	return !live->run->measure || marks_last_span(live->marks)->phase == live->marks->measured;
+}
+
+struct samplers *samplers_start(struct live_run *live)
+{
+	struct samplers *samplers = xcalloc(1, sizeof *samplers);
+	samplers->live = live;
+	for (size_t i = 0; i < ARRAY_LENGTH(table); i++) {
+		void *state = table[i].sampler->start(live);
+		if (state)
+			*array_push(&samplers->started) =
+				(struct started){ table[i].sampler, table[i].part, state };
+	}
+	return samplers;
+}
+
+int64_t samplers_sample(struct samplers *samplers)
+{
+	int64_t next_ns = INT64_MAX;
+	array_each(each, &samplers->started) {
+		if (!each->sampler->sample)
+			continue;
+		each->due_ns = MAX(each->due_ns, samplers->live->zero_ns + FIRST_SAMPLE_NS);
+		if (clock_now_ns() >= each->due_ns)
+			each->due_ns = each->sampler->sample(each->state);
+		next_ns = MIN(next_ns, each->due_ns);
+	}
+	return next_ns;
+}
+
+void samplers_note_spans(struct samplers *samplers)
+{
+	array_each(each, &samplers->started)
+		if (each->sampler->note_spans)
+			each->sampler->note_spans(each->state);
+}
+
+void samplers_stop(struct samplers *samplers, enum ending ending)
+{
+	array_each(each, &samplers->started)
+		if (each->sampler->stop)
+			each->sampler->stop(each->state, ending);
+}
+
+void samplers_finish(struct samplers *samplers, const struct run_timeline *timeline,
+		     struct run_parts *parts)
+{
+	array_each(each, &samplers->started)
+		if (each->sampler->finish)
+			each->sampler->finish(each->state, timeline, (char *)parts + each->part);
+	array_free(&samplers->started);
+	free(samplers);
+}
