@@ -118,8 +118,10 @@ static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
 	return (struct cpu_time){ user_s, MIN(MAX(total_s - user_s, 0), limit.system_s) };
 }
 
-static void finish(void *state, const struct run_timeline *timeline, void *part)
+static void finish(void *state, const struct run_timeline *timeline, const struct run_parts *others,
+		   void *part)
 {
+	(void)others;
 	struct cpu_meter *meter = state;
 	struct run_figures *report = part;
 	struct figures none = FIGURES_UNKNOWN;

@@ -39,17 +39,10 @@ int measure_command(struct job_context *context, const struct planned_run *run,
 
 	scoped_run_parts struct run_parts parts;
 	struct supervision order = { context, run, result->run_id, marks_fd, cgroup.fd };
-	int64_t zero_ns = 0;
 	run_parts_init(&parts);
-	int status = supervise_command(&order, &parts, &zero_ns, err);
-	if (options->capture) { /* Even a command that never started has a capture to end. */
-		struct error later;
-		struct run_timeline timeline = run_parts_timeline(&parts, result->run_id, zero_ns);
-		if (options->capture->end_run(options->capture, &timeline, &parts.capture,
-					      status < 0 ? &later : err) < 0)
-			status = -1;
+	int status = supervise_command(&order, &parts, err);
+	if (options->capture)
 		environment_hand_back_keys(run, options->workspace);
-	}
 	if (!parts.command.pid)
 		return status;
 

@@ -31,8 +31,10 @@ static void stop(void *state, enum ending ending)
 	sample(state);
 }
 
-static void finish(void *state, const struct run_timeline *timeline, void *part)
+static void finish(void *state, const struct run_timeline *timeline, const struct run_parts *others,
+		   void *part)
 {
+	(void)others;
 	(void)timeline;
 	struct live_run *live = state;
 	struct memory_report *report = part;

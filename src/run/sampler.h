@@ -31,8 +31,12 @@ struct sampler { /* All but `start` may be NULL. */
 	void (*note_spans)(void *state);
 	/* The run's time is over, and what is left of the tree is about to be ended. */
 	void (*stop)(void *state, enum ending ending);
-	/* The tree and the tracer are gone. Fills the part that its row names; frees the state. */
-	void (*finish)(void *state, const struct run_timeline *timeline, void *part);
+	/*
+	 * The tree and the tracer are gone. Fills the part that its row names, and frees the state.
+	 * `others` has the marks, the command, the trace, the capture, and earlier samplers' parts.
+	 */
+	void (*finish)(void *state, const struct run_timeline *timeline,
+		       const struct run_parts *others, void *part);
 };
 
 extern const struct sampler cpu_sampler, memory_sampler, stack_sampler;

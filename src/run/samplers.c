@@ -78,7 +78,8 @@ void samplers_finish(struct samplers *samplers, const struct run_timeline *timel
 {
 	array_each(each, &samplers->started)
 		if (each->sampler->finish)
-			each->sampler->finish(each->state, timeline, (char *)parts + each->part);
+			each->sampler->finish(each->state, timeline, parts,
+					      (char *)parts + each->part);
 	array_free(&samplers->started);
 	free(samplers);
 }

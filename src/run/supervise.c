@@ -14,8 +14,9 @@
 #include "run/sampler.h"
 
 #define FIFO_BYTES 65536
-#define OOM_AFTERMATH_NS (10 * NS_PER_S) /* What ends a run so soon after a kill follows from it. \
-					  */
+#define OOM_AFTERMATH_NS                                                         \
+	(10 * NS_PER_S) /* What ends a run so soon after a kill follows from it. \
+			 */
 
 struct supervisor {
 	struct live_run live;
@@ -177,8 +178,17 @@ static void look_for_oom(const struct supervisor *s, struct command_report *comm
 		command->ending = ENDING_KERNEL_OOM;
 }
 
-int supervise_command(const struct supervision *order, struct run_parts *parts, int64_t *zero_ns,
-		      struct error *err)
+/* `status` is the outcome so far: the first error is the one to tell. */
+static int end_capture(struct capture_source *capture, const struct run_timeline *timeline,
+		       struct capture_report *report, int status, struct error *err)
+{
+	struct error later;
+	if (capture && capture->end_run(capture, timeline, report, status < 0 ? &later : err) < 0)
+		return -1;
+	return status;
+}
+
+int supervise_command(const struct supervision *order, struct run_parts *parts, struct error *err)
 {
 	const struct planned_run *run = order->run;
 	struct supervisor s = { { order->context->options, run, &parts->marks, order->cgroup_fd },
@@ -189,20 +199,23 @@ int supervise_command(const struct supervision *order, struct run_parts *parts, 
 	environment_for_command(run, s.live.options, &environment);
 	marks_begin(&s.marks, &parts->marks, run->measure);
 	if (job_start(job, order->context, &run->command, &environment, CASE_STDOUT,
-		      order->cgroup_fd, err) < 0)
-		return -1;
+		      order->cgroup_fd, err) < 0) {
+		struct run_timeline empty = run_parts_timeline(parts, order->run_id, 0);
+		return end_capture(s.live.options->capture, &empty, &parts->capture, -1, err);
+	}
 	start_tracing(&s.live);
 	start_clock(&s, &parts->command);
-	*zero_ns = s.live.zero_ns;
 	stop_clock(&s, await_ending(&s), &parts->command);
 
 	job_end(job, parts->command.ending != ENDING_MEMORY_LIMIT);
-	watch_finish(take(job->watch), *zero_ns, &parts->trace);
+	watch_finish(take(job->watch), s.live.zero_ns, &parts->trace);
 	describe_exit(&s.live, parts);
-	struct run_timeline timeline = run_parts_timeline(parts, order->run_id, *zero_ns);
+	struct run_timeline timeline = run_parts_timeline(parts, order->run_id, s.live.zero_ns);
+	int status = job->guard.lost
+			     ? error_system(err, "netbench-guard, the case's parent, was killed")
+			     : 0;
+	status = end_capture(s.live.options->capture, &timeline, &parts->capture, status, err);
 	samplers_finish(s.samplers, &timeline, parts);
 	look_for_oom(&s, &parts->command);
-	if (job->guard.lost)
-		return error_system(err, "netbench-guard, the case's parent, was killed");
-	return 0;
+	return status;
 }

@@ -12,8 +12,7 @@ struct supervision {
 };
 
 /*
- * Fills every part but the capture's, and tells when the exec was. Even after -1 the marks have
- * their first span; the command's part has a pid only if the command was started.
+ * Fills the parts, and ends the capture's run, which the caller has begun. After -1 they are
+ * still whole if the command's part has a pid.
  */
-int supervise_command(const struct supervision *order, struct run_parts *parts, int64_t *zero_ns,
-		      struct error *err);
+int supervise_command(const struct supervision *order, struct run_parts *parts, struct error *err);
