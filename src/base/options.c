@@ -1,7 +1,7 @@
 #include "base/options.h"
 
 #include <ctype.h>
-#include <stdint.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -194,4 +194,81 @@ int options_parse(const struct usage *usage, char **argv, void *settings,
 			strlist_add(usage->takes_command ? &arguments->command : &arguments->words,
 				    *argv);
 	return check_word_count(usage, &arguments->words, err);
+}
+
+/* The reverse of store_value; a flag that is set has one empty value. */
+static void list_values(const struct option_spec *option, const void *settings,
+			struct strlist *values)
+{
+	const void *field = (const char *)settings + option->offset;
+	switch (option->type) {
+	case OPTION_FLAG:
+		if (*(const bool *)field)
+			strlist_add(values, "");
+		return;
+	case OPTION_TEXT:
+	case OPTION_CHOICE:
+		if (*(const char *const *)field)
+			strlist_add(values, *(const char *const *)field);
+		return;
+	case OPTION_LIST:
+		strlist_add_all(values, field);
+		return;
+	case OPTION_COUNT:
+	case OPTION_POSITIVE:
+	case OPTION_SIZE:
+		strlist_adopt(values, xasprintf("%" PRId64, *(const int64_t *)field));
+		return;
+	case OPTION_NUMBER:
+	case OPTION_PERCENT:
+	case OPTION_SECONDS:
+		strlist_adopt(values, xasprintf("%.15g", *(const double *)field));
+		return;
+	}
+}
+
+static bool has_default(const struct option_spec *option, const void *settings,
+			const void *defaults)
+{
+	scoped_strlist struct strlist values = { 0 }, usual = { 0 };
+	list_values(option, settings, &values);
+	list_values(option, defaults, &usual);
+	return strlist_equal(&values, &usual);
+}
+
+void options_list_conditions(const struct usage *usage, const void *settings, const void *defaults,
+			     struct strlist *words)
+{
+	const struct option_spec *option;
+	for (size_t i = 0; (option = option_at(usage, i)); i++) {
+		scoped_strlist struct strlist values = { 0 };
+		if (option->is_condition && !has_default(option, settings, defaults))
+			list_values(option, settings, &values);
+		array_each(value, &values)
+			strlist_adopt(words,
+				      xasprintf("--%.*s%s%s", name_length(option), option->name,
+						option->type == OPTION_FLAG ? "" : "=", *value));
+	}
+}
+
+int options_restore_conditions(const struct usage *usage, const struct strlist *words,
+			       void *settings, const void *defaults, struct error *err)
+{
+	const struct option_spec *restoring = NULL; /* A list has several words in a row. */
+	array_each(word, words) {
+		scoped_free char *name = xstrndup(*word, strcspn(*word, "="));
+		const struct option_spec *option =
+			text_starts_with(name, "--") ? find_option(usage, name, err) : NULL;
+		if (!option || !option->is_condition)
+			return error_input(
+				err,
+				"this netbench cannot restore the batch's option '%s'; resume it with the one that started it",
+				name);
+		if (option != restoring && !has_default(option, settings, defaults))
+			continue;
+		restoring = option;
+		if (parse_option(usage, (char *[]){ *word, NULL }, settings, err) < 0)
+			return -1;
+	}
+	return 0;
 }

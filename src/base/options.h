@@ -26,6 +26,7 @@ struct option_spec {
 	enum option_type type;
 	size_t offset; /* Of its field in the settings. */
 	const char *help;
+	bool is_condition; /* It changes what is measured, so a batch stores it for --resume. */
 };
 
 struct usage {
@@ -52,3 +53,13 @@ void arguments_free(struct arguments *arguments);
  */
 int options_parse(const struct usage *usage, char **argv, void *settings,
 		  struct arguments *arguments, struct error *err);
+
+/* Appends "--name" or "--name=value" for each condition that differs from its default. */
+void options_list_conditions(const struct usage *usage, const void *settings, const void *defaults,
+			     struct strlist *words);
+/*
+ * Sets conditions from such words, which must outlive the settings, and refuses other options.
+ * A condition that already differs from its default stays as it is.
+ */
+int options_restore_conditions(const struct usage *usage, const struct strlist *words,
+			       void *settings, const void *defaults, struct error *err);

@@ -44,6 +44,14 @@ bool strlist_has(const struct strlist *list, const char *text)
 	return false;
 }
 
+bool strlist_equal(const struct strlist *list, const struct strlist *other)
+{
+	for (size_t i = 0; i < list->count && i < other->count; i++)
+		if (strcmp(list->items[i], other->items[i]) != 0)
+			return false;
+	return list->count == other->count;
+}
+
 char *strlist_join(const struct strlist *list, const char *separator)
 {
 	struct buffer out = { 0 };

@@ -15,6 +15,7 @@ void strlist_adopt(struct strlist *list, char *text);	  /* Takes it over. */
 void strlist_add_all(struct strlist *list, const struct strlist *more);
 void strlist_split(struct strlist *list, const char *text, char separator);
 bool strlist_has(const struct strlist *list, const char *text);
+bool strlist_equal(const struct strlist *list, const struct strlist *other);
 char *strlist_join(const struct strlist *list, const char *separator) NEVER_NULL;
 /* One line that a POSIX shell splits back into the same words. */
 char *strlist_shell_line(const struct strlist *list) NEVER_NULL;

@@ -4,11 +4,13 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "db/load.h"
 
 struct search {
-	const char *kind, *label, *plan, *machine;
+	const char *kind, *label, *machine;
+	const struct plan *plan;
 	int64_t found;
 };
 
@@ -18,7 +20,7 @@ static int consider_batch(void *user, const struct batch *batch, struct error *e
 	struct search *search = user;
 	if (batch->plan && text_equal(batch->kind, search->kind) &&
 	    (!search->label || text_equal(batch->label, search->label)) &&
-	    (search->plan ? text_equal(batch->plan, search->plan)
+	    (search->plan ? plan_is_stored_as(search->plan, batch->plan)
 			  : !batch->finished_at && text_equal(batch->machine, search->machine)))
 		search->found = batch->batch_id;
 	return 0;
@@ -27,13 +29,55 @@ static int consider_batch(void *user, const struct batch *batch, struct error *e
 int resume_find_batch(struct db *db, const char *kind, const char *label, const struct plan *plan,
 		      int64_t *batch_id, struct error *err)
 {
-	scoped_free char *json = plan ? plan_to_json(plan) : NULL;
+
 	struct utsname system = { 0 };
 	uname(&system);
-	struct search search = { kind, label, json, system.nodename, UNKNOWN };
+	struct search search = { kind, label, system.nodename, plan, UNKNOWN };
 	int outcome = db_each_batch(db, consider_batch, &search, err);
 	*batch_id = search.found;
 	return outcome;
+}
+
+void resume_peek_conditions(const char *path, const char *kind, const char *label,
+			    struct strlist *conditions)
+{
+	struct error ignored;
+	scoped_batch struct batch batch = { 0 };
+	scoped_db struct db *db = db_open(path, DB_READ, &ignored);
+	scoped_strlist struct strlist stored = { 0 };
+	int64_t batch_id = UNKNOWN;
+	if (db && resume_find_batch(db, kind, label, NULL, &batch_id, &ignored) == 0 &&
+	    batch_id != UNKNOWN && db_load_batch(db, batch_id, &batch, &ignored) == 0)
+		plan_stored_conditions(batch.plan, &stored);
+	array_each(word, &stored)
+		if (!strstr(*word, REDACTED))
+			strlist_add(conditions, *word);
+}
+
+int resume_check_conditions(struct db *db, int64_t batch_id, const struct strlist *conditions,
+			    struct error *err)
+{
+	scoped_batch struct batch batch = { 0 };
+	scoped_strlist struct strlist stored = { 0 }, given = { 0 };
+	if (db_load_batch(db, batch_id, &batch, err) < 0)
+		return -1;
+	if (!plan_stored_conditions(batch.plan, &stored)) {
+		warn_user(
+			"an older netbench started b%" PRId64
+			", and did not store options such as --stacks and --filter; its remaining runs get only those that you give now",
+			batch_id);
+		return 0;
+	}
+	redact_words(conditions, &given);
+	if (strlist_equal(&given, &stored))
+		return 0;
+	scoped_free char *before = strlist_shell_line(&stored), *now = strlist_shell_line(&given);
+	return error_input(
+		err,
+		"b%" PRId64
+		" was measured with %s, and its runs would not compare with runs made with %s; resume it with its own options, or name a target to start afresh",
+		batch_id, *before ? before : "the default options",
+		*now ? now : "the default options");
 }
 
 int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *params,

@@ -12,6 +12,16 @@
 int resume_find_batch(struct db *db, const char *kind, const char *label, const struct plan *plan,
 		      int64_t *batch_id, struct error *err);
 
+/*
+ * Appends the conditions of the batch that would be found without a plan, except those that were
+ * redacted. If there is no such batch or database it appends none, and leaves the error for later.
+ */
+void resume_peek_conditions(const char *path, const char *kind, const char *label,
+			    struct strlist *conditions);
+/* Fails unless the batch was measured under these conditions, or is too old to say. */
+int resume_check_conditions(struct db *db, int64_t batch_id, const struct strlist *conditions,
+			    struct error *err);
+
 /* Makes a stored batch's plan again, and moves to the folder that it ran in. */
 int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *params,
 		     struct plan *plan, struct error *err);

@@ -249,8 +249,11 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 		return 0;
 	scoped_strlist struct strlist variables = { 0 };
 	runner_case_variables(&settings->run, &testbed->workspace, &variables);
+	scoped_strlist struct strlist question = { 0 };
+	strlist_add_all(&question, &settings->run.env);
+	strlist_add_all(&question, &settings->checksum_command);
 	/* Each run's origin has another port, but the same folder gives the same answer. */
-	scoped_free char *line = strlist_shell_line(&settings->checksum_command);
+	scoped_free char *line = strlist_shell_line(&question);
 	scoped_free char *key =
 		testbed->origin_url ? text_replace(line, testbed->origin_url,
 						   settings->root ? settings->root : settings->data)

@@ -30,8 +30,8 @@ extern const struct command command_track, command_time, command_list, command_l
 		"json", NULL, OPTION_FLAG, offsetof(type, json),    \
 			"print the runs' rows of 'results' as JSON" \
 	}
-#define LINK_OPTION(type)                                                   \
-	{                                                                   \
-		"link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit), \
-			"the link's rate, to tell when it is the limit"     \
+#define LINK_OPTION(type)                                                                     \
+	{                                                                                     \
+		"link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit),                   \
+			"the link's rate, to tell when it is the limit", .is_condition = true \
 	}

@@ -19,9 +19,11 @@ struct track {
 	bool resume, dry_run, json;
 	const char *kind;
 	struct arguments arguments;
+	struct strlist restored; /* The words that a resumed batch's conditions point into. */
 	struct keeper_grant grant;
 };
 
+#define TRACK_DEFAULT ((struct track){ .plan = PLAN_OPTIONS_DEFAULT, .interface = "any" })
 #define AT(field) offsetof(struct track, field)
 
 static const struct option_spec run_options[] = {
@@ -47,9 +49,9 @@ static const struct option_spec run_options[] = {
 	{ "show-output", NULL, OPTION_FLAG, AT(runner.show_output),
 	  "pass the case's output on to stderr" },
 	{ "no-backtrace", NULL, OPTION_FLAG, AT(runner.no_backtrace),
-	  "leave ptrace free for gdb, strace or LeakSanitizer" },
+	  "leave ptrace free for gdb, strace or LeakSanitizer", .is_condition = true },
 	{ "stacks", NULL, OPTION_FLAG, AT(runner.sample_stacks),
-	  "sample where the case's threads are" },
+	  "sample where the case's threads are", .is_condition = true },
 	JSON_OPTION(struct track),
 	DB_OPTION(struct track),
 	{ 0 },
@@ -57,13 +59,13 @@ static const struct option_spec run_options[] = {
 
 static const struct option_spec capture_options[] = {
 	{ "interface", "NAME", OPTION_TEXT, AT(interface),
-	  "capture on this interface (default: any)" },
-	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter),
-	  "pick packets by this pcap expression" },
+	  "capture on this interface (default: any)", .is_condition = true },
+	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter), "pick packets by this pcap expression",
+	  .is_condition = true },
 	{ "keylog", "FILE", OPTION_LIST, AT(capture.keylog_paths),
-	  "also take TLS keys from this file" },
+	  "also take TLS keys from this file", .is_condition = true },
 	{ "headers-only", NULL, OPTION_FLAG, AT(capture.headers_only),
-	  "capture no payload: least overhead, requests estimated" },
+	  "capture no payload: least overhead, requests estimated", .is_condition = true },
 	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.save_pcap),
 	  "also write the packets as pcapng" },
 	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys),
@@ -109,6 +111,9 @@ static int find_resumed(struct track *track, struct db *db, struct plan *plan, i
 {
 	if (resume_find_batch(db, track->kind, track->label, has_subject(track) ? plan : NULL,
 			      batch_id, err) < 0)
+		return -1;
+	if (*batch_id != UNKNOWN &&
+	    resume_check_conditions(db, *batch_id, &track->plan.conditions, err) < 0)
 		return -1;
 	if (has_subject(track)) {
 		if (*batch_id == UNKNOWN)
@@ -206,10 +211,28 @@ static int measure(struct track *track, struct error *err)
 	return -1;
 }
 
+static void peek_conditions(const void *context, struct strlist *words)
+{
+	const struct track *track = context;
+	resume_peek_conditions(track->db, track->kind, track->label, words);
+}
+
+/* The keeper opens the capture with these, so it comes first; yet root must not read the database.
+ */
+static int settle_conditions(const struct usage *usage, struct track *track, struct error *err)
+{
+	if (!has_subject(track) &&
+	    (keeper_ask_as_user(peek_conditions, track, &track->restored, err) < 0 ||
+	     options_restore_conditions(usage, &track->restored, track, &TRACK_DEFAULT, err) < 0))
+		return -1;
+	options_list_conditions(usage, track, &TRACK_DEFAULT, &track->plan.conditions);
+	return 0;
+}
+
 static int start(const struct usage *usage, char **argv, struct track *track, struct error *err)
 {
 	if (options_parse(usage, argv, track, &track->arguments, err) < 0 ||
-	    check_options(track, err) < 0)
+	    check_options(track, err) < 0 || settle_conditions(usage, track, err) < 0)
 		return -1;
 	struct keeper_request request = { .capture = usage->more_options && !track->dry_run,
 					  .interface = track->interface,
@@ -231,13 +254,14 @@ static int start(const struct usage *usage, char **argv, struct track *track, st
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct track track = { .plan = PLAN_OPTIONS_DEFAULT,
-			       .interface = "any",
-			       .kind = usage->command };
+	struct track track = TRACK_DEFAULT;
+	track.kind = usage->command;
 	int status = start(usage, argv, &track, err);
 	arguments_free(&track.arguments);
 	strlist_free(&track.plan.params);
 	strlist_free(&track.plan.budgets);
+	strlist_free(&track.plan.conditions);
+	strlist_free(&track.restored);
 	strlist_free(&track.capture.keylog_paths);
 	return status;
 }

@@ -16,6 +16,7 @@
 #include <fcntl.h>
 #include <pcap/pcap.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@
 #include "keeper/invoker.h"
 #include "keeper/tap.h"
 
+#define ANSWER_MAX_BYTES (1 << 20)
 #define SUDO_DIED SIGUSR2
 #define ORPHAN_GRACE_S 1 /* For the worker to store its run once sudo is gone. */
 
@@ -191,4 +193,50 @@ int keeper_drop_privilege(struct error *err)
 	if (geteuid() != 0)
 		return 0;
 	return invoker_identify(&invoker, err) < 0 ? -1 : drop_and_restore(&invoker, false, err);
+}
+
+static _Noreturn void answer_as_user(const struct invoker *invoker, keeper_question *ask,
+				     const void *context, int fd)
+{
+	struct strlist words = { 0 };
+	struct error err;
+	if (drop_and_restore(invoker, false, &err) < 0)
+		_exit(error_print(&err));
+	ask(context, &words);
+	array_each(word, &words)
+		if (write_all(fd, *word, strlen(*word) + 1) < 0)
+			_exit(EXIT_CANNOT);
+	_exit(EXIT_OK);
+}
+
+int keeper_ask_as_user(keeper_question *ask, const void *context, struct strlist *words,
+		       struct error *err)
+{
+	scoped_invoker struct invoker invoker = { 0 };
+	scoped_buffer struct buffer answer = { 0 };
+	int ends[2], status = 0;
+	if (geteuid() != 0) {
+		ask(context, words);
+		return 0;
+	}
+	if (invoker_identify(&invoker, err) < 0)
+		return -1;
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_system(err, "cannot make a pipe: %m");
+	signal(SIGCHLD, SIG_DFL);
+	pid_t child = fork();
+	if (child == 0) {
+		close(ends[0]);
+		answer_as_user(&invoker, ask, context, ends[1]);
+	}
+	close(ends[1]);
+	int outcome = read_all(ends[0], ANSWER_MAX_BYTES, &answer);
+	close(ends[0]);
+	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0 || outcome < 0)
+		return error_system(
+			err,
+			"the process that reads your files before the capture opens has failed");
+	for (size_t at = 0; at < answer.length; at += strlen(answer.data + at) + 1)
+		strlist_add(words, answer.data + at);
+	return 0;
 }

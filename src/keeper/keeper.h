@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/strlist.h"
 
 struct keeper_request {
 	bool capture;
@@ -31,3 +32,11 @@ void keeper_release(struct keeper_grant *grant);
 
 /* For commands that need no keeper: under sudo, becomes the user who typed it. */
 int keeper_drop_privilege(struct error *err);
+
+/*
+ * For what must be known before keeper_start, but lies in the user's files. Under sudo `ask` runs
+ * in a child that has become the user. Trust its words no more than the command line's.
+ */
+typedef void keeper_question(const void *context, struct strlist *words);
+int keeper_ask_as_user(keeper_question *ask, const void *context, struct strlist *words,
+		       struct error *err);

@@ -173,7 +173,9 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 		if (target_resolve(&plan->suites, *target, err) < 0)
 			return -1;
 	plan->options = *options;
-	plan->options.params = plan->options.budgets = (struct strlist){ 0 };
+	plan->options.params = plan->options.budgets = plan->options.conditions =
+		(struct strlist){ 0 };
+	strlist_add_all(&plan->options.conditions, &options->conditions);
 	strlist_add_all(&plan->options.params, &options->params);
 	strlist_add_all(&plan->options.budgets, &options->budgets);
 	if (make_variants(plan, err) < 0 || make_steps(plan, err) < 0)
@@ -185,6 +187,18 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 char *plan_to_json(const struct plan *plan)
 {
 	return json_print(plan->source);
+}
+
+bool plan_is_stored_as(const struct plan *plan, const char *json)
+{
+	scoped_json cJSON *stored = cJSON_Parse(json);
+	return stored && source_matches(plan->source, stored);
+}
+
+bool plan_stored_conditions(const char *json, struct strlist *conditions)
+{
+	scoped_json cJSON *stored = cJSON_Parse(json);
+	return source_conditions(stored, conditions);
 }
 
 int plan_from_json(struct plan *plan, const char *json, const struct strlist *params,
@@ -204,6 +218,7 @@ void plan_free(struct plan *plan)
 	suite_list_free(&plan->suites);
 	strlist_free(&plan->options.params);
 	strlist_free(&plan->options.budgets);
+	strlist_free(&plan->options.conditions);
 	cJSON_Delete(plan->overrides);
 	cJSON_Delete(plan->source);
 	array_free(&plan->steps);

@@ -9,6 +9,7 @@
 struct plan_options {
 	const char *name; /* Of a command given after "--". */
 	struct strlist params, budgets;
+	struct strlist conditions; /* The options that change how runs are measured; only stored. */
 	const char *measure, *shard;
 	int64_t repeat, warmup, memory_limit_bytes; /* UNKNOWN where not given. */
 	double timeout_s;			    /* NAN where not given. */
@@ -41,6 +42,10 @@ void plan_free(struct plan *plan);
 
 /* All that is needed to make the plan again, less its secrets. The caller frees it. */
 char *plan_to_json(const struct plan *plan);
+/* Whether `json` is this plan. One that was stored without conditions goes with any. */
+bool plan_is_stored_as(const struct plan *plan, const char *json);
+/* Appends a stored plan's conditions; false if it is from before they were stored. */
+bool plan_stored_conditions(const char *json, struct strlist *conditions);
 /* `params` (KEY=VALUE) take the place of the stored ones with those keys. */
 int plan_from_json(struct plan *plan, const char *json, const struct strlist *params,
 		   struct error *err);

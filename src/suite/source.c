@@ -40,6 +40,7 @@ cJSON *source_describe(const struct plan *plan, const struct strlist *command)
 	add_words(source, "command", command);
 	add_words(source, "params", &options->params);
 	add_words(source, "budgets", &options->budgets);
+	add_words(source, "conditions", &options->conditions);
 	cJSON_AddStringToObject(source, "measure", options->measure); /* Adds nothing for NULL. */
 	cJSON_AddStringToObject(source, "shard", options->shard);
 	cJSON_AddNumberToObject(source, "repeat", (double)options->repeat);
@@ -103,4 +104,19 @@ int source_restore(struct plan *plan, const struct strlist *params, struct error
 		get_words(entry, "cases", &suite->chosen);
 	}
 	return 0;
+}
+
+bool source_matches(const cJSON *source, const cJSON *stored)
+{
+	scoped_json cJSON *copy = cJSON_Duplicate(source, true);
+	if (!json_get(stored, "conditions"))
+		cJSON_DeleteItemFromObject(copy, "conditions");
+	scoped_free char *text = json_print(copy), *stored_text = json_print(stored);
+	return text_equal(text, stored_text);
+}
+
+bool source_conditions(const cJSON *source, struct strlist *conditions)
+{
+	get_words(source, "conditions", conditions);
+	return json_get(source, "conditions") != NULL;
 }

@@ -7,3 +7,6 @@
 cJSON *source_describe(const struct plan *plan, const struct strlist *command);
 /* Fills the plan's suites and options from plan->source, which they point into. */
 int source_restore(struct plan *plan, const struct strlist *params, struct error *err);
+/* Whether they are the same, leaving out the conditions if the stored one has none. */
+bool source_matches(const cJSON *source, const cJSON *stored);
+bool source_conditions(const cJSON *source, struct strlist *conditions); /* False if it has none. */

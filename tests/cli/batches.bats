@@ -70,6 +70,56 @@ runs() {
 	run -2 netbench time --resume
 }
 
+# Makes the latest batch look as if netbench had been killed before its last run.
+forget_last_run() {
+	sql 'PRAGMA foreign_keys = ON; DELETE FROM run WHERE run_id = (SELECT max(run_id) FROM run);
+		UPDATE batch SET finished_at = NULL WHERE batch_id = (SELECT max(batch_id) FROM batch)'
+}
+
+@test "--resume keeps the conditions of measurement, and other conditions make another batch" {
+	traced=(sh -c 'grep -c "^TracerPid:.0$" /proc/$$/status; true')
+	netbench time --repeat 2 --no-backtrace -- "${traced[@]}"
+	forget_last_run
+	run -2 netbench time --resume --stacks
+	assert_contains "$output" "b1 was measured with --no-backtrace,"
+	netbench time --resume
+	assert_equal "$(sql 'SELECT trim(stdout_tail, char(10)) FROM results' | xargs)" "1 1"
+
+	forget_last_run
+	run -0 netbench time --resume --repeat 2 -- "${traced[@]}"
+	assert_contains "$output" "starting afresh"
+	netbench time --resume --no-backtrace --repeat 2 --show-output -- "${traced[@]}"
+	assert_equal "$(sql 'SELECT batch_id, trim(stdout_tail, char(10)) FROM results ORDER BY 1' | xargs)" "1|1 1|1 2|0 2|0"
+}
+
+@test "--resume opens the capture as the batch had it" {
+	need_root
+	start_origin .
+	echo hello >object
+	track --repeat 2 --headers-only --stacks --link-mbit 2.5 --interface lo --filter 'port 1' -- curl -s "$ORIGIN/object"
+	forget_last_run
+	track --resume --link-mbit 2.50
+	assert_equal "$(sql 'SELECT link_mbit, requests FROM results' | xargs)" "2.5|0 2.5|0"
+	track --repeat 2 --headers-only -- curl -s "$ORIGIN/object"
+	forget_last_run
+	track --resume
+	assert_equal "$(sql 'SELECT requests_exact FROM results WHERE batch_id = 2' | xargs)" "0 0"
+}
+
+@test "a batch that was stored without conditions resumes, and one cannot smuggle in other options" {
+	netbench time --repeat 2 --stacks -- true
+	forget_last_run
+	sql "UPDATE batch SET plan = json_set(plan, '$.conditions[0]', '--db=other.db')"
+	run -2 netbench time --resume
+	assert_contains "$output" "cannot restore the batch's option '--db'"
+	sql "UPDATE batch SET plan = json_remove(plan, '$.conditions')"
+	run -0 netbench time --resume
+	assert_contains "$output" "an older netbench started b1"
+	forget_last_run
+	netbench time --resume --repeat 2 --stacks -- true
+	assert_equal "$(sql 'SELECT batch_id, status FROM results' | xargs)" "1|ok 1|ok"
+}
+
 @test "Ctrl-C stores the partial run, prints the table and exits 130" {
 	background env --default-signal=INT netbench time --repeat 3 -- sh -c 'test -e once || exec touch once; echo partial; touch started; sleep 60' >out.txt
 	wait_until test -e started

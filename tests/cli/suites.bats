@@ -136,6 +136,15 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	assert_equal "$(sql 'SELECT reason FROM results LIMIT 2')" $'not today\nno reader'
 }
 
+@test "a checksum command is asked again for another environment, but not for another repeat" {
+	echo '{"origin": {"root": "."}, "cases": {"name": "c", "params": {"sum": ["0a", "0b"]}, "repeat": 2,
+		"env": {"SUM": "{sum}", "URL": "{origin}/object"}, "command": ["sh", "-c", "netbench mark checksum $SUM"],
+		"checksum": ["sh", "-c", "echo >>asked; echo $SUM"]}}' >s.json
+	netbench time s.json
+	assert_equal "$(sql 'SELECT status FROM results' | xargs)" "ok ok ok ok"
+	assert_equal "$(wc -l <asked)" 2
+}
+
 @test "the origin starts only where it is used, so a parameter can aim a suite elsewhere" {
 	mkdir files
 	echo hello >files/greeting

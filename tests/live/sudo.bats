@@ -49,6 +49,14 @@ assert_vault_untouched() {
 	assert_equal "$(sql 'SELECT attribution FROM results ORDER BY run_id')" $'process\nNULL'
 }
 
+@test "--resume finds the batch's options in the database that the user's own environment names" {
+	as_lab NETBENCH_DB=mine.db sudo -n "$NETBENCH" track --headers-only --link-mbit 7 -- true
+	as_lab sqlite3 mine.db 'PRAGMA foreign_keys = ON; DELETE FROM run; UPDATE batch SET finished_at = NULL'
+	as_lab NETBENCH_DB=mine.db sudo -n "$NETBENCH" track --resume
+	assert_equal "$(as_lab sqlite3 mine.db 'SELECT link_mbit FROM results')" 7.0
+	assert_equal "$(find . -mindepth 1 -user 0)" ''
+}
+
 @test "a variable given on sudo's command line wins" {
 	as_lab A=1 B=1 sudo -n B=2 "$LAB/bin/with-variables" track -- sh -c 'echo $A$B'
 	assert_equal "$(last stdout_tail)" 12
@@ -98,6 +106,7 @@ assert_vault_untouched() {
 	denied track --keylog vault/secret -- true
 	denied track --save-pcap vault/new.pcapng -- true
 	denied track --save-pcap link -- true
+	denied track --resume --db vault/private.db
 	denied show --db vault/private.db
 	denied query --db vault/private.db 'SELECT case_name FROM results'
 	denied query "ATTACH 'vault/private.db' AS other"
