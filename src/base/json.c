@@ -200,7 +200,7 @@ static bool walk(cJSON *node, int depth, const char **at, value_visitor *visit, 
 	return false;
 }
 
-struct search {
+struct node_search {
 	const cJSON *wanted;
 	const char *found;
 };
@@ -208,7 +208,7 @@ struct search {
 static bool find_node(void *user, cJSON *node, int depth, const char *start, const char *end)
 {
 	(void)depth, (void)end;
-	struct search *search = user;
+	struct node_search *search = user;
 	search->found = start;
 	return node == search->wanted;
 }
@@ -253,7 +253,7 @@ void json_file_keep_spelling(struct json_file *file, const char *name)
 int json_file_locate(const struct json_file *file, const cJSON *node, struct error *err)
 {
 	const char *at = file->plain;
-	struct search search = { node };
+	struct node_search search = { node };
 	if (!walk(file->root, 0, &at, find_node, &search))
 		return error_prefix(err, "%s", file->path);
 	return error_prefix(err, "%s:%d", file->path, line_at(file->plain, search.found));

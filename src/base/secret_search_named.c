@@ -12,13 +12,13 @@
 #define SHORTEST_TOKEN_BYTES 16 /* Where only its look tells a token from a name in code. */
 #define URL_ENDS " \t\r\n\"'<>\\`"
 
-struct search {
+struct name_search {
 	const char *text;
 	/* Values nest, as in "?key=/a?sig=b", and then share an end, which is sought only once. */
 	const char *value_end, *nested_end;
 };
 
-static struct stretch name_before(const struct search *search, const char *end)
+static struct stretch name_before(const struct name_search *search, const char *end)
 {
 	const char *start = end;
 	while (start > search->text && end - start < SECRET_NAME_MAX_BYTES &&
@@ -27,7 +27,7 @@ static struct stretch name_before(const struct search *search, const char *end)
 	return (struct stretch){ start, end };
 }
 
-static bool follows(const struct search *search, const char *at, const char *before)
+static bool follows(const struct name_search *search, const char *at, const char *before)
 {
 	size_t length = strlen(before);
 	return (size_t)(at - search->text) >= length &&
@@ -51,7 +51,8 @@ static const char *end_of_value(const char *at)
 }
 
 /* NAME=VALUE, as in a query or an environment. HTML and JSON have their own ways to write '&'. */
-static struct stretch assigned_secret(struct search *search, const char *equals, const char *value)
+static struct stretch assigned_secret(struct name_search *search, const char *equals,
+				      const char *value)
 {
 	struct stretch name = name_before(search, equals);
 	bool in_query =
@@ -75,7 +76,7 @@ static struct stretch assigned_secret(struct search *search, const char *equals,
 }
 
 /* At the "%3D" of a query that is itself the value of another. */
-static struct stretch nested_secret(struct search *search, const char *escape)
+static struct stretch nested_secret(struct name_search *search, const char *escape)
 {
 	struct stretch name = name_before(search, escape);
 	const char *value = escape + strlen("%3D");
@@ -124,7 +125,7 @@ static bool looks_like_token(struct stretch word)
 }
 
 /* Whether "NAME: WORD" is a setting, as in YAML, rather than a part of a sentence or of code. */
-static bool is_listed(const struct search *search, struct stretch name, struct stretch word)
+static bool is_listed(const struct name_search *search, struct stretch name, struct stretch word)
 {
 	if (stretch_is_one_of(word, WORDS("str", "str,", "str)", "str):")))
 		return false;
@@ -137,7 +138,7 @@ static bool is_listed(const struct search *search, struct stretch name, struct s
 }
 
 /* At the ':' or '=' of "NAME": "VALUE", NAME='VALUE', NAME = TOKEN or NAME: VALUE. */
-static struct stretch setting_secret(struct search *search, const char *mark)
+static struct stretch setting_secret(struct name_search *search, const char *mark)
 {
 	const char *value = mark + 1 + strspn(mark + 1, " \t"), *name_end = mark;
 	const char *quote = value + (*value == 'b'); /* Python's bytes. */
@@ -167,14 +168,16 @@ static struct stretch setting_secret(struct search *search, const char *mark)
 }
 
 /* At the ':' of "Authorization: VALUE" or "X-Api-Key: VALUE". */
-static struct stretch header_secret(const struct search *search, const char *colon)
+static struct stretch header_secret(const struct name_search *search, const char *colon)
 {
 	struct stretch name = name_before(search, colon);
+	if (name.start > search->text && strchr("/.@", name.start[-1])) /* A host or a path. */
+		return NO_STRETCH;
 	bool is_header = (memchr(name.start, '-', stretch_length(name)) && *name.start != '-') ||
 			 follows(search, colon, "authorization") ||
 			 follows(search, colon, "cookie");
-	bool is_in_url = name.start > search->text && strchr("/.@", name.start[-1]);
-	if (!is_header || is_in_url || secret_name(name, IN_HEADER) != NAMES_SECRET)
+
+	if (!is_header || secret_name(name, IN_HEADER) != NAMES_SECRET)
 		return NO_STRETCH;
 	const char *value = colon + 1 + strspn(colon + 1, " ");
 	const char *credentials = value + strspn(value, NAME_CHARACTERS);
@@ -186,7 +189,7 @@ static struct stretch header_secret(const struct search *search, const char *col
 
 /* At the ':' of "://user:password@" or "https://token@". In abfs://, a user alone is a container.
  */
-static struct stretch url_login(const struct search *search, const char *colon)
+static struct stretch url_login(const struct name_search *search, const char *colon)
 {
 	const char *user = colon + strlen("://");
 	const char *at = memrchr(user, '@', strcspn(user, "/?#" URL_ENDS));
@@ -200,7 +203,7 @@ static struct stretch url_login(const struct search *search, const char *colon)
 }
 
 /* At the '>' of <NAME>VALUE</NAME>. */
-static struct stretch element_secret(const struct search *search, const char *bracket)
+static struct stretch element_secret(const struct name_search *search, const char *bracket)
 {
 	struct stretch name = name_before(search, bracket);
 	if (!follows(search, name.start, "<"))
@@ -212,7 +215,7 @@ static struct stretch element_secret(const struct search *search, const char *br
 	return if_secret(secret_name(name, IN_SETTING), value);
 }
 
-static struct stretch secret_at(struct search *search, const char *mark)
+static struct stretch secret_at(struct name_search *search, const char *mark)
 {
 	switch (*mark) {
 	case '%':
@@ -235,7 +238,7 @@ static struct stretch secret_at(struct search *search, const char *mark)
 
 void secret_search_named(const char *text, stretch_list *found)
 {
-	struct search search = { text, text, text };
+	struct name_search search = { text, text, text };
 	for (const char *at = text; (at = strpbrk(at, "=:%>\\"));) {
 		struct stretch secret = secret_at(&search, at++);
 		if (!stretch_length(secret))

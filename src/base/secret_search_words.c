@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define QUOTING "\"'\\"
+#define BEFORE_WORD " \t\n\"'"
 #define QUOTING_MAX_BYTES 5 /* A quote within a shell's quotes is '\'' or '"'"'. */
 #define JWT_HEADER_MIN_BYTES 12
 
@@ -170,10 +171,12 @@ static const char *end_of_command(const char *at)
 
 void secret_search_options(const char *text, stretch_list *found)
 {
+	if (*text != '-' && !strpbrk(text, BEFORE_WORD)) /* As in every URL. */
+		return;
 	const char *curl = text,
 		   *curl_end = text; /* The next "curl", and the end of the last one's options. */
 	for (const char *at = text; (at = strchr(at, '-'));) {
-		if (at > text && !strchr(" \t\n\"'", at[-1])) {
+		if (at > text && !strchr(BEFORE_WORD, at[-1])) {
 			at++;
 			continue;
 		}
@@ -225,6 +228,10 @@ static void search_web_tokens(const char *text, stretch_list *found)
 
 void secret_search_tokens(const char *text, stretch_list *found)
 {
-	search_bearers(text, found);
-	search_web_tokens(text, found);
+	/* On a short text strchr is several times quicker than strstr, and most URLs have neither.
+	 */
+	if (strchr(text, ' '))
+		search_bearers(text, found);
+	if (strchr(text, 'J'))
+		search_web_tokens(text, found);
 }

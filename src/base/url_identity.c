@@ -85,8 +85,7 @@ char *url_identity(const char *url)
 	unsigned found = find_signings(query);
 	char separator = '?';
 	for (struct parameter parameter; next_parameter(&query, &parameter);) {
-		if (query == parameter.name.start || is_term(parameter.name, found) ||
-		    is_credential(&parameter))
+		if (is_term(parameter.name, found) || is_credential(&parameter))
 			continue;
 		buffer_add_char(&out, separator);
 		buffer_add(&out, parameter.name.start, (size_t)(query - parameter.name.start));
@@ -97,7 +96,7 @@ char *url_identity(const char *url)
 
 uint64_t url_identity_hash(const char *url)
 {
-	if (!strpbrk(url, "?@"))
+	if (!strpbrk(url, "=@"))
 		return hash_bytes(url, strlen(url), 0);
 	scoped_free char *identity = url_identity(url);
 	return hash_bytes(identity, strlen(identity), 0);

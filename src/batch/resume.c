@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "db/load.h"
 
-struct search {
+struct batch_search {
 	const char *kind, *label, *machine;
 	const struct plan *plan;
 	int64_t found;
@@ -17,7 +17,7 @@ struct search {
 static int consider_batch(void *user, const struct batch *batch, struct error *err)
 {
 	(void)err;
-	struct search *search = user;
+	struct batch_search *search = user;
 	if (batch->plan && text_equal(batch->kind, search->kind) &&
 	    (!search->label || text_equal(batch->label, search->label)) &&
 	    (search->plan ? plan_is_stored_as(search->plan, batch->plan)
@@ -32,7 +32,7 @@ int resume_find_batch(struct db *db, const char *kind, const char *label, const 
 
 	struct utsname system = { 0 };
 	uname(&system);
-	struct search search = { kind, label, system.nodename, plan, UNKNOWN };
+	struct batch_search search = { kind, label, system.nodename, plan, UNKNOWN };
 	int outcome = db_each_batch(db, consider_batch, &search, err);
 	*batch_id = search.found;
 	return outcome;

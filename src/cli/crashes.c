@@ -1,15 +1,15 @@
 #include "cli/command.h"
 #include "report/history.h"
 
-struct crashes {
+struct crashes_options {
 	const char *db;
 };
 
-static const struct option_spec options[] = { DB_OPTION(struct crashes), { 0 } };
+static const struct option_spec options[] = { DB_OPTION(struct crashes_options), { 0 } };
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct crashes crashes = { 0 };
+	struct crashes_options crashes = { 0 };
 	scoped_arguments struct arguments arguments = { 0 };
 	scoped_selection struct selection runs = { 0 };
 	if (options_parse(usage, argv, &crashes, &arguments, err) < 0)

@@ -11,7 +11,7 @@
 #define MOST_PARAMS 64
 #define MOST_COLUMNS 64
 
-enum kind { TRACK, TIME, MEMORY, PEAK_MEMORY };
+enum benchmark_kind { TRACK, TIME, MEMORY, PEAK_MEMORY };
 
 /* By the type in benchmarks.json; without that, by the start of the function's name. */
 static const struct {
@@ -38,7 +38,7 @@ struct asv_file {
 	struct map described, start_dates; /* Its members, and version 1's, by benchmark. */
 };
 
-struct benchmark {
+struct asv_benchmark {
 	const cJSON *node, *description;
 	const char *started_at;
 	const cJSON *axes[MOST_PARAMS], *values[MOST_PARAMS]; /* Each list, and the place in it. */
@@ -113,12 +113,12 @@ static const cJSON *column(const struct asv_file *reader, const cJSON *entry, co
 	return NULL;
 }
 
-static enum kind kind_of(const struct benchmark *benchmark)
+static enum benchmark_kind kind_of(const struct asv_benchmark *benchmark)
 {
 	const char *type = cJSON_GetStringValue(json_get(benchmark->description, "type"));
 	const char *name = benchmark->node->string, *dot = strrchr(name, '.');
 	name = dot ? dot + 1 : name;
-	for (enum kind kind = 0; kind < ARRAY_LENGTH(kinds); kind++)
+	for (enum benchmark_kind kind = 0; kind < ARRAY_LENGTH(kinds); kind++)
 		if (type ? text_equal(type, kinds[kind].type)
 			 : text_starts_with(name, kinds[kind].prefixes[0]) ||
 				    text_starts_with(name, kinds[kind].prefixes[1]))
@@ -126,7 +126,7 @@ static enum kind kind_of(const struct benchmark *benchmark)
 	return TRACK;
 }
 
-static char *current_params(struct foreign *foreign, const struct benchmark *benchmark)
+static char *current_params(struct foreign *foreign, const struct asv_benchmark *benchmark)
 {
 	const cJSON *names = json_get(benchmark->description, "param_names");
 	bool named = cJSON_GetArraySize(names) == benchmark->axis_count;
@@ -141,11 +141,11 @@ static char *current_params(struct foreign *foreign, const struct benchmark *ben
 	return foreign_params(params, NULL);
 }
 
-static void read_value(struct foreign *foreign, const struct benchmark *benchmark,
+static void read_value(struct foreign *foreign, const struct asv_benchmark *benchmark,
 		       struct result *result)
 {
 	const cJSON *value = benchmark->items[RESULT];
-	enum kind kind = kind_of(benchmark);
+	enum benchmark_kind kind = kind_of(benchmark);
 	if (!value || cJSON_IsNull(value)) {
 		foreign_set_status(result, STATUS_FAILED, "asv recorded a failure");
 	} else if (foreign_is_nan(value)) {
@@ -164,7 +164,7 @@ static void read_value(struct foreign *foreign, const struct benchmark *benchmar
 	}
 }
 
-static void read_spread(struct foreign *foreign, const struct benchmark *benchmark,
+static void read_spread(struct foreign *foreign, const struct asv_benchmark *benchmark,
 			struct result *result)
 {
 	const cJSON *stats = benchmark->items[STATS], *samples = benchmark->items[SAMPLES];
@@ -179,7 +179,7 @@ static void read_spread(struct foreign *foreign, const struct benchmark *benchma
 	foreign_add_info(foreign, result, "samples", text);
 }
 
-static void add_combination(const struct asv_file *reader, const struct benchmark *benchmark)
+static void add_combination(const struct asv_file *reader, const struct asv_benchmark *benchmark)
 {
 	struct foreign *foreign = reader->foreign;
 	scoped_free char *params = current_params(foreign, benchmark);
@@ -194,7 +194,7 @@ static void add_combination(const struct asv_file *reader, const struct benchmar
 }
 
 /* The last parameter varies fastest. False after the last combination. */
-static bool next_combination(struct benchmark *benchmark)
+static bool next_combination(struct asv_benchmark *benchmark)
 {
 	for (int i = 0; i < SERIES_COUNT; i++)
 		if (benchmark->items[i] && (i != RESULT || benchmark->has_list))
@@ -208,7 +208,7 @@ static bool next_combination(struct benchmark *benchmark)
 }
 
 /* Returns the number of combinations. */
-static double read_axes(const struct asv_file *reader, struct benchmark *benchmark)
+static double read_axes(const struct asv_file *reader, struct asv_benchmark *benchmark)
 {
 	struct foreign *foreign = reader->foreign;
 	const cJSON *axis, *axes = foreign_typed(foreign, column(reader, benchmark->node, "params"),
@@ -226,7 +226,7 @@ static double read_axes(const struct asv_file *reader, struct benchmark *benchma
 	return combinations;
 }
 
-static void read_series(const struct asv_file *reader, struct benchmark *benchmark,
+static void read_series(const struct asv_file *reader, struct asv_benchmark *benchmark,
 			double combinations)
 {
 	for (int i = 0; i < SERIES_COUNT; i++) {
@@ -250,8 +250,8 @@ static void read_benchmark(const struct asv_file *reader, const cJSON *node)
 {
 	struct foreign *foreign = reader->foreign;
 	size_t name_bytes = strlen(node->string);
-	struct benchmark benchmark = { node,
-				       map_get(&reader->described, node->string, name_bytes) };
+	struct asv_benchmark benchmark = { node,
+					   map_get(&reader->described, node->string, name_bytes) };
 	if (reader->columns)
 		foreign_typed(foreign, node, cJSON_Array);
 	const cJSON *date = reader->columns

@@ -27,7 +27,7 @@ static const struct {
 	{ "run_id,", "is an exported table; import the database that it came from" },
 };
 
-struct transfer {
+struct database_copy {
 	struct import *import;
 	struct db *source;
 	struct merge *merge; /* Of the batch at hand. */
@@ -63,7 +63,7 @@ static int begin_batch(struct import *import, struct merge *merge, const struct 
 
 static int transfer_run(void *user, const struct result *result, struct error *err)
 {
-	struct transfer *transfer = user;
+	struct database_copy *transfer = user;
 	scoped_json cJSON *params = cJSON_Parse(result->params);
 	if (!result->case_name || !cJSON_IsObject(params))
 		return error_input(err,
@@ -75,7 +75,7 @@ static int transfer_run(void *user, const struct result *result, struct error *e
 static int transfer_batch(void *user, const struct batch *batch, struct error *err)
 {
 	scoped_merge struct merge merge = { 0 };
-	struct transfer transfer = *(const struct transfer *)user;
+	struct database_copy transfer = *(const struct database_copy *)user;
 	transfer.merge = &merge;
 	scoped_selection struct selection runs = { 0 };
 	if (db_select_batch(transfer.source, batch->batch_id, &runs, err) < 0 ||
@@ -91,7 +91,7 @@ static int import_database(struct import *import, const char *path, struct error
 	current_tally(import)->format = "netbench";
 	if (snapshot_open(&snapshot, path, err) < 0)
 		return -1;
-	struct transfer transfer = { import, snapshot.db };
+	struct database_copy transfer = { import, snapshot.db };
 	if (db_each_batch(snapshot.db, transfer_batch, &transfer, err) < 0)
 		return snapshot_blame(&snapshot, err);
 	return 0;

@@ -9,7 +9,7 @@
 #define NEWEST_MAJOR_VERSION 4
 #define FOREIGN_SUITE "nwb_benchmarks"
 
-enum measurement { TIMES, STATISTICS };
+enum nwb_measurement { TIMES, STATISTICS };
 
 /* A name of ours is PREFIX SUITE INFIX CASE. */
 static const struct {
@@ -25,7 +25,7 @@ struct nwb_file {
 	struct map last_runs; /* From a case and its parameters to 1 + the index of its last run. */
 };
 
-struct entry {
+struct nwb_variant {
 	const char *suite, *case_name, *params;
 	const char *repr; /* The parameters as written, to be exported the same; NULL if secret. */
 	bool is_own;
@@ -63,7 +63,7 @@ static cJSON *parse_params(const char *repr)
 	return params;
 }
 
-static struct map_entry *last_run_of(struct nwb_file *reader, const struct entry *entry)
+static struct map_entry *last_run_of(struct nwb_file *reader, const struct nwb_variant *entry)
 {
 	scoped_free char *key = xasprintf("%s\n%s\n%s", text_or_empty(entry->suite),
 					  entry->case_name, entry->params);
@@ -71,7 +71,7 @@ static struct map_entry *last_run_of(struct nwb_file *reader, const struct entry
 	return map_put(&reader->last_runs, key, strlen(key));
 }
 
-static struct result *add_run(struct nwb_file *reader, const struct entry *entry)
+static struct result *add_run(struct nwb_file *reader, const struct nwb_variant *entry)
 {
 	struct foreign *foreign = reader->foreign;
 	struct result *result =
@@ -81,7 +81,7 @@ static struct result *add_run(struct nwb_file *reader, const struct entry *entry
 	return result;
 }
 
-static void add_time(struct nwb_file *reader, const struct entry *entry, const cJSON *time,
+static void add_time(struct nwb_file *reader, const struct nwb_variant *entry, const cJSON *time,
 		     int64_t repeat)
 {
 	struct result *result = add_run(reader, entry);
@@ -93,7 +93,7 @@ static void add_time(struct nwb_file *reader, const struct entry *entry, const c
 		foreign_set_status(result, STATUS_FAILED, "nwb_benchmarks recorded no time");
 }
 
-static void read_times(struct nwb_file *reader, const struct entry *entry, const cJSON *times)
+static void read_times(struct nwb_file *reader, const struct nwb_variant *entry, const cJSON *times)
 {
 	int64_t repeat = 0;
 	for (const cJSON *time = times->child; time && !reader->foreign->failed; time = time->next)
@@ -127,7 +127,7 @@ static void take_figures(struct foreign *foreign, const cJSON *statistics, struc
 	result->figures.wall_s = result->total_s;
 }
 
-static void read_statistics(struct nwb_file *reader, const struct entry *entry,
+static void read_statistics(struct nwb_file *reader, const struct nwb_variant *entry,
 			    const cJSON *statistics)
 {
 	struct foreign *foreign = reader->foreign;
@@ -143,17 +143,17 @@ static void read_statistics(struct nwb_file *reader, const struct entry *entry,
 }
 
 static void read_benchmark(struct nwb_file *reader, const cJSON *benchmark,
-			   enum measurement measurement)
+			   enum nwb_measurement measurement)
 {
-	struct entry entry = { .suite = FOREIGN_SUITE, .case_name = benchmark->string };
+	struct nwb_variant entry = { .suite = FOREIGN_SUITE, .case_name = benchmark->string };
 	const char *name = benchmark->string, *prefix = own_names[measurement].prefix;
 	const char *infix = strstr(name, own_names[measurement].infix);
 	scoped_free char *suite = NULL;
 	if (infix && text_starts_with(name, prefix)) {
 		suite = xstrndup(name + strlen(prefix), (size_t)(infix - name) - strlen(prefix));
-		entry = (struct entry){ *suite ? suite : NULL,
-					infix + strlen(own_names[measurement].infix),
-					.is_own = true };
+		entry = (struct nwb_variant){ *suite ? suite : NULL,
+					      infix + strlen(own_names[measurement].infix),
+					      .is_own = true };
 	}
 	for (const cJSON *value = benchmark->child; value && !reader->foreign->failed;
 	     value = value->next) {
@@ -181,7 +181,7 @@ static void read_file(struct foreign *foreign, const cJSON *root)
 	struct nwb_file reader = { foreign,
 				   foreign_text(foreign, json_get(root, "environment_id")) };
 	const cJSON *results = foreign_required(foreign, root, "results", cJSON_Object), *benchmark;
-	for (enum measurement measurement = TIMES; measurement <= STATISTICS; measurement++)
+	for (enum nwb_measurement measurement = TIMES; measurement <= STATISTICS; measurement++)
 		cJSON_ArrayForEach(benchmark, results)
 			if (foreign_typed(foreign, benchmark, cJSON_Object))
 				read_benchmark(&reader, benchmark, measurement);

@@ -18,7 +18,7 @@
 #define SUDO_UMASK 022 /* What sudo adds to the user's. */
 #define MOST_PROC_FILE_BYTES (16 << 20)
 
-struct process {
+struct process_status {
 	bool is_sudo;
 	long parent, real_uid, umask; /* -1 if the kernel does not say. */
 };
@@ -38,14 +38,14 @@ static bool is_sudo(const char *status)
 }
 
 /* Returns its folder in /proc, which stays tied to this very process, or -1. */
-static int open_process(long pid, struct process *process)
+static int open_process(long pid, struct process_status *process)
 {
 	scoped_buffer struct buffer status = { 0 };
 	scoped_free char *path = xasprintf("/proc/%ld", pid);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd >= 0 && read_file_at(fd, "status", MOST_PROC_FILE_BYTES, &status) < 0)
 		close_descriptor(&fd);
-	*process = (struct process){
+	*process = (struct process_status){
 		.is_sudo = is_sudo(buffer_text(&status)),
 		.parent = status_number(&status, "\nPPid:", 10),
 		.real_uid = status_number(&status, "\nUid:", 10),
@@ -62,7 +62,7 @@ static int open_process(long pid, struct process *process)
 static void find_environment(struct invoker *invoker)
 {
 	scoped_fd int sudo_fd = -1;
-	struct process process = { .parent = getppid() };
+	struct process_status process = { .parent = getppid() };
 	bool reached_user = false;
 	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
 		scoped_fd int fd = open_process(process.parent, &process);

@@ -1,5 +1,5 @@
 /*
- * The stages, in the order in which privilege is given up:
+ * The steps, in the order in which privilege is given up:
  *
  *   1. identify   root learns who typed sudo, and makes the cgroups.
  *   2. split      the keeper stays behind, and from then on takes no input but signals.
@@ -7,7 +7,7 @@
  *   4. drop       the worker becomes the user, for good.
  *   5. restore    only now does it take on the user's environment.
  *
- * For a capture, CAP_SYS_NICE outlasts stage 4 until live_open has started its thread. No program
+ * For a capture, CAP_SYS_NICE outlasts step 4 until live_open has started its thread. No program
  * that the worker starts inherits it.
  */
 #include "keeper/keeper.h"

@@ -10,17 +10,6 @@
 #define MOST_REMEMBERED 1000000 /* Different requests; about 60 MB. */
 #define ROUNDING 1e-9
 
-const char *const fault_names[FAULT_COUNT] = {
-	[FAULT_ERROR_503] = "error_503",
-	[FAULT_ERROR_429] = "error_429",
-	[FAULT_RESET] = "reset",
-	[FAULT_STALL] = "stall",
-	[FAULT_TRUNCATE] = "truncate",
-	[FAULT_REDIRECT] = "redirect",
-	[FAULT_IGNORE_RANGE] = "ignore_range",
-	[FAULT_CLOSE] = "close",
-};
-
 static int find_fault(const char *name, struct error *err)
 {
 	struct suggestion near = { .word = name };

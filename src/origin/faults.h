@@ -4,25 +4,11 @@
  */
 #pragma once
 
+#include "base/fault.h"
 #include "base/map.h"
 #include "origin/request.h"
 
 #define REDIRECTED_PARAMETER "redirected" /* Marks a request as having had its redirect. */
-
-enum fault {
-	/* Failures: a request meets one at most. */
-	FAULT_ERROR_503,
-	FAULT_ERROR_429,
-	FAULT_RESET,
-	FAULT_STALL,
-	FAULT_TRUNCATE,
-	/* Habits of a server, each drawn by itself for requests that do not fail. */
-	FAULT_REDIRECT,
-	FAULT_IGNORE_RANGE,
-	FAULT_CLOSE,
-	FAULT_COUNT,
-};
-extern const char *const fault_names[FAULT_COUNT];
 
 struct faults { /* All zeros is none. */
 	int64_t seed;

@@ -46,8 +46,7 @@ static const struct usage usage = {
 	.command = "serve",
 	.synopsis = "DIR [OPTION]...",
 	.summary =
-		"Serve a folder over HTTP(S) and as S3, with latency, limits and faults to order.\n"
-		"Faults: error_503, error_429, reset, stall, truncate, redirect, ignore_range, close",
+		"Serve a folder over HTTP(S) and as S3, with latency, limits and faults to order",
 	.options = options,
 	.example = "netbench serve data --latency-ms 20 --bandwidth-mbit 1000\n"
 		   "netbench serve data --tls --ca-file ca.pem --fault error_503=0.05",
@@ -149,12 +148,25 @@ static int announce(const struct service *service, struct error *err)
 	return 0;
 }
 
+/* The help ends its summary with the faults' names. */
+static int parse_options(char **argv, struct serve_options *settings, struct arguments *arguments,
+			 struct error *err)
+{
+	struct usage with_faults = usage;
+	scoped_buffer struct buffer summary = { 0 };
+	buffer_add_text(&summary, usage.summary);
+	for (int fault = 0; fault < FAULT_COUNT; fault++)
+		buffer_printf(&summary, "%s%s", fault ? ", " : ".\nFaults: ", fault_names[fault]);
+	with_faults.summary = summary.data;
+	return options_parse(&with_faults, argv, settings, arguments, err);
+}
+
 static int serve(struct service *service, char **argv, struct error *err)
 {
 	struct serve_options *settings = &service->settings;
 	struct origin *origin = &service->origin;
 	scoped_arguments struct arguments arguments = { 0 };
-	if (options_parse(&usage, argv, settings, &arguments, err) < 0 ||
+	if (parse_options(argv, settings, &arguments, err) < 0 ||
 	    apply_settings(settings, origin, err) < 0 ||
 	    folder_open(&origin->folder, arguments.words.items[0], err) < 0 ||
 	    server_open(&service->server, origin, settings->bind, (int)settings->port, err) < 0 ||

@@ -157,7 +157,7 @@ enum request_state request_parse(struct request *request, const char *bytes, siz
 	size_t start = 0, end = length < REQUEST_MOST_BYTES ? length : REQUEST_MOST_BYTES;
 	while (start < end && (bytes[start] == '\r' || bytes[start] == '\n'))
 		start++; /* RFC 9112, 2.2 */
-	/* Judged at once, because a TLS client at the wrong port never sends an empty line. */
+	/* Checked at once, because a TLS client at the wrong port never sends an empty line. */
 	if (start < end && !is_token_char(bytes[start]))
 		return REQUEST_MALFORMED;
 	size_t head_bytes = measure_head(bytes + start, end - start);

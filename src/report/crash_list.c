@@ -16,14 +16,14 @@ struct hit {
 	int64_t runs;
 };
 
-struct kind {
+struct crash_kind {
 	const char *signature, *signal, *place, *phase, *first_seen, *last_seen;
 	int64_t runs, last_run_id;
 	ARRAY(struct hit) hits;
 };
 
 struct crash_list {
-	ARRAY(struct kind) kinds;
+	ARRAY(struct crash_kind) kinds;
 	struct map pool; /* A label's value is how many runs it has had. */
 };
 
@@ -32,23 +32,24 @@ static const char *keep(struct crash_list *list, const char *text)
 	return map_intern(&list->pool, text ? text : "?");
 }
 
-static struct kind *kind_of(struct crash_list *list, const struct crash *crash, const char *date)
+static struct crash_kind *kind_of(struct crash_list *list, const struct crash *crash,
+				  const char *date)
 {
 	const char *signature = keep(list, crash->signature ? crash->signature : crash->signal);
 	array_each(kind, &list->kinds)
 		if (kind->signature == signature)
 			return kind;
-	struct kind *kind = array_push(&list->kinds);
-	*kind = (struct kind){ signature,
-			       keep(list, crash->signal),
-			       crash->place ? keep(list, crash->place) : NULL,
-			       keep(list, crash->phase),
-			       date,
-			       date };
+	struct crash_kind *kind = array_push(&list->kinds);
+	*kind = (struct crash_kind){ signature,
+				     keep(list, crash->signal),
+				     crash->place ? keep(list, crash->place) : NULL,
+				     keep(list, crash->phase),
+				     date,
+				     date };
 	return kind;
 }
 
-static void count_hit(struct kind *kind, const char *label)
+static void count_hit(struct crash_kind *kind, const char *label)
 {
 	array_each(hit, &kind->hits)
 		if (hit->label == label) {
@@ -69,7 +70,7 @@ static int add_run(void *user, const struct result *result, struct error *err)
 	entry->value = (void *)((uintptr_t)entry->value + (result->status != STATUS_SKIPPED));
 	array_each(crash, &result->crashes) {
 		const char *date = keep(list, result->started_at);
-		struct kind *kind = kind_of(list, crash, date);
+		struct crash_kind *kind = kind_of(list, crash, date);
 		if (kind->last_run_id == result->run_id)
 			continue;
 		kind->last_run_id = result->run_id;
@@ -86,7 +87,7 @@ static int64_t runs_of(const struct crash_list *list, const char *label)
 	return (int64_t)(uintptr_t)map_get(&list->pool, label, strlen(label));
 }
 
-static void print_kind(const struct crash_list *list, const struct kind *kind)
+static void print_kind(const struct crash_list *list, const struct crash_kind *kind)
 {
 	scoped_table struct table table = { .indent = 2 };
 	int64_t runs = 0;
@@ -116,7 +117,7 @@ static void print_kind(const struct crash_list *list, const struct kind *kind)
 
 static int commonest_first(const void *a, const void *b)
 {
-	const struct kind *left = a, *right = b;
+	const struct crash_kind *left = a, *right = b;
 	if (left->runs != right->runs)
 		return left->runs > right->runs ? -1 : 1;
 	return (left->last_run_id < right->last_run_id) - (left->last_run_id > right->last_run_id);

@@ -8,14 +8,14 @@
 #include "report/figure.h"
 #include "report/labels.h"
 
-struct listing {
+struct batch_listing {
 	struct db *db;
 	struct table table;
 };
 
 static int add_batch(void *user, const struct batch *batch, struct error *err)
 {
-	struct listing *listing = user;
+	struct batch_listing *listing = user;
 	struct table *table = &listing->table;
 	struct batch_outline outline;
 	int outcome = db_outline_batch(listing->db, batch->batch_id, &outline, err);
@@ -38,7 +38,7 @@ static int add_batch(void *user, const struct batch *batch, struct error *err)
 
 int history_print_batches(struct db *db, struct error *err)
 {
-	struct listing listing = { .db = db };
+	struct batch_listing listing = { .db = db };
 	struct table *table = &listing.table;
 	table_column(table, "batch", ALIGN_LEFT);
 	table_column(table, "started (UTC)", ALIGN_LEFT);

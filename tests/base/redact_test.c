@@ -36,7 +36,7 @@ TEST(an_objects_identity_leaves_out_only_signature_and_credentials)
 		{ "http://h/o?key=0123456789abcdef0123&sig_level=0.01&token_count=3&sig=0.5",
 		  NULL },
 		{ "http://h/o?Expires=1&Policy=keep&uploads", NULL },
-		{ "/o?", "/o" },
+		{ "/o?12&&3", NULL },
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
 		assert_text(url_identity(cases[i][0]), cases[i][1] ? cases[i][1] : cases[i][0]);

@@ -172,7 +172,7 @@ forget_last_run() {
 	assert_contains "$output" "only an estimate"
 }
 
-@test "a resumed batch's budgets are judged anew" {
+@test "a resumed batch's budgets are checked anew" {
 	for _ in 1 2; do run -1 netbench time --resume --budget wall_s=1ms -- sleep 0.02; done
 	assert_equal "$(sql 'SELECT run_id, name FROM info')" "1|netbench.budget.wall_s"
 	run -1 --separate-stderr netbench time --json --budget wall_s=1ms -- sleep 0.02

@@ -6,8 +6,8 @@ teardown() { common_teardown; }
 
 # bats test_tags=unsanitized
 @test "an installed tree works wherever it is moved, and uninstall leaves no file" {
-	make -s -C "$BUILD" install DESTDIR="$PWD/stage" prefix=/opt/nb
-	cp -a stage/opt/nb moved
+	make -s -C "$BUILD" install DESTDIR="$PWD/destdir" prefix=/opt/nb
+	cp -a destdir/opt/nb moved
 	run -0 moved/bin/netbench time demo --repeat 1 --param concurrency=16
 	assert_contains "$output" "close_cached_files"
 	assert_contains "$(sql 'SELECT command FROM results')" "$PWD/moved/libexec/netbench/netbench-faulty"
@@ -16,8 +16,8 @@ teardown() { common_teardown; }
 	ls moved/libexec/netbench/libnetbench-probe.so moved/share/man/man{1/netbench-track.1,5/netbench-suite.5} \
 		moved/share/{bash-completion/completions/netbench,zsh/site-functions/_netbench,doc/netbench/docs/suites.md}
 
-	make -s -C "$BUILD" uninstall DESTDIR="$PWD/stage" prefix=/opt/nb
-	assert_equal "$(find stage ! -type d -o -name netbench)" ""
+	make -s -C "$BUILD" uninstall DESTDIR="$PWD/destdir" prefix=/opt/nb
+	assert_equal "$(find destdir ! -type d -o -name netbench)" ""
 }
 
 complete_in_bash() {

@@ -14,5 +14,5 @@ void http_client_free(struct http_client *client);
 
 /* Points `data` at room for `bytes`, keeping what has come; -1 past the request's limit. */
 int request_reserve(struct store_request *request, int64_t bytes);
-/* Judges the answer (`result` is 0 or -1), names the location in any error, and calls `done`. */
+/* Checks the answer (`result` is 0 or -1), names the location in any error, and calls `done`. */
 void request_finish(struct store_request *request, int result);

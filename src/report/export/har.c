@@ -19,7 +19,7 @@ struct har {
 	size_t entries;
 };
 
-struct entry {
+struct har_entry {
 	const struct result *result;
 	const struct request *request;
 	enum access_outcome outcome;
@@ -68,7 +68,7 @@ static int add_page(void *user, const struct result *result, struct error *err)
 }
 
 /* Clients send characters that a URI may not hold, and an estimated request has no URL. */
-static char *uri_of(const struct entry *entry)
+static char *uri_of(const struct har_entry *entry)
 {
 	const struct connection *connection = entry->connection;
 	const char *url = entry->request->url;
@@ -133,7 +133,7 @@ static void begin_message(struct buffer *json, const char *key, const struct req
 	emit_open(json, "headers", '[');
 }
 
-static void add_request(struct buffer *json, const struct entry *entry)
+static void add_request(struct buffer *json, const struct har_entry *entry)
 {
 	const struct request *request = entry->request;
 	scoped_free char *uri = uri_of(entry);
@@ -165,7 +165,7 @@ static void add_response(struct buffer *json, const struct request *request)
 }
 
 /* HAR lays the stages end to end, so the handshakes go just before the request that needed them. */
-static void add_timings(struct buffer *json, const struct entry *entry)
+static void add_timings(struct buffer *json, const struct har_entry *entry)
 {
 	const struct request *request = entry->request;
 	const struct connection *opened = entry->opens_connection ? entry->connection : NULL;
@@ -200,7 +200,7 @@ static void add_connection(struct buffer *json, const struct connection *connect
 		emit_text(json, "serverIPAddress", peer.host);
 }
 
-static void add_entry(struct buffer *json, const struct entry *entry)
+static void add_entry(struct buffer *json, const struct har_entry *entry)
 {
 	const struct request *request = entry->request;
 	emit_open(json, NULL, '{');
@@ -233,7 +233,7 @@ static int add_entries(void *user, const struct result *result, struct error *er
 	scoped_free bool *used = xcalloc(ledger->connections.count, sizeof *used);
 	struct access_cursor cursor = { result, SOURCE_HTTP };
 	for (struct access access; access_next(&cursor, &access);) {
-		struct entry entry = { result, access.request, access.outcome };
+		struct har_entry entry = { result, access.request, access.outcome };
 		int64_t index = export_find_connection(ledger, access.request->connection);
 		if (index != UNKNOWN) {
 			entry.connection = &ledger->connections.items[index];

@@ -22,15 +22,15 @@ struct trace {
 	int64_t threads;
 };
 
-struct lane {
+struct trace_lane {
 	int64_t thread;
 	double free_at_us;
 };
 
-struct track {
+struct trace_track {
 	const struct connection *connection; /* NULL for files, and for requests that name none. */
 	const char *name;		     /* Where there is no connection. */
-	ARRAY(struct lane) lanes;
+	ARRAY(struct trace_lane) lanes;
 };
 
 struct counter {
@@ -111,7 +111,8 @@ static void add_phases(struct trace *trace)
 }
 
 /* A thread of the track that is free for this time. */
-static int64_t take_lane(struct trace *trace, struct track *track, double from_us, double to_us)
+static int64_t take_lane(struct trace *trace, struct trace_track *track, double from_us,
+			 double to_us)
 {
 	size_t count = track->lanes.count;
 	for (size_t i = count > LANES_SEARCHED ? count - LANES_SEARCHED : 0; i < count; i++)
@@ -126,11 +127,11 @@ static int64_t take_lane(struct trace *trace, struct track *track, double from_u
 		    : xstrdup(track->name);
 	double order = (row ? (double)row->connection * LANE_ORDER_SPAN : 1) + (double)count;
 	int64_t thread = add_thread(trace, name, order);
-	*array_push(&track->lanes) = (struct lane){ thread, to_us };
+	*array_push(&track->lanes) = (struct trace_lane){ thread, to_us };
 	return thread;
 }
 
-static void add_handshakes(struct trace *trace, struct track *track)
+static void add_handshakes(struct trace *trace, struct trace_track *track)
 {
 	const struct connection *connection = track->connection;
 	double connect_s = fmax(connection->connect_s, 0);
@@ -159,7 +160,7 @@ static char *request_name(const struct request *request)
 	return xasprintf("%s %.*s", request->method, (int)strcspn(path, "?"), path);
 }
 
-static void add_request(struct trace *trace, struct track *track, const struct access *access)
+static void add_request(struct trace *trace, struct trace_track *track, const struct access *access)
 {
 	scoped_free char *name = request_name(access->request);
 	double from_us = microseconds(access->start_s), to_us = microseconds(access->end_s);
@@ -178,7 +179,7 @@ static void add_request(struct trace *trace, struct track *track, const struct a
 
 static void add_files(struct trace *trace)
 {
-	struct track track = { .name = "files" };
+	struct trace_track track = { .name = "files" };
 	struct access_cursor cursor = { trace->result, SOURCE_FILE };
 	for (struct access access; access_next(&cursor, &access);) {
 		scoped_free char *name =
@@ -200,7 +201,7 @@ static void add_connections(struct trace *trace)
 {
 	const struct ledger *ledger = &trace->result->ledger;
 	size_t count = ledger->connections.count;
-	scoped_free struct track *tracks = xcalloc(count + 1, sizeof *tracks);
+	scoped_free struct trace_track *tracks = xcalloc(count + 1, sizeof *tracks);
 	tracks[0].name = "requests";
 	for (size_t i = 0; i < count; i++) {
 		tracks[i + 1].connection = &ledger->connections.items[i];
