@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "batch/child.h"
@@ -277,9 +278,10 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 void testbed_describe(const struct testbed *testbed, const struct case_settings *settings,
 		      struct result *result)
 {
-	scoped_strlist struct strlist words = { 0 };
-	array_each(word, &settings->run.command)
-		strlist_add(&words, result_keep(result, *word));
+	scoped_strlist struct strlist redacted = { 0 }, words = { 0 };
+	redact_words(&settings->run.command, &redacted);
+	array_each(word, &redacted)
+		strlist_adopt(&words, text_from_bytes(*word, strlen(*word)));
 	scoped_free char *command = strlist_shell_line(&words);
 	result->command = words.count ? map_intern(&result->strings, command) : NULL;
 	result->measure = result_keep(result, settings->run.measure);
