@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/files.h"
 #include "base/install.h"
 #include "base/text.h"
-#include "batch/child.h"
 
 #define SCRIPT_LINE_BYTES 256 /* As much as the kernel reads. */
 
@@ -167,7 +167,8 @@ int debug_script(struct testbed *testbed, const struct plan *plan, const struct 
 		xasprintf("%s/netbench-debug-%" PRId64, here ? here : ".", result->run_id);
 	bool has_url = result->origin_url && strchr(result->origin_url, ':');
 	struct places places = { .origin = has_url ? result->origin_url : "http://127.0.0.1:8000",
-				 .scratch = folder };
+				 .scratch = folder,
+				 .shared = folder };
 	if (plan_settings(plan, variant, places, &outline, err) < 0 ||
 	    ((outline.data || outline.root) &&
 	     !(places.data = testbed_data_folder(testbed, &outline, err))) ||

@@ -4,12 +4,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/cores.h"
 #include "base/file_system.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "batch/child.h"
 
 #define CPUINFO_FIRST_BYTES 8192
 

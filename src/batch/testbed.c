@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/files.h"
 #include "base/install.h"
 #include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "batch/child.h"
 
 struct answer {
 	int exit_code;
@@ -220,7 +220,8 @@ void testbed_stop_origin(struct testbed *testbed)
 int testbed_prepare(struct testbed *testbed, const struct plan *plan, const struct variant *variant,
 		    struct case_settings *settings, struct error *err)
 {
-	struct places places = { .scratch = testbed->workspace.scratch };
+	struct places places = { .scratch = testbed->workspace.scratch,
+				 .shared = testbed->workspace.shared };
 	if (plan_settings(plan, variant, places, settings, err) < 0 ||
 	    check_data(testbed, variant, settings, err) < 0)
 		return -1;

@@ -14,6 +14,7 @@ struct planned_run { /* Owns all that it points to. */
 	char *origin_ca_file;		/* A private authority that the case must trust, or NULL. */
 	int origin_port;		/* Of the embedded origin; 0 without one. */
 	double timeout_s;		/* 0 for none. */
+	double setup_timeout_s;		/* Also of the teardown; 0 for the same as timeout_s. */
 	int64_t memory_limit_bytes;	/* 0 for none. */
 };
 

@@ -40,7 +40,8 @@ static int run_setup_step(struct setup_step *step, struct job_context *context,
 	if (job_start(job, context, command, &environment, SETUP_STDOUT, -1, err) < 0)
 		return -1;
 	guard_release(&job->guard);
-	int64_t deadline_ns = job_deadline_ns(run->timeout_s);
+	double timeout_s = run->setup_timeout_s > 0 ? run->setup_timeout_s : run->timeout_s;
+	int64_t deadline_ns = job_deadline_ns(timeout_s);
 	int64_t patience_ns = command == &run->teardown ? TEARDOWN_AFTER_INTERRUPT_NS : 0;
 	while (!job_has_exited(job) && clock_now_ns() < deadline_ns) {
 		job_turn(job, deadline_ns, -1);
@@ -58,8 +59,7 @@ static int run_setup_step(struct setup_step *step, struct job_context *context,
 	else if (runner_was_interrupted() || job->guard.lost)
 		step->failure = xstrdup("it was interrupted");
 	else
-		step->failure =
-			xasprintf("timed out after %s", format_seconds(run->timeout_s).text);
+		step->failure = xasprintf("timed out after %s", format_seconds(timeout_s).text);
 	return 0;
 }
 

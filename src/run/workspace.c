@@ -74,10 +74,13 @@ int workspace_open(struct workspace *workspace, struct error *err)
 		return error_system(
 			err, "cannot make a folder in %s: %m; set TMPDIR to another place", chosen);
 	workspace->scratch = xasprintf("%s/scratch", workspace->folder);
+	workspace->shared = xasprintf("%s/shared", workspace->folder);
 	workspace->case_keylog = xasprintf("%s/case.keys", workspace->folder);
 	workspace->origin_keylog = xasprintf("%s/origin.keys", workspace->folder);
 	workspace->marks = xasprintf("%s/marks", workspace->folder);
-	if (workspace_empty_scratch(workspace, err) == 0)
+	if (mkdir(workspace->shared, 0700) < 0)
+		error_format(err, EXIT_CANNOT, "cannot make %s: %m", workspace->shared);
+	else if (workspace_empty_scratch(workspace, err) == 0)
 		return 0;
 	workspace_close(workspace);
 	return -1;
@@ -91,6 +94,7 @@ void workspace_close(struct workspace *workspace)
 	close(workspace->lock_fd);
 	free(workspace->folder);
 	free(workspace->scratch);
+	free(workspace->shared);
 	free(workspace->case_keylog);
 	free(workspace->origin_keylog);
 	free(workspace->marks);

@@ -8,6 +8,7 @@
 struct workspace {
 	char *folder;
 	char *scratch;	     /* Exists and is empty whenever a run starts. */
+	char *shared;	     /* Keeps what one run leaves there for the next. */
 	char *case_keylog;   /* The case's SSLKEYLOGFILE. */
 	char *origin_keylog; /* Where the origin is to log its keys. */
 	char *marks;	     /* The FIFO, during a run. */

@@ -18,8 +18,8 @@ struct expander {
 	size_t depth, lookups, bytes;
 };
 
-static const char *const built_in[] = { "origin", "data",     "here",	"scratch",
-					"python", "netbench", "helpers" };
+static const char *const built_in[] = { "origin", "data",   "here",	"scratch",
+					"shared", "python", "netbench", "helpers" };
 
 static cJSON *expand_node(struct expander *expander, const cJSON *node);
 
@@ -42,6 +42,8 @@ static cJSON *look_up_built_in(struct expander *expander, const char *name)
 		return place(places->data, "{data}", &places->used_data);
 	if (text_equal(name, "scratch"))
 		return place(places->scratch, "{scratch}", NULL);
+	if (text_equal(name, "shared"))
+		return place(places->shared, "{shared}", NULL);
 	if (text_equal(name, "here"))
 		return cJSON_CreateString(expander->variant->suite->folder);
 	if (text_equal(name, "python"))

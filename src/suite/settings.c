@@ -224,6 +224,7 @@ static const struct key case_keys[] = {
 	KEY("measure", read_text, run.measure),
 	KEY("checksum", read_checksum, run.checksum),
 	KEY("timeout_s", read_seconds, run.timeout_s),
+	KEY("setup_timeout_s", read_seconds, run.setup_timeout_s),
 	KEY("memory_limit", read_size, run.memory_limit_bytes),
 	KEY("repeat", read_count, repeat),
 	KEY("warmup", read_count, warmup),

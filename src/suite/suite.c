@@ -15,7 +15,8 @@ static const char *const case_keys[] = { "name",   "description", "command",   "
 					 "env",	   "setup",	  "teardown",  "measure",
 					 "repeat", "warmup",	  "timeout_s", "memory_limit",
 					 "budget", "skip",	  "checksum",  "expect",
-					 "cold",   "data",	  "origin",    NULL };
+					 "cold",   "data",	  "origin",    "setup_timeout_s",
+					 NULL };
 
 const cJSON *values_first(const cJSON *node)
 {

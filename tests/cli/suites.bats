@@ -216,3 +216,12 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	sqlite3 hold.db 'SELECT text FROM suites' >stored.json
 	assert_equal "$(plan stored.json)" "a {} 1 $(sqlite3 hold.db 'SELECT command FROM results')"
 }
+
+@test "{shared} outlasts a run, and a setup may have more time than its case" {
+	echo '{"cases": [
+		{"name": "count", "repeat": 2, "command": ["sh", "-c", "echo >>$0/n; wc -l <$0/n", "{shared}"]},
+		{"name": "slow", "setup": ["sleep", "60"], "setup_timeout_s": 0.1, "timeout_s": 50, "command": "true"}]}' >s.json
+	run -1 netbench time s.json
+	assert_equal "$(sql "SELECT stdout_tail FROM results WHERE case_name = 'count'" | xargs)" '1 2'
+	assert_contains "$(sql "SELECT reason FROM results WHERE case_name = 'slow'")" 'timed out after 100 ms'
+}
