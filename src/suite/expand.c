@@ -35,7 +35,6 @@ static cJSON *place(const char *value, const char *placeholder, bool *used)
 static cJSON *look_up_built_in(struct expander *expander, const char *name)
 {
 	struct places *places = expander->places;
-	const char *python = getenv("NETBENCH_PYTHON");
 	if (text_equal(name, "origin"))
 		return place(places->origin, "{origin}", &places->used_origin);
 	if (text_equal(name, "data"))
@@ -47,7 +46,7 @@ static cJSON *look_up_built_in(struct expander *expander, const char *name)
 	if (text_equal(name, "here"))
 		return cJSON_CreateString(expander->variant->suite->folder);
 	if (text_equal(name, "python"))
-		return cJSON_CreateString(python && *python ? python : "python3");
+		return cJSON_CreateString(suite_python());
 	if (text_equal(name, "netbench") || text_equal(name, "helpers")) {
 		scoped_free char *path =
 			text_equal(name, "netbench") ? install_self_path() : install_helpers_path();

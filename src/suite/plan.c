@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "record/budget.h"
 #include "record/params.h"
+#include "suite/choice.h"
 #include "suite/source.h"
 #include "suite/target.h"
 
@@ -69,16 +70,31 @@ static int check_override_is_used(const struct plan *plan, const char *key, stru
 
 static int make_variants(struct plan *plan, struct error *err)
 {
-	if (!(plan->overrides = overrides_parse(&plan->options.params, err)))
+	scoped_json cJSON *overrides = overrides_parse(&plan->options.params, err);
+	if (!overrides)
 		return -1;
-	for (const cJSON *given = plan->overrides->child; given; given = given->next)
+	for (const cJSON *given = overrides->child; given; given = given->next)
 		if (check_override_is_used(plan, given->string, err) < 0)
 			return -1;
+	scoped_json cJSON *offered = choice_offered(&plan->suites, overrides);
+	plan->overrides = cJSON_CreateArray();
 	array_each(suite, &plan->suites)
-		values_each(node, suite_cases(*suite))
-			if (strlist_has(&(*suite)->chosen, suite_case_name(node)) &&
-			    variants_add(&plan->variants, *suite, node, plan->overrides, err) < 0)
+		values_each(node, suite_cases(*suite)) {
+			if (!strlist_has(&(*suite)->chosen, suite_case_name(node)))
+				continue;
+			cJSON *share = choice_for_case(*suite, node, overrides, offered);
+			if (!share) {
+				plan->left_out++;
+				continue;
+			}
+			cJSON_AddItemToArray(plan->overrides, share);
+			if (variants_add(&plan->variants, *suite, node, share, err) < 0)
 				return -1;
+		}
+	if (plan->left_out && !plan->variants.count)
+		return error_input(
+			err,
+			"no chosen case has all the values that --param gives; 'netbench list TARGET' shows each one's");
 	return 0;
 }
 
@@ -180,6 +196,9 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 	strlist_add_all(&plan->options.budgets, &options->budgets);
 	if (make_variants(plan, err) < 0 || make_steps(plan, err) < 0)
 		return -1;
+	if (plan->left_out)
+		warn_user("left out %s case%s without the values that --param gives",
+			  format_count(plan->left_out).text, plural(plan->left_out));
 	plan->source = source_describe(plan, command); /* Last, when every secret has been seen. */
 	return 0;
 }

@@ -29,7 +29,8 @@ struct plan {	       /* All zeros is empty; free it even after an error. */
 	cJSON *source; /* The suites' texts and the options: see plan_to_json. */
 	struct plan_options options;
 	struct suite_list suites;
-	cJSON *overrides;
+	cJSON *overrides; /* Each case's share of --param, for its variants to point at. */
+	int64_t left_out; /* Chosen cases that lack a value which --param gives. */
 	struct variant_list variants;
 	ARRAY(struct step) steps; /* This shard's, with repeats interleaved; no warm-ups. */
 };

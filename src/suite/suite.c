@@ -44,6 +44,12 @@ const cJSON *suite_setting(const struct suite *suite, const cJSON *node, const c
 	return own ? own : json_get(suite->file.root, key);
 }
 
+const char *suite_python(void)
+{
+	const char *python = getenv("NETBENCH_PYTHON");
+	return python && *python ? python : "python3";
+}
+
 int suite_check_keys(const struct suite *suite, const cJSON *object, const char *what,
 		     const char *const *known, struct error *err)
 {
@@ -165,7 +171,9 @@ static struct suite *add_suite(struct suite_list *suites, const char *path, cons
 	json_file_keep_spelling(&suite->file, "command");
 	const char *file_name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	size_t suffix = text_ends_with(file_name, ".json") ? strlen(".json") : 0;
-	suite->name = xstrndup(file_name, strlen(file_name) - suffix);
+	suite->name = text_starts_with(file_name, "asv.conf.json")
+			      ? xstrdup("asv") /* As `import` names it. */
+			      : xstrndup(file_name, strlen(file_name) - suffix);
 	scoped_free char *copy = xstrdup(path);
 	const char *folder = dirname(copy);
 	if (!(suite->folder = realpath(folder, NULL)))

@@ -7,6 +7,7 @@
 
 #include "base/install.h"
 #include "base/text.h"
+#include "suite/asv.h"
 
 /* The suites along the search path, by name; the first of a name hides the rest. */
 struct catalogue {
@@ -56,7 +57,10 @@ static bool matches(const char *pattern, const char *name)
 	return text_equal(pattern, name) || fnmatch(pattern, name, 0) == 0;
 }
 
-static struct suite *read_once(struct suite_list *suites, const char *path, struct error *err)
+typedef struct suite *suite_reader(struct suite_list *suites, const char *path, struct error *err);
+
+static struct suite *read_once(struct suite_list *suites, const char *path, suite_reader *read,
+			       struct error *err)
 {
 	scoped_free char *real = realpath(path, NULL);
 	array_each(suite, suites) {
@@ -64,7 +68,7 @@ static struct suite *read_once(struct suite_list *suites, const char *path, stru
 		if (real && text_equal(real, other))
 			return *suite;
 	}
-	return suite_read(suites, path, err);
+	return read(suites, path, err);
 }
 
 /* Returns how many cases match. */
@@ -88,10 +92,8 @@ static void offer_cases(struct suggestion *near, const struct suite *suite)
 		suggestion_offer(near, suite_case_name(node));
 }
 
-static int choose_in_file(struct suite_list *suites, const char *path, const char *pattern,
-			  struct error *err)
+static int choose_in_suite(struct suite *suite, const char *pattern, struct error *err)
 {
-	struct suite *suite = read_once(suites, path, err);
 	if (!suite)
 		return -1;
 	if (choose_cases(suite, pattern))
@@ -100,6 +102,20 @@ static int choose_in_file(struct suite_list *suites, const char *path, const cha
 	offer_cases(&near, suite);
 	return error_input(err, "suite %s has no case '%s'; %s", suite->name, pattern,
 			   suggestion_hint(&near, "", "'netbench list' shows the cases").text);
+}
+
+static int choose_in_file(struct suite_list *suites, const char *path, const char *pattern,
+			  struct error *err)
+{
+	return choose_in_suite(read_once(suites, path, suite_read, err), pattern, err);
+}
+
+/* Reading an asv suite runs its code, so only a file that the user named may be one. */
+static int choose_in_named_file(struct suite_list *suites, const char *path, const char *pattern,
+				struct error *err)
+{
+	suite_reader *read = asv_is_configuration(path) ? asv_read : suite_read;
+	return choose_in_suite(read_once(suites, path, read, err), pattern, err);
 }
 
 /* Looks through the suites whose names match. */
@@ -152,11 +168,11 @@ int target_resolve(struct suite_list *suites, const char *target, struct error *
 	if (inside_file) {
 		scoped_free char *path =
 			xstrndup(target, (size_t)(inside_file - target) + strlen(".json"));
-		return choose_in_file(suites, path, inside_file + strlen(".json/"), err);
+		return choose_in_named_file(suites, path, inside_file + strlen(".json/"), err);
 	}
 	bool is_file = stat(target, &info) == 0 && !S_ISDIR(info.st_mode);
 	if (text_ends_with(target, ".json") || (is_file && strchr(target, '/')))
-		return choose_in_file(suites, target, "*", err);
+		return choose_in_named_file(suites, target, "*", err);
 
 	scoped_catalogue struct catalogue catalogue = { 0 };
 	catalogue_fill(&catalogue);

@@ -28,7 +28,7 @@ static bool is_param_name(const char *name)
 	return *name && !name[strspn(name, PARAM_NAME_CHARACTERS)];
 }
 
-static bool same_value(const cJSON *a, const cJSON *b)
+bool values_are_same(const cJSON *a, const cJSON *b)
 {
 	scoped_free char *a_text = json_as_text(a);
 	scoped_free char *b_text = json_as_text(b);
@@ -158,7 +158,7 @@ static void add_single(cJSON *combinations, const char *key, const cJSON *value)
 static const cJSON *as_declared(const cJSON *declared, const cJSON *typed)
 {
 	values_each(value, declared)
-		if (same_value(value, typed))
+		if (values_are_same(value, typed))
 			return value;
 	return typed;
 }
@@ -194,9 +194,10 @@ static int override_listed(const struct maker *maker, cJSON **listed, const cJSO
 	values_each(value, given) {
 		bool selects = false;
 		values_each(combination, before)
-			selects |= same_value(json_get(combination, given->string), value);
+			selects |= values_are_same(json_get(combination, given->string), value);
 		values_each(combination, before) {
-			if (selects && !same_value(json_get(combination, given->string), value))
+			if (selects &&
+			    !values_are_same(json_get(combination, given->string), value))
 				continue;
 			cJSON *copy = cJSON_Duplicate(combination, true);
 			if (!selects)

@@ -22,6 +22,7 @@ void variant_list_free(struct variant_list *variants);
  * From --param's KEY=VALUE words to an object of lists, which the caller frees. NULL with err set.
  */
 cJSON *overrides_parse(const struct strlist *words, struct error *err);
+bool values_are_same(const cJSON *a, const cJSON *b); /* As 1 and "1" are. */
 /* Whether the case declares or mentions this parameter. */
 bool case_uses_param(const struct suite *suite, const cJSON *node, const char *key);
 
