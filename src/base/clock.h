@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #define NS_PER_S INT64_C(1000000000)
 #define NS_PER_MS INT64_C(1000000)
@@ -18,6 +19,11 @@ static inline double seconds_from_ns(int64_t ns)
 static inline int64_t ns_from_seconds(double seconds)
 {
 	return (int64_t)(seconds * 1e9);
+}
+
+static inline struct timespec timespec_from_ns(int64_t ns)
+{
+	return (struct timespec){ ns / NS_PER_S, ns % NS_PER_S };
 }
 
 struct date_text {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/messages.h"
 #include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -36,7 +37,7 @@ static void print_line(const char *message)
 	scoped_free char *line = text_printable(redacted, KEEP_ONE_LINE);
 	progress_clear();
 	fflush(stdout);
-	fprintf(stderr, "netbench: %s\n", line);
+	messages_printf("netbench: %s\n", line);
 }
 
 int error_print(const struct error *err)

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/messages.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -48,7 +49,7 @@ void progress_line(const char *format, ...)
 	va_end(args);
 	scoped_free char *printable = text_printable(text, KEEP_ONE_LINE);
 	scoped_free char *line = text_shorten(printable, terminal_columns(stderr) - 1);
-	fprintf(stderr, "\r%s\033[K", line);
+	messages_printf("\r%s\033[K", line);
 	drawn_at_ns = clock_now_ns();
 }
 
@@ -70,6 +71,6 @@ void progress_bar(const char *what, double done_bytes, double total_bytes)
 void progress_clear(void)
 {
 	if (drawn_at_ns)
-		fputs("\r\033[K", stderr);
+		messages_write("\r\033[K");
 	drawn_at_ns = 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/messages.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -97,8 +98,9 @@ void progress_end_run(struct progress *progress, const struct result *result)
 	scoped_free char *label = text_printable(progress->label, KEEP_ONE_LINE);
 	free(take(progress->label));
 	if (progress->total > 1 && (progress->plain || !terminal_is_live(stderr)))
-		fprintf(stderr, "run %zu of %zu: %s: %s%s%s\n", progress->done + 1, progress->total,
-			label, status_name(result->status), isnan(result->total_s) ? "" : " after ",
-			isnan(result->total_s) ? "" : format_seconds(result->total_s).text);
+		messages_printf("run %zu of %zu: %s: %s%s%s\n", progress->done + 1, progress->total,
+				label, status_name(result->status),
+				isnan(result->total_s) ? "" : " after ",
+				isnan(result->total_s) ? "" : format_seconds(result->total_s).text);
 	progress->done += result->repeat != 0;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/messages.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -89,8 +90,8 @@ static void remark_on_uncounted(const struct session *session, struct result *re
 			"the command ended before its children, which were then stopped; make it wait for them");
 }
 
-int session_run(struct session *session, const struct case_settings *settings,
-		struct result *result, struct error *err)
+static int run_and_store(struct session *session, const struct case_settings *settings,
+			 struct result *result, struct error *err)
 {
 	struct error run_err;
 	stamp(session, settings, result);
@@ -104,6 +105,15 @@ int session_run(struct session *session, const struct case_settings *settings,
 		return -1;
 	if (outcome < 0)
 		*err = run_err;
+	return outcome;
+}
+
+int session_run(struct session *session, const struct case_settings *settings,
+		struct result *result, struct error *err)
+{
+	messages_start_queue();
+	int outcome = run_and_store(session, settings, result, err);
+	messages_end_queue(runner_was_interrupted);
 	return outcome;
 }
 
@@ -128,7 +138,7 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 	else if (settings.skip)
 		result_set_status(&result, STATUS_SKIPPED, "%s", settings.skip);
 	else
-		return session_run(session, &settings, &result, err);
+		return run_and_store(session, &settings, &result, err);
 	stamp(session, &settings, &result);
 	testbed_stop_origin(session->testbed);
 	if (!prepared && !runner_was_interrupted() && obstacle.status == EXIT_CANNOT)
@@ -176,7 +186,7 @@ static int run_steps(struct session *session, const struct plan *plan, const int
 	return 0;
 }
 
-int session_run_plan(struct session *session, const struct plan *plan, struct error *err)
+static int run_plan(struct session *session, const struct plan *plan, struct error *err)
 {
 	scoped_selection struct selection runs = { 0 };
 	int64_t batch_id = session->batch.batch_id;
@@ -193,4 +203,12 @@ int session_run_plan(struct session *session, const struct plan *plan, struct er
 	if (session->obstacle.status)
 		return error_system(err, "a run could not be made: %s", session->obstacle.message);
 	return 0;
+}
+
+int session_run_plan(struct session *session, const struct plan *plan, struct error *err)
+{
+	messages_start_queue();
+	int outcome = run_plan(session, plan, err);
+	messages_end_queue(runner_was_interrupted);
+	return outcome;
 }

@@ -82,12 +82,13 @@ bool thread_look(struct thread *thread)
 	char line[LINE_BYTES], *at = line;
 	read_line(thread, "schedstat", &thread->schedstat_fd, line);
 	int64_t run_ns = strtoll(at, &at, 10);
-	strtoll(at, &at, 10);
+	int64_t core_wait_ns = strtoll(at, &at, 10);
 	int64_t turns = strtoll(at, &at, 10);
 	/* The time of a thread that stays on its core is brought up to date only now and then. */
 	thread->may_have_run = !turns || turns != thread->turns || run_ns != thread->run_ns ||
 			       thread->state == 'R';
 	thread->run_ns = run_ns;
+	thread->core_wait_ns = core_wait_ns;
 	thread->turns = turns;
 	return !thread->may_have_run || read_stat(thread);
 }

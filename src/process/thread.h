@@ -10,8 +10,8 @@
 
 struct thread {
 	pid_t pid, tid;
-	int schedstat_fd, stat_fd; /* -1 where the file is opened anew each time. */
-	int64_t run_ns, turns;
+	int schedstat_fd, stat_fd;		  /* -1 where the file is opened anew each time. */
+	int64_t run_ns, core_wait_ns, turns;	  /* A wait is counted only when it is over. */
 	int64_t user_ticks, system_ticks, faults; /* A tick is 1 / sysconf(_SC_CLK_TCK) seconds. */
 	char state;				  /* As in ps: R runs or is ready to. */
 	bool may_have_run;			  /* Between the last two looks. */

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/messages.h"
 #include "run/wakeup.h"
 
 #define TICK_NS (100 * NS_PER_MS)
@@ -24,8 +25,8 @@ int job_start(struct job *job, struct job_context *context, const struct strlist
 	struct output *outputs = &context->outputs[first_output];
 	for (int i = 0; i < 2; i++)
 		if (outputs[i].read_fd < 0 &&
-		    output_open(&outputs[i], context->options->show_output ? stderr : NULL, err) <
-			    0)
+		    output_open(&outputs[i], context->options->show_output ? messages_write : NULL,
+				err) < 0)
 			return -1;
 
 	const char *name = command->items[0];

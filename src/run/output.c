@@ -18,7 +18,7 @@
 #define LINE_MAX_BYTES (8 * SECRET_MAX_BYTES)
 #define CUT_ATTEMPTS 16
 
-int output_open(struct output *output, FILE *echo, struct error *err)
+int output_open(struct output *output, void (*echo)(const char *text), struct error *err)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -63,8 +63,7 @@ static void echo_front(struct output *output, size_t length)
 	replace_returns(redacted);
 	scoped_free char *safe = text_printable(redacted, KEEP_LINES);
 	progress_clear();
-	fputs(safe, output->echo);
-	fflush(output->echo);
+	output->echo(safe);
 	buffer_drop_front(&output->unechoed, length);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdio.h>
 
 #include "base/buffer.h"
 
@@ -10,13 +9,14 @@
 
 struct output {
 	int read_fd, write_fd; /* -1 while closed. */
-	FILE *echo;	       /* Gets it all, redacted and safe for a terminal; or NULL. */
+	void (*echo)(
+		const char *text); /* Gets it all, redacted and safe for a terminal; or NULL. */
 	struct buffer recent, unechoed;
 	bool cut; /* `recent` lacks the beginning. */
 };
 #define OUTPUT_CLOSED ((struct output){ .read_fd = -1, .write_fd = -1 })
 
-int output_open(struct output *output, FILE *echo, struct error *err);
+int output_open(struct output *output, void (*echo)(const char *text), struct error *err);
 void output_close(struct output *output);
 
 bool output_read(struct output *output);  /* Once, without blocking; false if there was nothing. */

@@ -5,13 +5,13 @@
  */
 #include "run/pause.h"
 
-#include <signal.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/quiet_thread.h"
 #include "process/procfs.h"
 #include "run/wakeup.h"
 
@@ -53,8 +53,7 @@ static void *nap(void *user)
 	bool dismissed = false;
 	/* Each gap lies between two readings of the excuses, so that none of its own is missed. */
 	for (int64_t since_ns = watch->started_ns; !dismissed;) {
-		int64_t until_ns = clock_now_ns() + NAP_NS;
-		struct timespec until = { until_ns / NS_PER_S, until_ns % NS_PER_S };
+		struct timespec until = timespec_from_ns(clock_now_ns() + NAP_NS);
 		dismissed = sem_clockwait(&watch->dismissed, CLOCK_MONOTONIC, &until) == 0;
 		struct excuses next = read_excuses(watch);
 		int64_t woke_ns = clock_now_ns();
@@ -76,11 +75,7 @@ void pause_watch_start(struct pause_watch *watch)
 				       .slept_ns = MAX(machine_slept_ns(), machine_slept_ns()),
 				       .started_ns = clock_now_ns() };
 	sem_init(&watch->dismissed, 0, 0);
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	watch->has_thread = pthread_create(&watch->thread, NULL, nap, watch) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	watch->has_thread = quiet_thread_start(&watch->thread, nap, watch);
 }
 
 bool pause_watch_saw_one(const struct pause_watch *watch)

@@ -14,9 +14,8 @@
 #include "run/sampler.h"
 
 #define FIFO_BYTES 65536
-#define OOM_AFTERMATH_NS                                                         \
-	(10 * NS_PER_S) /* What ends a run so soon after a kill follows from it. \
-			 */
+/* What ends a run so soon after a kill follows from it. */
+#define OOM_AFTERMATH_NS (10 * NS_PER_S)
 
 struct supervisor {
 	struct live_run live;

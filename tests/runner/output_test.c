@@ -56,28 +56,33 @@ TEST(no_cut_leaves_part_of_a_secret_in_the_tail)
 		}
 }
 
+static struct buffer shown;
+
+static void show(const char *text)
+{
+	buffer_add_text(&shown, text);
+}
+
 TEST(the_echo_is_safe_and_loses_nothing)
 {
-	scoped_free char *shown = NULL;
-	size_t length;
 	struct output output = OUTPUT_CLOSED;
-	output.echo = open_memstream(&shown, &length);
+	output.echo = show;
 	add_text(&output, "\033[31mred\r");
 	add_text(&output, "\n10%\r20%\rkey QQQQQQQQ");
 	add_text(&output, &SECRET[8]);
 	output_drain(&output);
-	assert_string_equal(shown, "\\x1b[31mred\n10%\n20%\nkey REDACTED\n");
+	assert_string_equal(shown.data, "\\x1b[31mred\n10%\n20%\nkey REDACTED\n");
 
-	size_t before = length, secrets = 20000;
+	size_t before = shown.length, secrets = 20000;
 	for (size_t i = 0; i < secrets; i++) { /* One endless line. */
 		add_text(&output, SECRET);
 		add_filler(&output, 5);
 		assert_in_range(output.unechoed.length, 0, 100000);
 	}
 	output_drain(&output);
-	assert_null(strpbrk(shown, "QZ"));
-	assert_int_equal(length - before, secrets * strlen(REDACTED "     ") + 1);
-	fclose(output.echo);
+	assert_null(strpbrk(shown.data, "QZ"));
+	assert_int_equal(shown.length - before, secrets * strlen(REDACTED "     ") + 1);
+	buffer_free(&shown);
 	output_close(&output);
 }
 
