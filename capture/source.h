@@ -25,6 +25,7 @@ struct capture_source {
 	int (*end_run)(struct capture_source *source, const struct run_timeline *timeline,
 		       struct capture_report *report, struct error *err);
 	void (*close)(struct capture_source *source);
+	const char *probe_setting; /* For PROBE_VARIABLE, from begin_run to end_run; or NULL. */
 };
 
 static inline void capture_source_close(struct capture_source *source) /* Accepts NULL. */

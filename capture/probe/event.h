@@ -19,7 +19,11 @@
 #define PROBE_MAX_BYTES INT32_MAX /* Linux moves no more in one call. */
 #define PROBE_MAX_OFFSET (INT64_MAX / 2)
 
-enum { PROBE_SOCKETS = 1, PROBE_FILES = 2 }; /* The subjects that it can record. */
+enum {			   /* The subjects that it can record. */
+       PROBE_CONNECTS = 1, /* Just PROBE_LOOKUP, PROBE_CONNECTING and PROBE_CONNECTED. */
+       PROBE_SOCKETS = 2,  /* The other socket events; it needs PROBE_CONNECTS too. */
+       PROBE_FILES = 4,
+};
 
 enum probe_kind {
 	/* Sockets. All but the first two are about a TCP socket, which `object` names. */
@@ -75,6 +79,8 @@ enum probe_kind {
 	/* `pid` is to run the program in `text`; `error` is ENOENT if its environment lacks us. */
 	PROBE_EXECUTING,
 	PROBE_EXEC_FAILED,
+	/* The same, of a child that already runs it. `pid` is -1 if it is not known. */
+	PROBE_SPAWNED,
 	PROBE_IO_URING,
 	PROBE_ASYNC_IO, /* POSIX or Linux AIO. */
 	PROBE_KIND_COUNT

@@ -16,9 +16,6 @@
 
 #include "capture/probe/event.h"
 
-#define PROBE_VARIABLE "NETBENCH_PROBE" /* SEGMENT:TOKEN, in decimal. */
-#define PROBE_LIBRARY "libnetbench-probe.so"
-
 #define LANE_COUNT 128
 #define LANE_BYTES (512 << 10)
 #define BODY_MAX_BYTES (32 << 10)

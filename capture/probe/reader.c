@@ -22,7 +22,7 @@
 
 struct probe_reader {
 	unsigned subjects;
-	char *variable;
+	char *setting;
 	int stamping_fd;
 	pthread_t thread;
 	pthread_mutex_t lock; /* Over all below. */
@@ -119,7 +119,7 @@ static void free_reader(struct probe_reader *reader)
 {
 	shmdt(reader->lanes.memory);
 	close_descriptor(&reader->stamping_fd);
-	free(reader->variable);
+	free(reader->setting);
 	free(reader);
 }
 
@@ -145,7 +145,7 @@ struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_eve
 	lanes->user = &reader->turns;
 	reader->turns = (struct turns){ on_event, user };
 	reader->subjects = memory->subjects = subjects;
-	reader->variable = xasprintf(PROBE_VARIABLE "=%d:%" PRIu64, segment, lanes->token);
+	reader->setting = xasprintf("%d:%" PRIu64, segment, lanes->token);
 	reader->stamping_fd = subjects & PROBE_SOCKETS ? ask_for_stamps() : -1;
 	if (start_thread(reader) == 0)
 		return reader;
@@ -154,16 +154,15 @@ struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_eve
 	return NULL;
 }
 
-const char *probe_reader_variable(const struct probe_reader *reader)
+const char *probe_reader_setting(const struct probe_reader *reader)
 {
-	return reader->variable;
+	return reader->setting;
 }
 
 void probe_reader_pause(struct probe_reader *reader)
 {
 	pthread_mutex_lock(&reader->lock);
 	lanes_drain(&reader->lanes);
-	turns_flush(&reader->turns);
 }
 
 void probe_reader_resume(struct probe_reader *reader)
@@ -184,6 +183,7 @@ struct probe_summary probe_reader_close(struct probe_reader *reader)
 	struct probe_memory *memory = reader->lanes.memory;
 	bool damaged = atomic_exchange(&memory->subjects, 0) != reader->subjects;
 	probe_reader_pause(reader);
+	turns_flush(&reader->turns);
 	reader->is_closing = true;
 	pthread_cond_signal(&reader->closing);
 	probe_reader_resume(reader);

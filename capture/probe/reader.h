@@ -13,8 +13,8 @@ struct probe_reader;
 /* `subjects` are those to record. on_event is never called twice at once. NULL: failed. */
 struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_event, void *user,
 				       struct error *err);
-/* NAME=VALUE, by which the preloaded library finds the memory. */
-const char *probe_reader_variable(const struct probe_reader *reader);
+/* The value of PROBE_VARIABLE, by which the preloaded library finds the memory. */
+const char *probe_reader_setting(const struct probe_reader *reader);
 
 /* Delivers the events of all calls that have returned, and then none until it is resumed. */
 void probe_reader_pause(struct probe_reader *reader);

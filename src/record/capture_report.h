@@ -9,6 +9,7 @@ struct capture_report {
 	/* As in struct result. A source leaves unknown what it does not look at. */
 	const char *attribution;
 	int64_t dropped_packets, requests_exact, requests_lower_bound, files_exact;
+	const char *remark; /* What it could not see, or NULL. It is one of the ledger's strings. */
 };
 
 #define CAPTURE_REPORT_EMPTY                                       \

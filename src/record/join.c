@@ -23,6 +23,8 @@ void result_join_capture(struct result *result, struct capture_report *report)
 	result->requests_exact = report->requests_exact;
 	result->requests_lower_bound = report->requests_lower_bound;
 	result->files_exact = report->files_exact;
+	if (report->remark)
+		result_add_remark(result, REMARK_UNSEEN, "%s", report->remark);
 	result_join_figures(result, &report->figures);
 }
 

@@ -135,9 +135,14 @@ int64_t result_enter_phase(struct result *result, const char *name, double start
 
 struct run_timeline result_timeline(const struct result *result, int64_t zero_ns)
 {
-	return (struct run_timeline){ result->run_id,	   zero_ns,
-				      result->total_s,	   result->spans.items,
-				      result->spans.count, result->phases.count };
+	return (struct run_timeline){ result->run_id,
+				      zero_ns,
+				      result->total_s,
+				      result->spans.items,
+				      result->spans.count,
+				      result->phases.count,
+				      UNKNOWN,
+				      UNKNOWN };
 }
 
 double result_metric(const struct result *result, const char *name)

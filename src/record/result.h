@@ -137,6 +137,7 @@ void result_set_status(struct result *result, enum status status, const char *fo
 #define REMARK_IGNORED_MARKS REMARK_PREFIX "ignored_marks"
 #define REMARK_TEARDOWN REMARK_PREFIX "teardown"
 #define REMARK_UNCOUNTED REMARK_PREFIX "uncounted"
+#define REMARK_UNSEEN REMARK_PREFIX "unseen"
 #define REMARK_BUDGET REMARK_PREFIX "budget." /* And the column. */
 void result_add_remark(struct result *result, const char *name, const char *format, ...)
 	PRINTF_LIKE(3);

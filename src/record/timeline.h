@@ -17,6 +17,7 @@ struct run_timeline {
 	double total_s;
 	const struct span *spans; /* In order of time. */
 	size_t span_count, phase_count;
+	int64_t rchar, wchar; /* As in /proc/PID/io, of all the case's processes; or UNKNOWN. */
 };
 
 /* What comes before the first span belongs to it. UNKNOWN if there are no spans. */

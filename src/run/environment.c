@@ -6,9 +6,9 @@
 #include "base/files.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "capture/preload.h"
 #include "run/trust.h"
 
-#define SHIM_NAME "libnetbench-probe.so"
 #define LOOPBACK_HOSTS "127.0.0.1,localhost"
 #define KEYLOG_MAX_BYTES (256 << 20)
 
@@ -58,16 +58,16 @@ void environment_for_setup(const struct planned_run *run, const struct workspace
 		extend(environment, "JAVA_TOOL_OPTIONS", " ", java_option);
 }
 
-static void preload_shim(const struct workspace *workspace, struct strlist *environment)
+static void preload_probe(const struct workspace *workspace, struct strlist *environment)
 {
-	scoped_free char *shim = install_helper_path(SHIM_NAME);
-	if (access(shim, R_OK) < 0)
+	scoped_free char *library = install_helper_path(PROBE_LIBRARY);
+	if (access(library, R_OK) < 0)
 		return;
 	/* The loader splits LD_PRELOAD at these, and knows no quoting. */
-	scoped_free char *link = xasprintf("%s/" SHIM_NAME, workspace->folder);
-	const char *path = strpbrk(shim, " :") ? link : shim;
+	scoped_free char *link = xasprintf("%s/" PROBE_LIBRARY, workspace->folder);
+	const char *path = strpbrk(library, " :") ? link : library;
 	if (strpbrk(path, " :") ||
-	    (path == link && access(link, R_OK) < 0 && symlink(shim, link) < 0))
+	    (path == link && access(link, R_OK) < 0 && symlink(library, link) < 0))
 		return;
 	extend(environment, "LD_PRELOAD", ":", path);
 	/* GCC's AddressSanitizer refuses to start behind any preloaded library. */
@@ -88,7 +88,9 @@ void environment_for_command(const struct planned_run *run, const struct runner_
 	scoped_free char *node_option = xasprintf("\"--tls-keylog=%s\"", workspace->case_keylog);
 	strlist_set(environment, "SSLKEYLOGFILE", workspace->case_keylog);
 	extend(environment, "NODE_OPTIONS", " ", node_option);
-	preload_shim(workspace, environment);
+	preload_probe(workspace, environment);
+	if (options->capture->probe_setting)
+		strlist_set(environment, PROBE_VARIABLE, options->capture->probe_setting);
 }
 
 void environment_hand_back_keys(const struct planned_run *run, const struct workspace *workspace)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -36,7 +37,7 @@ static enum descriptor_kind classify(int fd, unsigned type)
 {
 	if ((S_ISREG(type) || S_ISBLK(type)) && subjects() & PROBE_FILES)
 		return DESCRIPTOR_FILE;
-	return S_ISSOCK(type) && subjects() & PROBE_SOCKETS ? socket_kind(fd) : DESCRIPTOR_OTHER;
+	return S_ISSOCK(type) && subjects() ? socket_kind(fd) : DESCRIPTOR_OTHER;
 }
 
 static struct descriptor *entry_of(int fd)
@@ -59,6 +60,13 @@ static void raise_limit(int fd)
 		;
 }
 
+/* What a program prints is not data, wherever it is redirected to. But dd's `of=` becomes its 1. */
+static bool is_output(int fd)
+{
+	return fd == STDERR_FILENO ||
+	       (fd == STDOUT_FILENO && strcmp(program_invocation_short_name, "dd") != 0);
+}
+
 static struct descriptor *look_up(int fd, struct descriptor *spare, bool is_expected)
 {
 	uint64_t object = 0;
@@ -76,8 +84,8 @@ static struct descriptor *look_up(int fd, struct descriptor *spare, bool is_expe
 
 	enum descriptor_kind kind = classify(fd, type);
 	if (!is_expected && kind == DESCRIPTOR_FILE) {
-		if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
-			kind = DESCRIPTOR_OTHER; /* Redirected output is not the program's data. */
+		if (is_output(fd))
+			kind = DESCRIPTOR_OTHER;
 		else
 			record_path((struct record){ .kind = PROBE_NAMED, .object = object }, fd,
 				    "");
@@ -132,6 +140,8 @@ void descriptor_copied(int fd, int copy)
 	struct descriptor *from = entry_of(fd), *to = entry_of(copy);
 	if (copy < 0 || copy == fd || !subjects() || is_guest())
 		return;
+	if (is_output(fd))
+		descriptor_find(fd, now_ns(), &(struct descriptor){ 0 });
 	if (from && from->kind)
 		from->copied = true;
 	if (!to)
@@ -141,6 +151,8 @@ void descriptor_copied(int fd, int copy)
 		*to = *from;
 	else
 		to->kind = DESCRIPTOR_UNKNOWN;
+	if (to->kind == DESCRIPTOR_FILE && is_output(copy))
+		to->kind = DESCRIPTOR_OTHER;
 }
 
 WRAPPER(int, close, int fd)

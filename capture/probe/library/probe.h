@@ -16,6 +16,7 @@
 #include <sys/types.h>
 #include <time.h>
 
+#include "capture/preload.h"
 #include "capture/probe/memory.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -72,7 +73,7 @@ void *next_find_for(const char *name, const void *clue, const void *caller);
 extern struct probe_memory *_Atomic shared;
 unsigned attach(void);
 
-/* PROBE_SOCKETS and PROBE_FILES, or 0 if nothing is recorded. */
+/* PROBE_FILES and so on, or 0 if nothing is recorded. */
 static inline unsigned subjects(void)
 {
 	return shared ? shared->subjects : attach();

@@ -92,7 +92,7 @@ static void in_child(void)
 
 static void record_code(const char *path)
 {
-	if (path && *path && subjects() & PROBE_FILES)
+	if (path && *path)
 		record_path((struct record){ .kind = PROBE_LOADED }, AT_FDCWD, path);
 }
 

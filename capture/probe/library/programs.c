@@ -26,16 +26,15 @@ static bool has_probe(char *const *environment)
 
 #define ON_PATH (-1) /* As a folder: a name without a slash is looked for along PATH. */
 
-/* `pid` is 0 for this process. */
-static void announce(pid_t pid, int folder, const char *path, char *const *environment)
+#define EXECUTING ((struct record){ .kind = PROBE_EXECUTING })
+
+static void announce(struct record record, int folder, const char *path, char *const *environment)
 {
 	if (!subjects())
 		return;
 	is_guest(); /* So that the child of vfork signs with its own pid. */
 	children++;
-	struct record record = { .kind = PROBE_EXECUTING,
-				 .pid = pid,
-				 .error = has_probe(environment) ? 0 : ENOENT };
+	record.error = has_probe(environment) ? 0 : ENOENT;
 	if (!is_readable(path))
 		record_text(record, "");
 	else if (folder == ON_PATH && !strchr(path, '/'))
@@ -53,38 +52,38 @@ static int failed(int result)
 
 WRAPPER(int, execve, const char *path, char *const *arguments, char *const *environment)
 {
-	announce(0, AT_FDCWD, path, environment);
+	announce(EXECUTING, AT_FDCWD, path, environment);
 	return failed(NEXT(execve)(path, arguments, environment));
 }
 
 WRAPPER(int, execv, const char *path, char *const *arguments)
 {
-	announce(0, AT_FDCWD, path, environ);
+	announce(EXECUTING, AT_FDCWD, path, environ);
 	return failed(NEXT(execv)(path, arguments));
 }
 
 WRAPPER(int, execvpe, const char *name, char *const *arguments, char *const *environment)
 {
-	announce(0, ON_PATH, name, environment);
+	announce(EXECUTING, ON_PATH, name, environment);
 	return failed(NEXT(execvpe)(name, arguments, environment));
 }
 
 WRAPPER(int, execvp, const char *name, char *const *arguments)
 {
-	announce(0, ON_PATH, name, environ);
+	announce(EXECUTING, ON_PATH, name, environ);
 	return failed(NEXT(execvp)(name, arguments));
 }
 
 WRAPPER(int, fexecve, int fd, char *const *arguments, char *const *environment)
 {
-	announce(0, fd, "", environment);
+	announce(EXECUTING, fd, "", environment);
 	return failed(NEXT(fexecve)(fd, arguments, environment));
 }
 
 WRAPPER(int, execveat, int folder, const char *path, char *const *arguments,
 	char *const *environment, int flags)
 {
-	announce(0, folder, path, environment);
+	announce(EXECUTING, folder, path, environment);
 	if (NEXT(execveat))
 		return failed(NEXT(execveat)(folder, path, arguments, environment, flags));
 	return failed(
@@ -119,10 +118,14 @@ WRAP_LISTED(execle, wrap_execve(path, arguments, va_arg(rest, char **)))
 		const void *attributes, char *const *arguments, char *const *environment)       \
 	{                                                                                       \
 		pid_t own = 0, *pid = out ?: &own;                                              \
+		int64_t start_ns = now_ns();                                                    \
 		children++;                                                                     \
 		int error = NEXT(name)(pid, path, actions, attributes, arguments, environment); \
 		if (!error)                                                                     \
-			announce(*pid, folder, path, environment);                              \
+			announce((struct record){ .kind = PROBE_SPAWNED,                        \
+						  .pid = *pid,                                  \
+						  .start_ns = start_ns },                       \
+				 folder, path, environment);                                    \
 		return error;                                                                   \
 	}
 WRAP_SPAWN(posix_spawn, AT_FDCWD)
@@ -133,7 +136,8 @@ static void announce_shell(void)
 {
 	children++;
 	if (subjects() && !has_probe(environ))
-		announce(-1, AT_FDCWD, "/bin/sh", environ);
+		announce((struct record){ .kind = PROBE_SPAWNED, .pid = -1 }, AT_FDCWD, "/bin/sh",
+			 environ);
 }
 
 WRAPPER(int, system, const char *command)

@@ -24,7 +24,7 @@ enum descriptor_kind socket_kind(int fd)
 	if (family != AF_INET && family != AF_INET6)
 		return DESCRIPTOR_OTHER;
 	int protocol = read_option(fd, SO_PROTOCOL);
-	if (protocol == IPPROTO_UDP)
+	if (protocol == IPPROTO_UDP && subjects() & PROBE_SOCKETS)
 		return DESCRIPTOR_UDP;
 	return protocol == IPPROTO_TCP || protocol == MULTIPATH_TCP ? DESCRIPTOR_TCP
 								    : DESCRIPTOR_OTHER;
@@ -86,6 +86,8 @@ static struct probe_socket describe(int fd)
 /* Returns whether it has a peer. */
 static bool record_state(int fd, const struct descriptor *socket, struct record record)
 {
+	if (!(subjects() & PROBE_SOCKETS))
+		return false;
 	struct probe_socket state = describe(fd);
 	record.object = socket->object;
 	record_event(record, &state, sizeof state);
@@ -143,7 +145,7 @@ void socket_failed(int fd, struct descriptor *socket, int error)
 	default:
 		return;
 	}
-	if (socket->has_peer)
+	if (socket->has_peer && subjects() & PROBE_SOCKETS)
 		record_event((struct record){ .kind = PROBE_BROKEN,
 					      .object = socket->object,
 					      .error = error },
@@ -226,7 +228,7 @@ static void record_attempt(struct descriptor *socket, const char *address, size_
 
 WRAPPER(int, connect, int fd, const void *address, socklen_t length)
 {
-	if (!(subjects() & PROBE_SOCKETS))
+	if (!(subjects() & PROBE_CONNECTS))
 		return NEXT(connect)(fd, address, length);
 	struct descriptor spare, *socket = descriptor_learn(fd, &spare);
 	if (socket->kind != DESCRIPTOR_TCP) {
@@ -303,7 +305,7 @@ WRAPPER(int, getaddrinfo, const char *name, const char *service, const struct ad
 {
 	int64_t start_ns = now_ns();
 	int result = NEXT(getaddrinfo)(name, service, hints, found);
-	if (name && !(hints && hints->ai_flags & AI_NUMERICHOST) && subjects() & PROBE_SOCKETS)
+	if (name && !(hints && hints->ai_flags & AI_NUMERICHOST) && subjects() & PROBE_CONNECTS)
 		record_text((struct record){ .kind = PROBE_LOOKUP,
 					     .start_ns = start_ns,
 					     .error = result },

@@ -77,6 +77,8 @@ static void record_waiting(const struct transfer *transfer)
 void stream_begin(struct transfer *transfer)
 {
 	struct descriptor *socket = transfer->descriptor;
+	if (!(subjects() & PROBE_SOCKETS))
+		return;
 	if (transfer->direction == WRITING)
 		socket->senders++;
 	else if (socket->waiting_bytes <= 0 &&
@@ -128,6 +130,8 @@ void stream_end(const struct transfer *transfer, ssize_t result, const struct io
 							  ? RECORD_DURING_SEND
 							  : 0 };
 		socket_settle(transfer->fd, socket, 0);
+		if (!(subjects() & PROBE_SOCKETS))
+			return;
 		if (!result)
 			record_event(record, NULL, 0);
 		else if (!reading || !(transfer->flags & MSG_PEEK))

@@ -1,0 +1,16 @@
+/* Notices what the probe could not see in a run, and words it for the user. */
+#pragma once
+
+#include "capture/probe/reader.h"
+#include "record/planned_run.h"
+#include "record/timeline.h"
+
+struct unseen;
+struct unseen *unseen_new(const struct planned_run *run, unsigned subjects);
+void unseen_free(struct unseen *unseen); /* Accepts NULL. */
+
+void unseen_add(struct unseen *unseen, const struct probe_event *event);
+/* Returns the subjects of which some may have been missed. `mapped_path` may be NULL. */
+unsigned unseen_finish(struct unseen *unseen, const struct probe_summary *summary,
+		       const struct run_timeline *run, const char *mapped_path);
+const char *unseen_remark(const struct unseen *unseen); /* NULL if there is nothing to say. */
