@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "insight/rivals.h"
 #include "record/params.h"
 #include "report/figure.h"
 
@@ -279,5 +280,12 @@ int overview_print(struct db *db, const struct selection *selection, const char 
 	scoped_free char *shared = labels_shared(&labels);
 	if (shared)
 		print_paragraph(TONE_DIM, NULL, "All with %s.", shared);
-	return overview_print_notes(db, &labels, err);
+	if (overview_print_notes(db, &labels, err) < 0)
+		return -1;
+	scoped_free char *conclusion = rivals_sentence(&summary);
+	if (conclusion) {
+		putchar('\n');
+		print_paragraph(TONE_PLAIN, NULL, "%s", conclusion);
+	}
+	return 0;
 }

@@ -135,6 +135,26 @@ with h5py.File("scan.h5", "w") as file:
 	netbench time detector --param size=tiny --repeat 1 --warmup 0 --param threads=2 \
 		--param processes=2 --param reader=native
 	netbench time stream --param size=tiny --repeat 1 --warmup 0 --param "dir=$PWD/disk"
-	assert_equal "$(sql 'SELECT count(DISTINCT suite || case_name) FROM results WHERE status = "ok"')" 19
+	assert_equal "$(sql 'SELECT count(DISTINCT suite || case_name) FROM results WHERE status = "ok"')" 21
 	[[ -d disk/netbench/data ]]
+}
+
+@test "the stream suite ends by saying whether one file or distinct files did better" {
+	netbench time 'stream/workers-*' --param size=tiny --repeat 4 --warmup 0 --param processes=1 --param processes=2
+	ending() { netbench show | tr -s '\n ' ' ' | grep -o 'With 2 processes.*'; }
+	sql "UPDATE run SET wall_s = iif(case_name = 'workers-one-file', 2, 1) + repeat / 1e4"
+	assert_equal "$(ending)" 'With 2 processes, distinct files did better here than one file: 1.00 s against 2.00 s. '
+	sql "UPDATE run SET wall_s = repeat + (case_name != 'workers-one-file') / 10.0"
+	assert_contains "$(ending)" 'neither did clearly better here: one file took 2.50 s, and distinct files 2.60 s.'
+}
+
+@test "the suites take the user's own file or folder" {
+	netbench generate mine --format hdf5 --shape 4,16,16 --dtype uint32 --files 2
+	local once=(--repeat 1 --warmup 0 --param dataset=data)
+	netbench time detector/file "${once[@]}" --param url=mine/1.h5 --param reader=native
+	netbench time stream/files "${once[@]}" --param url=mine/1.h5 --param url=mine --param batch=1 --param processes=1
+	assert_equal "$(sql "SELECT value + 0.0 FROM metrics WHERE name = 'useful_bytes' ORDER BY run_id" | xargs)" \
+		'4096.0 4096.0 4096.0 4096.0 4096.0 8192.0'
+	run -1 netbench time stream/files "${once[@]}" --param url=. --param batch=1 --param processes=1
+	assert_contains "$(sql 'SELECT stderr_tail FROM results ORDER BY run_id DESC LIMIT 1')" 'has no file whose name ends in .h5'
 }

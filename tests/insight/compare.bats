@@ -119,6 +119,17 @@ sampled() {
 		'poll (libc.so.6)${IFS}Python:$IFS${*:3}')"
 }
 
+@test "more bytes read from files, or more reads of the same bytes, explain a slow-down" {
+	timed old read 1.00 1.01 1.02 0.99
+	timed new read 2.00 2.01 2.02 1.99
+	sql 'UPDATE run SET files_exact = 1, file_reads = batch_id * 1000, file_bytes_read = batch_id * 8000000'
+	run -1 netbench compare old new
+	assert_contains "$(unwrapped)" 'B reads 16.0 MB from files where A read 8.00 MB'
+	sql 'UPDATE run SET file_bytes_read = 8000000'
+	run -1 netbench compare old new
+	assert_contains "$(unwrapped)" 'B makes 2,000 file reads where A made 1,000'
+}
+
 @test "sampled stacks show where the two sides part, whatever their lines and folders" {
 	timed old read 1
 	timed new read 5

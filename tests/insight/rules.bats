@@ -40,6 +40,18 @@ assert_findings() {
 	assert_findings
 }
 
+@test "a query names another object, whatever is redacted or redirected; a fresh signature does not" {
+	measure '{"faults": {"redirect": 0.3}}' curl -sL "${AT_ONCE[@]}" -o '/dev/null' \
+		'{origin}/big?select=[1-10]&access_token=abcdef1234567890abcd'
+	assert_between "$(sql 'SELECT count(*) FROM requests WHERE http_status BETWEEN 301 AND 308')" 1 99
+	assert_contains "$(sql 'SELECT url FROM requests LIMIT 1')" access_token=REDACTED
+	assert_equal "$(finding duplicate 'count(*)')" 0
+	local signed='{origin}/big?X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-Expires=60&X-Amz-Date=20260101T00000'
+	measure '{}' curl -so /dev/null "${signed}1Z&X-Amz-Signature=0a1b2c3d4e5f60718293" \
+		-o /dev/null "${signed}2Z&X-Amz-Signature=f9e8d7c6b5a403928170"
+	assert_equal "$(finding duplicate bytes_wasted)" 2097152
+}
+
 @test "amplification" {
 	netbench generate "$DATA/cube" --format zarr3 --shape 128,128,32 --chunks 64,64,32 --codec zstd
 	measure '{}' '{netbench}' read '{origin}/cube' --slice :,:,7

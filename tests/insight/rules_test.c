@@ -1,67 +1,7 @@
 /* The rules' models and edges, on ledgers whose times are known. rules.bats has real clients. */
-#include "base/buffer.h"
 #include "base/random.h"
-#include "base/text.h"
-#include "insight/diagnose.h"
 #include "insight/evidence.h"
-#include "tests/unit.h"
-
-static struct result tracked(double wall_s)
-{
-	struct result result;
-	result_init(&result);
-	result.status = STATUS_OK;
-	result.measured = true;
-	result.attribution = "process";
-	result.exit_code = result.requests_lower_bound = 0;
-	result.requests_exact = 1;
-	result.cores = 2;
-	result.figures.wall_s = result.total_s = wall_s;
-	result.figures.user_s = result.figures.system_s = 0;
-	return result;
-}
-
-/* A GET that is answered whole at the end of its wait. */
-static struct request *get(struct result *result, int object, double start_s, double wait_s)
-{
-	scoped_free char *url = xasprintf("http://host/%d", object);
-	struct request *request = ledger_add_request(&result->ledger);
-	request->method = map_intern(&result->ledger.strings, "GET");
-	request->url = map_intern(&result->ledger.strings, url);
-	request->object = object + 1;
-	request->http_status = 200;
-	request->body_bytes = 100000;
-	request->start_s = start_s;
-	request->response_start_s = request->end_s = start_s + wait_s;
-	request->complete = request->exact = true;
-	return request;
-}
-
-static void set_range(struct result *result, struct request *request, int64_t start, int64_t bytes)
-{
-	scoped_free char *range =
-		xasprintf("bytes=%ld-%ld", (long)start, (long)(start + bytes - 1));
-	request->range = map_intern(&result->ledger.strings, range);
-	request->range_start = start;
-	request->range_end = start + bytes - 1;
-	request->body_bytes = bytes;
-	request->http_status = 206;
-}
-
-static void expect_rules(struct result *result, const char *rules)
-{
-	scoped_buffer struct buffer found = { 0 };
-	result->findings.count = 0;
-	diagnose_result(result);
-	array_each(finding, &result->findings)
-		buffer_printf(&found, "%s%s", found.length ? " " : "", finding->rule);
-	assert_string_equal(buffer_text(&found), rules);
-}
-
-static void expect_lost(const struct result *result, double seconds)
-{
-	assert_float_equal(result->findings.items[0].seconds_lost, seconds, 1e-4);
-}
+#include "tests/insight/runs.h"
 
 static struct result serial_run(void)
 {
@@ -225,6 +165,40 @@ TEST(only_a_long_run_is_asked_where_its_time_went)
 	assert_non_null(strstr(result.findings.items[0].message, "unexplained"));
 }
 
+TEST(an_object_that_is_written_back_is_not_fetched_twice)
+{
+	scoped_result struct result result = tracked(1);
+	for (int i = 0; i < 4; i++)
+		get(&result, 0, 0, 1);
+	expect_rules(&result, "duplicate latency-bound");
+	get(&result, 0, 0, 1)->method = "PUT";
+	expect_rules(&result, "latency-bound");
+}
+
+TEST(a_response_that_the_client_closes_is_no_retry)
+{
+	scoped_result struct result result = tracked(0.4);
+	for (int i = 0; i < 4; i++)
+		get(&result, 0, i * 0.1, 0.09)->complete = false;
+	expect_rules(&result, "retries latency-bound");
+	array_each(request, &result.ledger.requests)
+		request->ended_by = "client";
+	expect_rules(&result, "latency-bound");
+}
+
+TEST(a_finding_has_the_site_of_most_of_its_requests)
+{
+	scoped_result struct result result = serial_run();
+	struct request *requests = result.ledger.requests.items;
+	for (int i = 0; i < 60; i++)
+		requests[i].site = i < 30 ? "a.py:1" : "a.py:2";
+	expect_rules(&result, "serial latency-bound");
+	assert_null(result.findings.items[0].site);
+	requests[99].site = "a.py:2";
+	expect_rules(&result, "serial latency-bound");
+	assert_string_equal(result.findings.items[0].site, "a.py:2");
+}
+
 static void add_odd_request(struct result *result, uint64_t *seed, double start_s)
 {
 	static const int statuses[] = { 200, 200, 206, 307, 403, 404, 429, 503, UNKNOWN };
@@ -281,6 +255,9 @@ int main(void)
 		cmocka_unit_test(a_gap_is_a_stall_unless_the_cpu_was_busy),
 		cmocka_unit_test(a_full_link_outranks_a_busy_core),
 		cmocka_unit_test(only_a_long_run_is_asked_where_its_time_went),
+		cmocka_unit_test(an_object_that_is_written_back_is_not_fetched_twice),
+		cmocka_unit_test(a_response_that_the_client_closes_is_no_retry),
+		cmocka_unit_test(a_finding_has_the_site_of_most_of_its_requests),
 		cmocka_unit_test(any_ledger_gives_whole_sentences_and_shares_that_add_up),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,6 +90,40 @@ waterfall() {
 	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/concurrent.out")"
 }
 
+@test "a 404 and a response that the client closed are not drawn as failures, and a 400 is" {
+	netbench time -- true
+	invent_requests 1 3 'http_status = iif(i = 0, 404, 206)' 'complete = i < 2' "ended_by = 'client'"
+	assert_equal "$(waterfall 1 | grep -c ×)" 1 # The legend.
+	assert_contains "$(netbench show 1)" abandoned
+	sql 'UPDATE run_request SET http_status = 400 WHERE position = 0'
+	assert_equal "$(waterfall 1 | grep -c ×)" 2
+}
+
+@test "show draws and lists a run's files, alone and below its requests" {
+	netbench time -- true
+	invent_reads 1 6
+	run -0 netbench show 1
+	assert_equal "$(waterfall 1 | grep -c '^ *[1-6] .*█.* 1.00 kB$')" 6
+	assert_equal "$(grep -m1 run42 <<<"$output" | xargs)" '/data/run42.h5 1 6 6.00 kB 2.00 kB 12.0 ms'
+	assert_equal "$(grep '^  6 .*run42' <<<"$output" | xargs)" '6 53.0 ms read /data/run42.h5 2,000 1.00 kB 2.00 ms'
+	[[ $output != *os.py* ]]
+	sql 'UPDATE run_file SET reads = 9000'
+	assert_contains "$(netbench show 1)" 'only the first 6 of 9,000 are stored'
+	invent_requests 1 2
+	assert_equal "$(waterfall 1 | grep -o '^ *[a-z]* *[0-9][0-9-]*  ' | xargs)" \
+		'1 2 file 1 file 2 file 3 file 4 file 5-6'
+}
+
+@test "a trace has a track and a counter for file accesses" {
+	netbench time -- true
+	invent_reads 1 3
+	invent_requests 1 2
+	netbench export --format trace -o trace.json
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "read run42.h5") | [.ts, .dur, .args.offset]]' trace.json)" \
+		'[[3000,2000,0],[13000,2000,2000],[23000,2000,0]]'
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "file accesses") | .args[]]' trace.json)" '[1,0,1,0,1,0]'
+}
+
 @test "the page spells numbers as the terminal does" {
 	command -v node >/dev/null || skip "needs Node.js"
 	node "$BATS_TEST_DIRNAME/formats.js" "$BUILD/tests/report/print_formats"

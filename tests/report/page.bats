@@ -61,6 +61,16 @@ teardown() {
 	browse trends
 }
 
+@test "files are drawn, mapped and listed, alone and beside requests" {
+	netbench time --repeat 2 -- true
+	sql 'UPDATE run SET total_s = 0.05'
+	invent_reads 1 5
+	invent_reads 2 5
+	invent_requests 2 3 'http_status = iif(i = 1, 404, 206)'
+	netbench report 1 2 -o report.html
+	browse files
+}
+
 @test "100,000 requests fit in 10 MB and come back as they were stored" {
 	netbench time --repeat 2 -- true
 	invent_requests 1 100000 "url = 'https://localhost/données/' || (i * 7919 % 1000) || '/é' || i || '?v=1'" \

@@ -30,6 +30,20 @@ invent_requests() {
 			WHERE run_id = $1 AND position = i"
 }
 
+# invent_reads RUN_ID COUNT: gives a run that many reads of /data/run42.h5, 10 ms apart, beside a
+# file of code. They take turns at the first and third 1,000 bytes.
+invent_reads() {
+	sql "INSERT INTO run_file (run_id, position, path, is_code, mapped, opens, failed_opens, reads,
+			bytes_read, distinct_bytes_read, writes, bytes_written, io_s)
+		VALUES ($1, 0, '/lib/os.py', 1, 0, 1, 0, 1, 9000000, 9000000, 0, 0, 0.1),
+			($1, 1, '/data/run42.h5', 0, 0, 1, 0, $2, $2 * 1000, 2000, 0, 0, $2 * 0.002);
+		WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < $2)
+		INSERT INTO run_file_access (run_id, position, file, phase, pid, is_write, offset, bytes,
+			start_s, end_s, site)
+		SELECT $1, i, 1, 0, 7, 0, i % 2 * 2000, 1000, i / 100.0 + 0.003, i / 100.0 + 0.005, 'frames.py:12' FROM n;
+		UPDATE run SET file_reads = $2, file_bytes_read = $2 * 1000, files_exact = 1 WHERE run_id = $1;"
+}
+
 # A JSON block of report.html, through a Python expression of `data`.
 embedded() {
 	"$PYTHON" -c 'import json, re, sys

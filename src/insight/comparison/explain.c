@@ -14,6 +14,8 @@
 #define LEAST_REQUESTS 4   /* For concurrency or connections to matter. */
 #define ONE_AT_A_TIME 1.05 /* A mean concurrency below this. */
 #define MOST_CAUSES 2
+#define LEAST_FILE_CALLS 100 /* A smaller change in these costs no time to speak of. */
+#define LEAST_FILE_BYTES 1e6
 
 struct sides {
 	const struct pair *pair;
@@ -38,8 +40,29 @@ static int count_trend(const struct pair *pair, enum figure_id figure)
 		     NOTABLE_COUNT_RATIO);
 }
 
+static const struct file_count {
+	enum figure_id figure;
+	const char *now, *before, *noun; /* Bytes have no noun. */
+} file_counts[] = {
+	{ FIGURE_FILE_BYTES_READ, "reads", "read" },
+	{ FIGURE_FILE_BYTES_WRITTEN, "writes", "wrote" },
+	{ FIGURE_FILE_READS, "makes", "made", "file read" },
+	{ FIGURE_FILE_WRITES, "makes", "made", "file write" },
+};
+
+static int file_trend(const struct pair *pair, const struct file_count *count)
+{
+	double change =
+		median_of(pair, SIDE_B, count->figure) - median_of(pair, SIDE_A, count->figure);
+	bool large = fabs(change) >= (count->noun ? LEAST_FILE_CALLS : LEAST_FILE_BYTES);
+	return large ? count_trend(pair, count->figure) : 0;
+}
+
 bool counts_differ(const struct pair *pair)
 {
+	for (size_t i = 0; i < ARRAY_LENGTH(file_counts); i++)
+		if (file_trend(pair, &file_counts[i]))
+			return true;
 	return count_trend(pair, FIGURE_REQUESTS) || count_trend(pair, FIGURE_BODY_BYTES_DOWN);
 }
 
@@ -133,6 +156,28 @@ static char *explain_bytes(const struct sides *sides)
 			 format_bytes(median_of(sides->pair, SIDE_A, FIGURE_BODY_BYTES_DOWN)).text);
 }
 
+/* Only the first that moved: more bytes take more calls, which is no second cause. */
+static char *explain_files(const struct sides *sides)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(file_counts); i++) {
+		const struct file_count *count = &file_counts[i];
+		if (!agrees(sides, file_trend(sides->pair, count)))
+			continue;
+		double before = median_of(sides->pair, SIDE_A, count->figure);
+		double after = median_of(sides->pair, SIDE_B, count->figure);
+		if (!count->noun)
+			return xasprintf("B %s %s %s files where A %s %s", count->now,
+					 format_bytes(after).text,
+					 count->figure == FIGURE_FILE_BYTES_READ ? "from" : "to",
+					 count->before, format_bytes(before).text);
+		return xasprintf("B %s %s %s%s where A %s %s", count->now,
+				 format_count(llround(after)).text, count->noun,
+				 plural(llround(after)), count->before,
+				 format_count(llround(before)).text);
+	}
+	return NULL;
+}
+
 /* Those beyond one for each request in flight. */
 static double spare_connections(const struct evidence *evidence)
 {
@@ -190,10 +235,30 @@ static char *explain_transfer(const struct sides *sides)
 			 format_bytes(before).text);
 }
 
+/* With every access in a row. The kernel's copying is in this time, and in the CPU's as well. */
+static double file_time_s(const struct evidence *evidence)
+{
+	const struct result *result = evidence->result;
+	bool whole = result->files_exact != UNKNOWN &&
+		     access_count_made(result, SOURCE_FILE) ==
+			     (int64_t)access_count(result, SOURCE_FILE);
+	return whole ? evidence->file_accesses.in_flight_s : NAN;
+}
+
+static char *explain_file_time(const struct sides *sides)
+{
+	double before_s = file_time_s(&sides->a), after_s = file_time_s(&sides->b);
+	if (!accounts_for(sides, after_s - before_s))
+		return NULL;
+	return xasprintf("B spends %s reading and writing files where A spent %s",
+			 format_seconds(after_s).text, format_seconds(before_s).text);
+}
+
 /* NAN without CPU time. Computing may overlap requests, so this is the least it can be. */
 static double idle_s(const struct evidence *evidence)
 {
-	double left_s = evidence->wall_s - evidence->requests.in_flight_s - evidence->cpu_s;
+	double left_s = evidence->wall_s - evidence->requests.in_flight_s -
+			evidence->file_accesses.in_flight_s - evidence->cpu_s;
 	return left_s < 0 ? 0 : left_s;
 }
 
@@ -211,8 +276,9 @@ static char *explain_idleness(const struct sides *sides)
 
 /* Causes before their symptoms. Each gives a clause, or NULL. */
 static char *(*const causes[])(const struct sides *sides) = {
-	explain_concurrency, explain_requests, explain_bytes,	 explain_connections,
-	explain_waits,	     explain_cpu,      explain_transfer, explain_idleness,
+	explain_concurrency, explain_requests, explain_bytes,	  explain_connections,
+	explain_files,	     explain_waits,    explain_file_time, explain_cpu,
+	explain_transfer,    explain_idleness,
 };
 
 char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
@@ -232,8 +298,10 @@ char *explain_change(const struct pair *pair, const struct result typical[SIDE_C
 	evidence_free(&sides.b);
 	if (!found)
 		return NULL;
-	bool estimated = !typical[SIDE_A].requests_exact || !typical[SIDE_B].requests_exact;
-	buffer_add_text(&sentence,
-			estimated ? " (an estimate: some traffic could not be read)." : ".");
+	if (!typical[SIDE_A].requests_exact || !typical[SIDE_B].requests_exact)
+		buffer_add_text(&sentence, " (an estimate: some traffic could not be read)");
+	else if (!typical[SIDE_A].files_exact || !typical[SIDE_B].files_exact)
+		buffer_add_text(&sentence, " (an estimate: some file accesses could not be seen)");
+	buffer_add_char(&sentence, '.');
 	return buffer_take(&sentence);
 }
