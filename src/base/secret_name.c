@@ -16,7 +16,8 @@
 struct plain_name {
 	char letters[SECRET_NAME_MAX_BYTES + 1];
 	struct stretch all, first_word, last_word;
-	bool in_capitals; /* As a variable of the environment is. */
+	uint64_t word_starts; /* A bit for each letter. */
+	bool in_capitals;     /* As a variable of the environment is. */
 };
 
 /* Words end at punctuation, at digits and at camelCase humps. */
@@ -24,6 +25,7 @@ static void simplify(struct stretch name, struct plain_name *plain)
 {
 	char *out = plain->letters;
 	const char *first_end = NULL, *last_start = out;
+	plain->word_starts = 1;
 	if (stretch_length(name) > SECRET_NAME_MAX_BYTES)
 		name.start = name.end - SECRET_NAME_MAX_BYTES;
 	for (const char *at = name.start; at < name.end; at++) {
@@ -33,6 +35,7 @@ static void simplify(struct stretch name, struct plain_name *plain)
 					     (isupper((uint8_t)*at) && islower((uint8_t)at[-1])))) {
 			first_end = first_end ? first_end : out;
 			last_start = out;
+			plain->word_starts |= UINT64_C(1) << (out - plain->letters);
 		}
 		*out++ = (char)(*at | 0x20);
 	}
@@ -41,6 +44,17 @@ static void simplify(struct stretch name, struct plain_name *plain)
 	plain->all = (struct stretch){ plain->letters, out };
 	plain->first_word = (struct stretch){ plain->letters, first_end ? first_end : out };
 	plain->last_word = (struct stretch){ last_start, out };
+}
+
+/* Whether the name has these letters as one or more whole words. */
+static bool has_words(const struct plain_name *name, const char *letters)
+{
+	const char *start = strstr(name->letters, letters);
+	if (!start)
+		return false;
+	const char *end = start + strlen(letters);
+	return name->word_starts >> (start - name->letters) & 1 &&
+	       (!*end || name->word_starts >> (end - name->letters) & 1);
 }
 
 /* Takes the first of the endings that `name` has off it. */
@@ -85,12 +99,12 @@ static enum secret_name by_words(const struct plain_name *name, enum secret_plac
 {
 	struct stretch rest = name->all;
 	if (strstr(name->letters, "passw") || strstr(name->letters, "passphrase") ||
-	    stretch_is_one_of(name->first_word, WORDS("secret")) ||
+	    has_words(name, "secret") ||
 	    take_ending(&rest,
 			WORDS("secret", "signature", "credential", "authorization", "cookie")) ||
 	    stretch_is_one_of(name->last_word, WORDS("sig", "sas", "jwt")))
 		return NAMES_SECRET;
-	if (take_ending(&rest, WORDS("token")))
+	if (take_ending(&rest, WORDS("token", "tokenvalue")))
 		return kind_of_token(rest);
 	if (take_ending(&rest, WORDS("key", "accesskeyid")))
 		return name->all.end[-1] == 'd' ? NAMES_SECRET
@@ -102,9 +116,8 @@ static enum secret_name by_words(const struct plain_name *name, enum secret_plac
 		return place == IN_SETTING ? NAMES_SECRET_IF_RANDOM : NAMES_SECRET;
 	if (stretch_is_one_of(name->last_word, WORDS("pwd")))
 		return NAMES_SECRET;
-	bool mentions_one = strstr(name->letters, "token") || strstr(name->letters, "secret") ||
-			    strstr(name->letters, "apikey") || strstr(name->letters, "accesskey") ||
-			    strstr(name->letters, "credential") ||
+	bool mentions_one = has_words(name, "token") || has_words(name, "apikey") ||
+			    has_words(name, "accesskey") || strstr(name->letters, "credential") ||
 			    stretch_is_one_of(name->last_word, WORDS("pass"));
 	return mentions_one ? NAMES_SECRET_IF_RANDOM : NAMES_NO_SECRET;
 }

@@ -50,14 +50,12 @@ static const char *end_of_value(const char *at)
 	}
 }
 
-/* NAME=VALUE, as in a query or an environment. HTML and JSON have their own ways to write '&'. */
+/* NAME=VALUE, as in a query or an environment. HTML writes "&amp;", and JSON "\u0026". */
 static struct stretch assigned_secret(struct name_search *search, const char *equals,
 				      const char *value)
 {
 	struct stretch name = name_before(search, equals);
-	bool in_query =
-		name.start > search->text && (name.start[-1] == '?' || name.start[-1] == '&' ||
-					      follows(search, name.start, "&amp;"));
+	bool in_query = name.start > search->text && strchr("?&;", name.start[-1]);
 	if (text_starts_with(name.start, "u0026")) {
 		name.start += strlen("u0026");
 		in_query = true;
@@ -115,6 +113,17 @@ static struct stretch quoted_value(const char *quote)
 	return strchr("\r\n", *end) ? NO_STRETCH : (struct stretch){ value, end };
 }
 
+/* At the '(' of Python's auth=("USER", "PASSWORD"). */
+static struct stretch paired_password(const char *bracket)
+{
+	struct stretch user = quote_length(bracket + 1) ? quoted_value(bracket + 1) : NO_STRETCH;
+	if (!user.end)
+		return NO_STRETCH;
+	const char *quote = user.end + quote_length(user.end);
+	quote += strspn(quote, ", ");
+	return quote_length(quote) ? if_secret(NAMES_SECRET, quoted_value(quote)) : NO_STRETCH;
+}
+
 static bool looks_like_token(struct stretch word)
 {
 	if (stretch_length(word) < SHORTEST_TOKEN_BYTES || *word.start == '/')
@@ -127,7 +136,9 @@ static bool looks_like_token(struct stretch word)
 /* Whether "NAME: WORD" is a setting, as in YAML, rather than a part of a sentence or of code. */
 static bool is_listed(const struct name_search *search, struct stretch name, struct stretch word)
 {
-	if (stretch_is_one_of(word, WORDS("str", "str,", "str)", "str):")))
+	struct stretch type = { word.start, word.start + strspn(word.start, NAME_CHARACTERS) };
+	if (*name.end != ':' || *type.end == '(' || *type.end == '[' ||
+	    stretch_is_one_of(type, WORDS("str", "bytes", "bool")))
 		return false;
 	if (memchr(name.start, '_', stretch_length(name)))
 		return true;
@@ -230,6 +241,8 @@ static struct stretch secret_at(struct name_search *search, const char *mark)
 	default:
 		if (text_starts_with(mark, "://"))
 			return url_login(search, mark);
+		if (text_starts_with(mark, "=(") && follows(search, mark, "auth"))
+			return paired_password(mark + 1);
 		struct stretch found = *mark == '=' ? assigned_secret(search, mark, mark + 1)
 						    : header_secret(search, mark);
 		return stretch_length(found) ? found : setting_secret(search, mark);

@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "base/buffer.h"
 #include "base/random.h"
@@ -160,7 +161,9 @@ TEST(secrets_in_output_are_hidden)
 		"-H 'x-functions-key: «abc»' -H \"X-Auth:«d»\"",
 		"{'X-Lab-Key': '«abc»', 'key': 'name'}",
 		"aws_secret_access_key: «abc/def»\nregion: x", "using aws_session_token: «abc» now",
-		"db:\n  password: «pw»\n  token: \"«a b»\"\n",
+		"db:\n  password: «pw»\n  token: \"«a b»\"\n", "get(url, auth=('ann', '«pw»'))",
+		"Server=a;Pwd=«pw»",
+		"AWS_SECRET_ACCESS_KEY_PROD=«a/b» MY_SECRET_VALUE=«pw» token_value=«a.b»",
 		"the token: «0123456789abcdef01» failed",
 		"<Key>a</Key><SessionToken>«a/b+=»</SessionToken><SecretAccessKey>«c»</SecretAccessKey>",
 		"<SessionToken>«FwoGZXIvYXdzEJr0123456»"));
@@ -179,6 +182,7 @@ TEST(what_only_resembles_a_secret_is_kept)
 		"tool --token $TOKEN --password \"$PW\" -u {user}:{password} -H 'Authorization: Bearer $TOKEN'",
 		"docker run -u 1000:1000 image; cut -b a=1; python3 -u read.py",
 		"Bearer token expected: Bearer realm=\"x\"",
+		"{'secret_key': secret_key, access_key: found['Id']}",
 		"InvalidToken: The provided token is malformed",
 		"def read(api_key: str, token=None, n=1):",
 		"http://my-key:8080/x-token:3 ssh://git@host/r",
@@ -206,16 +210,22 @@ TEST(a_short_secret_is_hidden_by_the_word_before_it)
 		    "curl|--token|REDACTED|-u|ann:REDACTED|-sb|REDACTED|--no-token|f");
 }
 
-/* Were any of these quadratic, the test would not end. */
+/* AddressSanitizer measures the whole text at every strstr, and so is quadratic by itself. */
+extern void __asan_init(void) __attribute__((weak)); /* NOLINT */
+
+/* These take about a second together. Any that was quadratic would use up the limit on CPU time. */
 TEST(repeating_the_start_of_a_secret_costs_no_more_than_other_text)
 {
-	for (const char *const *piece = WORDS(
-		     "?key=", "sig=$", "%3Fkey%3D", "a-key:$", "a-key: a $", "token: '$",
-		     "token_a = ", "<token>", "://", " --token \"$", " --token='", " -u ", "curl -",
-		     "curl,\n", "-", " ", "Bearer ", "eyJ", "key\\u003d", "token_a=\\'a");
+	size_t text_bytes = __asan_init ? 1 << 14 : 1 << 21;
+	assert_int_equal(setrlimit(RLIMIT_CPU, &(struct rlimit){ 20, 20 }), 0);
+	for (const char *const *piece =
+		     WORDS("?key=", "sig=$", "%3Fkey%3D", "a-key:$", "a-key: a $", "token: '$",
+			   "token_a = ", "<token>", "://", " --token \"$", " --token='", " -u ",
+			   "curl -", "curl,\n", "-", " ", "Bearer ", "auth=('a", "eyJ",
+			   "key\\u003d", "token_a=\\'a");
 	     *piece; piece++) {
 		scoped_buffer struct buffer text = { 0 };
-		while (text.length < 1 << 19)
+		while (text.length < text_bytes)
 			buffer_add_text(&text, *piece);
 		buffer_add_text(&text, "\n/o?sig=last-one");
 		scoped_free char *redacted = redact_text(text.data);
