@@ -18,8 +18,7 @@ static void time_requests(struct evidence *evidence)
 	evidence->receiving_s = periods_merge(&receiving);
 	evidence->typical_wait_s = numbers_median(&waits);
 	evidence->least_wait_s =
-		waits.count ? waits.items[(size_t)(LEAST_WAIT_QUANTILE * (double)waits.count)]
-			    : NAN;
+		numbers_at_rank(&waits, (size_t)(LEAST_WAIT_QUANTILE * (double)waits.count));
 }
 
 void evidence_gather(struct evidence *evidence, const struct result *result)

@@ -21,7 +21,7 @@ static void take_logarithms(const struct numbers *values, struct numbers *logari
 	array_each(value, values)
 		if (*value > 0 && isfinite(*value))
 			numbers_add(logarithms, log(*value));
-	numbers_median(logarithms); /* Sorts them. */
+	numbers_sort(logarithms);
 }
 
 /* U's distribution is the coefficients of a Gaussian binomial, built one factor at a time. */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/random.h"
+
 #define MAD_TO_DEVIATION 1.4826
 
 void numbers_add(struct numbers *numbers, double value)
@@ -21,12 +23,46 @@ static int ascending(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+void numbers_sort(struct numbers *numbers)
+{
+	array_sort(numbers, ascending);
+}
+
+/* Hoare's selection, in linear time: a run may have a million waits. */
+double numbers_at_rank(struct numbers *numbers, size_t rank)
+{
+	double *items = numbers->items;
+	uint64_t seed = numbers->count;
+	if (rank >= numbers->count)
+		return NAN;
+	ptrdiff_t first = 0, last = (ptrdiff_t)numbers->count - 1, wanted = (ptrdiff_t)rank;
+	while (first < last) {
+		double pivot =
+			items[first + (ptrdiff_t)random_below(&seed, (uint64_t)(last - first + 1))];
+		ptrdiff_t low = first, high = last;
+		while (low <= high) {
+			while (items[low] < pivot)
+				low++;
+			while (items[high] > pivot)
+				high--;
+			if (low > high)
+				break;
+			double swapped = items[low];
+			items[low++] = items[high];
+			items[high--] = swapped;
+		}
+		first = high < wanted ? low : first;
+		last = wanted < low ? high : last;
+	}
+	return items[rank];
+}
+
 double numbers_median(struct numbers *numbers)
 {
-	if (!numbers->count)
-		return NAN;
-	array_sort(numbers, ascending);
-	return (numbers->items[(numbers->count - 1) / 2] + numbers->items[numbers->count / 2]) / 2;
+	double upper = numbers_at_rank(numbers, numbers->count / 2);
+	if (numbers->count % 2)
+		return upper;
+	return (numbers_at_rank(numbers, numbers->count / 2 - 1) + upper) / 2;
 }
 
 double numbers_spread(struct numbers *numbers)

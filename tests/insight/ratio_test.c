@@ -125,9 +125,28 @@ TEST(few_runs_ties_and_missing_times_claim_nothing)
 	assert_int_equal(judge(quick, none, 2), CHANGE_UNKNOWN);
 }
 
+TEST(selection_finds_what_sorting_does)
+{
+	for (uint64_t seed = 0; seed < 500; seed++) {
+		scoped_numbers struct numbers numbers = { 0 }, sorted = { 0 };
+		uint64_t random = seed;
+		size_t count = 1 + random_below(&random, 40), rank = random_below(&random, count);
+		while (numbers.count < count) {
+			double value = (double)random_below(&random, 1 + seed % 50);
+			numbers_add(&numbers, value);
+			numbers_add(&sorted, value);
+		}
+		numbers_sort(&sorted);
+		assert_true(numbers_at_rank(&numbers, rank) == sorted.items[rank]);
+		assert_true(numbers_median(&numbers) ==
+			    (sorted.items[(count - 1) / 2] + sorted.items[count / 2]) / 2);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(selection_finds_what_sorting_does),
 		cmocka_unit_test(equals_pass_and_a_fifth_slower_is_caught),
 		cmocka_unit_test(the_interval_covers_the_truth_as_often_as_it_says),
 		cmocka_unit_test(p_is_that_of_listing_every_ordering),
