@@ -26,6 +26,15 @@ ALTER TABLE run_request ADD object INTEGER;
 ALTER TABLE run_request ADD sent_s REAL;
 ALTER TABLE run_request ADD ended_by TEXT;
 ALTER TABLE run_request ADD site TEXT;
+ALTER TABLE run_request ADD content_length INTEGER;
+ALTER TABLE run_request ADD continue_wait_s REAL;
+ALTER TABLE run_request ADD unread_s REAL;
+ALTER TABLE run_request ADD window_wait_s REAL;
+
+ALTER TABLE run_connection ADD failure TEXT;
+ALTER TABLE run_connection ADD failure_detail TEXT;
+ALTER TABLE run_connection ADD lookup_s REAL;
+ALTER TABLE run_connection ADD window_bytes INTEGER;
 
 ALTER TABLE run_finding ADD site TEXT;
 
@@ -94,8 +103,16 @@ SELECT r.run_id, r.position + 1 AS seq, p.phase, connection, protocol, method, u
        complete, exact,
        r.body_bytes_up, "range" AS range_header, content_range, content_type, location, retry_after,
        cache,
-       site, object, sent_s, ended_by
+       site, object, sent_s, ended_by, content_length, continue_wait_s, unread_s, window_wait_s
 FROM run_request r LEFT JOIN run_phase p ON p.run_id = r.run_id AND p.position = r.phase;
+
+DROP VIEW connections;
+CREATE VIEW connections AS
+SELECT run_id, connection, transport, peer, server_name, protocol, internal, connect_s, handshake_s,
+       wire_bytes_down, wire_bytes_up, retransmits, opaque_reason,
+       local, tls, start_s, end_s, packets_down, packets_up, frame_bytes_down, frame_bytes_up,
+       failure, failure_detail, lookup_s, window_bytes
+FROM run_connection;
 
 DROP VIEW findings;
 CREATE VIEW findings AS

@@ -84,6 +84,17 @@ static void read_cache_status(struct request *request, struct slice value)
 		request->cache = "miss";
 }
 
+static void read_content_length(struct request *request, struct slice value)
+{
+	request->content_length = slice_take_number(&value, 10);
+}
+
+static void read_expect(struct request *request, struct slice value)
+{
+	if (slice_is(value, "100-continue"))
+		request->continue_wait_s = 0;
+}
+
 #define KEPT(field) offsetof(struct request, field)
 
 static const struct header {
@@ -95,6 +106,8 @@ static const struct header {
 } headers[] = {
 	{ CLIENT, "range", KEPT(range), layer_keep, read_range },
 	{ SERVER, "content-range", KEPT(content_range), layer_keep, read_content_range },
+	{ CLIENT, "expect", .read = read_expect },
+	{ SERVER, "content-length", .read = read_content_length },
 	{ SERVER, "content-type", KEPT(content_type), layer_keep, NULL },
 	{ SERVER, "location", KEPT(location), keep_redacted, NULL },
 	{ SERVER, "retry-after", KEPT(retry_after), layer_keep, NULL },
@@ -127,6 +140,11 @@ void exchange_add_bytes(const struct layer *layer, size_t row, const struct piec
 			size_t body_bytes)
 {
 	struct request *request = exchange_row(layer, row);
+	/* The wait lasts from the head to the body, or to an answer that makes the body needless.
+	 */
+	if (request->continue_wait_s == 0 && !request->body_bytes_up &&
+	    isnan(request->response_start_s) && (body_bytes || piece->side == SERVER))
+		request->continue_wait_s = fmax(piece->first_s - request->sent_s, 0);
 	if (piece->side == CLIENT) {
 		request->body_bytes_up += (int64_t)body_bytes;
 		if (isfinite(piece->last_s))

@@ -19,6 +19,7 @@ struct message { /* The one that is passing in one direction. */
 	size_t row;
 	struct buffer line; /* Only for a line that spans pieces. */
 	double line_start_s;
+	double unread_before_s; /* The running total when the response began. */
 	size_t head_bytes;
 	int64_t bytes_left; /* Of the body or chunk; UNKNOWN without a Content-Length. */
 	int64_t status;
@@ -154,6 +155,7 @@ static bool read_status_line(struct http1 *http, struct slice line, const struct
 		struct piece head = { SERVER, NULL, 0, message->line_start_s, piece->last_s };
 		exchange_row(&http->layer, message->row)->http_status = message->status;
 		exchange_add_bytes(&http->layer, message->row, &head, 0);
+		message->unread_before_s = piece->unread_s;
 	}
 	return true;
 }
@@ -166,6 +168,8 @@ static bool read_header(struct http1 *http, enum side side, struct slice line)
 	if (!http1_parse_header(line, &name, &value))
 		return true;
 	if (slice_is(name, "content-length")) {
+		if (message->row != NO_ROW)
+			exchange_add_header(&http->layer, message->row, side, name, value);
 		message->bytes_left = slice_take_number(&value, 10);
 		return message->bytes_left != UNKNOWN;
 	}
@@ -299,7 +303,10 @@ static void feed_line(struct http1 *http, struct piece *piece)
 		buffer_add(&message->line, line.at, line.length);
 		line = buffer_slice(&message->line);
 	}
-	if (message->state != START_LINE && message->row != NO_ROW)
+	/* The size of an upload's chunk is not booked, or it would hide the wait before the body.
+	 */
+	bool opens_upload = piece->side == CLIENT && message->state == CHUNK_SIZE;
+	if (message->state != START_LINE && message->row != NO_ROW && !opens_upload)
 		exchange_add_bytes(&http->layer, message->row, piece, 0);
 	if (newline) {
 		line.length -= line.length > 1 && line.at[line.length - 2] == '\r' ? 2 : 1;
@@ -323,6 +330,9 @@ static void feed_body(struct http1 *http, struct piece *piece)
 	}
 	if (message->row != NO_ROW)
 		exchange_add_bytes(&http->layer, message->row, piece, length);
+	if (message->row != NO_ROW && piece->side == SERVER)
+		exchange_row(&http->layer, message->row)->unread_s =
+			fmax(piece->unread_s - message->unread_before_s, 0);
 	piece_skip(piece, length);
 	if (message->state == CHUNK && !message->bytes_left)
 		message->state = CHUNK_END;

@@ -2,6 +2,7 @@
 
 #include <nghttp2/nghttp2.h>
 
+#include "capture/http/http2_window.h"
 #include "capture/parse/bounds.h"
 #include "capture/parse/cursor.h"
 
@@ -17,8 +18,10 @@
 struct stream {
 	size_t row;
 	bool ended[2];
-	bool given_up; /* What was on its way still counts as bytes, but not as time. */
-	bool answered; /* The final response's head has come. */
+	bool given_up;		/* What was on its way still counts as bytes, but not as time. */
+	bool answered;		/* The final response's head has come. */
+	double unread_before_s; /* The running total at that time. */
+	struct http2_window window;
 };
 
 struct frame {
@@ -51,6 +54,8 @@ struct http2 {
 	size_t preface_bytes;
 	struct map streams; /* By id. */
 	uint32_t highest_ids[2], last_allowed_id, goaways;
+	struct http2_window window;
+	int64_t stream_window_bytes; /* What a new stream starts with. */
 
 	/*
 	 * Once the frames cannot be followed, who speaks when says nothing about requests: they
@@ -77,6 +82,7 @@ static struct stream *add_stream(struct http2 *http, uint32_t id, size_t row)
 {
 	struct stream *stream = xcalloc(1, sizeof *stream);
 	stream->row = row;
+	http2_window_grant(&stream->window, http->stream_window_bytes);
 	http->highest_ids[id % 2] = id;
 	map_put(&http->streams, &id, sizeof id)->value = stream;
 	return stream;
@@ -109,7 +115,7 @@ static void end_all_streams(struct http2 *http, struct stream_end end)
 static void lose_thread(struct http2 *http, const char *reason)
 {
 	layer_obscure(&http->layer, reason);
-	http->layer.dissection->hides_multiplexed = true;
+	layer_notes(&http->layer)->hides_multiplexed = true;
 	http->is_lost = true;
 	http->rest_row = NO_ROW;
 	for (struct map_entry *entry = NULL; (entry = map_next(&http->streams, entry));) {
@@ -190,6 +196,8 @@ static void end_block(struct http2 *http, struct block *block, const struct piec
 	}
 	if (block->is_request || stream->answered) {
 		enum side side = block->is_request ? CLIENT : piece->side;
+		if (block->is_response)
+			stream->unread_before_s = piece->unread_s;
 		count_bytes(http, stream,
 			    (struct piece){ side, NULL, 0, block->start_s, piece->last_s }, 0);
 	}
@@ -264,6 +272,37 @@ static void read_goaway(struct http2 *http, uint32_t last_id, double time_s)
 	}
 }
 
+/* A client sets its window before it asks for anything, so open streams are left as they are. */
+static void read_client_settings(struct http2 *http, struct cursor in)
+{
+	while (in.left) {
+		uint32_t id = cursor_number(&in, 2), value = cursor_number(&in, 4);
+		if (id == NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE && !in.failed)
+			http->stream_window_bytes = value;
+	}
+}
+
+/* Notes what held up a DATA frame from the server. */
+static void note_waits(struct http2 *http, struct stream *stream, const struct piece *piece)
+{
+	const struct frame *frame = &http->directions[SERVER].frame;
+	double shared_s =
+		http2_window_use(&http->window, frame->length, frame->start_s, piece->last_s);
+	if (!stream || stream->given_up)
+		return;
+	/* Before a response's first frame, the server may have had nothing to send. */
+	if (!stream->window.sent_bytes)
+		shared_s = 0;
+	double own_s =
+		http2_window_use(&stream->window, frame->length, frame->start_s, piece->last_s);
+	struct request *request = exchange_row(&http->layer, stream->row);
+	request->unread_s = fmax(piece->unread_s - stream->unread_before_s, 0);
+	request->window_wait_s = fmax(request->window_wait_s, 0) + fmax(own_s, shared_s);
+	if (own_s > 0 || shared_s > 0)
+		layer_connection(&http->layer)->window_bytes =
+			(own_s >= shared_s ? &stream->window : &http->window)->size_bytes;
+}
+
 static bool end_frame(struct http2 *http, const struct piece *piece)
 {
 	const struct direction *direction = &http->directions[piece->side];
@@ -277,12 +316,20 @@ static bool end_frame(struct http2 *http, const struct piece *piece)
 		return read_fragment(http, in, piece);
 	if (frame->type == NGHTTP2_HEADERS || frame->type == NGHTTP2_PUSH_PROMISE)
 		return begin_block(http, in, piece);
+	if (frame->type == NGHTTP2_DATA && piece->side == SERVER)
+		note_waits(http, stream, piece);
 	if (frame->type == NGHTTP2_DATA && frame->flags & NGHTTP2_FLAG_END_STREAM)
 		end_stream(http, frame->stream_id, piece->side);
 	else if (frame->type == NGHTTP2_RST_STREAM && stream)
 		give_up(http, stream, piece->last_s, piece->side);
 	else if (frame->type == NGHTTP2_GOAWAY && piece->side == SERVER && in.left >= 4)
 		read_goaway(http, cursor_number(&in, 4) & STREAM_ID_MASK, piece->last_s);
+	else if (frame->type == NGHTTP2_SETTINGS && piece->side == CLIENT)
+		read_client_settings(http, in);
+	else if (frame->type == NGHTTP2_WINDOW_UPDATE && piece->side == CLIENT &&
+		 (stream || !frame->stream_id))
+		http2_window_grant(stream ? &stream->window : &http->window,
+				   cursor_number(&in, 4) & STREAM_ID_MASK);
 	return true;
 }
 
@@ -399,6 +446,8 @@ struct parser *http2_new(const struct layer *layer, size_t upgraded_row)
 	http->parser = (struct parser){ feed, close_parser };
 	http->layer = *layer;
 	http->last_allowed_id = STREAM_ID_MASK;
+	http->stream_window_bytes = HTTP2_FIRST_WINDOW_BYTES;
+	http2_window_grant(&http->window, HTTP2_FIRST_WINDOW_BYTES);
 	layer_connection(layer)->protocol = "HTTP/2";
 	if (upgraded_row != NO_ROW)
 		add_stream(http, 1, upgraded_row)->ended[CLIENT] = true;

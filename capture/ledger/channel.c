@@ -46,7 +46,7 @@ static enum protocol decide(const struct channel *channel, const struct piece *p
 {
 	const struct buffer *said = &channel->opening[piece->side];
 	if (!piece->bytes)
-		return HTTP1;
+		return channel->layer.looks_multiplexed ? HTTP2 : HTTP1;
 	if (piece->side == SERVER && channel->layer.joined_late)
 		return tls_starts_record(piece->bytes, piece->length) ? TLS : HTTP1;
 	if (piece->side == SERVER)

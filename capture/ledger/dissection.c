@@ -25,14 +25,14 @@ void dissection_free(struct dissection *dissection)
 	keyring_trim(&dissection->keyring, 0);
 	keyring_free(&dissection->keyring);
 	ledger_free(&dissection->ledger);
-	array_free(&dissection->case_is_server);
+	array_free(&dissection->notes);
 }
 
 struct layer dissection_add_connection(struct dissection *dissection, double start_s)
 {
 	struct layer layer = { dissection, dissection->ledger.connections.count };
 	struct connection *row = ledger_add_connection(&dissection->ledger);
-	*array_push(&dissection->case_is_server) = false;
+	(void)array_push(&dissection->notes);
 	row->connection = (int64_t)layer.connection + 1;
 	row->start_s = row->end_s = start_s;
 	return layer;
@@ -46,6 +46,13 @@ const char *keep_address(const struct layer *layer, const uint8_t address[16], u
 	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address + (is_ipv4 ? 12 : 0), host, sizeof host);
 	snprintf(text, sizeof text, is_ipv4 ? "%s:%u" : "[%s]:%u", host, port);
 	return layer_keep(layer, text_slice(text));
+}
+
+void mark_as_quic(const struct layer *layer)
+{
+	layer_connection(layer)->protocol = "QUIC";
+	layer_obscure(layer, "it is QUIC, which netbench does not decrypt");
+	layer_notes(layer)->hides_multiplexed = true;
 }
 
 void dissection_look_for_keys(struct dissection *dissection, want_keys_fn *want_keys, void *user)
@@ -69,10 +76,14 @@ static void finish_connection(struct ledger *ledger, struct connection *row, boo
 		SWAP(row->wire_bytes_down, row->wire_bytes_up);
 		SWAP(row->frame_bytes_down, row->frame_bytes_up);
 	}
+	if (row->internal) /* That may have shown only after some of it was parsed. */
+		row->protocol = row->tls = row->opaque_reason = row->failure = row->failure_detail =
+			NULL;
 	if (!row->protocol && row->opaque_reason)
 		row->protocol = "opaque";
 	/* The parsers use constants for these, but equal texts must share an address. */
-	const char **texts[] = { &row->transport, &row->protocol, &row->tls, &row->opaque_reason };
+	const char **texts[] = { &row->transport,     &row->protocol, &row->tls,
+				 &row->opaque_reason, &row->failure,  &row->failure_detail };
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
 		*texts[i] = map_intern(&ledger->strings, *texts[i]);
 }
@@ -97,7 +108,11 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 			&ledger->connections.items[row.connection - 1];
 		if (connection->internal)
 			continue;
+		row.connection = connection->connection;
 		row.phase = (int64_t)kept;
+		/* The probe may stamp the end of a send after the answer that it brought about. */
+		if (row.sent_s > row.response_start_s && !row.body_bytes_up)
+			row.sent_s = row.response_start_s;
 		row.start_s += shift_s;
 		row.sent_s += shift_s;
 		row.response_start_s += shift_s;
@@ -118,19 +133,40 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 		array_sort(&ledger->requests, compare_requests);
 }
 
+static void remove_twins(struct ledger *ledger, struct connection_notes *notes)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < ledger->connections.count; i++) {
+		if (notes[i].is_twin)
+			continue;
+		notes[kept] = notes[i];
+		ledger->connections.items[kept++] = ledger->connections.items[i];
+	}
+	ledger->connections.count = kept;
+}
+
 void dissection_finish(struct dissection *dissection, int64_t first_ns,
 		       const struct run_timeline *run, struct capture_report *report)
 {
 	keyring_trim(&dissection->keyring, 0);
 	struct ledger *ledger = &report->ledger;
 	SWAP(*ledger, dissection->ledger);
-	const bool *case_is_server = dissection->case_is_server.items;
+	struct connection_notes *notes = dissection->notes.items;
 	double shift_s = seconds_from_ns(first_ns - run->zero_ns);
-	for (size_t i = 0; i < ledger->connections.count; i++)
-		finish_connection(ledger, &ledger->connections.items[i], case_is_server[i],
-				  shift_s);
+	bool hides_requests = false, hides_multiplexed = false;
+	int64_t number = 0;
+	for (size_t i = 0; i < ledger->connections.count; i++) {
+		struct connection *row = &ledger->connections.items[i];
+		row->connection = notes[i].is_twin ? UNKNOWN : ++number;
+		finish_connection(ledger, row, notes[i].case_is_server, shift_s);
+		hides_requests |= notes[i].hides_requests && !row->internal;
+		hides_multiplexed |= notes[i].hides_multiplexed && !row->internal;
+	}
 	finish_requests(ledger, shift_s, run->total_s);
-	report->requests_exact = !dissection->hides_requests && report->dropped_packets <= 0;
-	report->requests_lower_bound = dissection->hides_multiplexed;
-	tally_figures(report, case_is_server, run);
+	remove_twins(ledger, notes);
+	report->requests_exact = !hides_requests && report->dropped_packets <= 0;
+	report->requests_lower_bound = false;
+	tally_figures(report, notes, run);
+	if (hides_multiplexed)
+		tally_admit_unseen(report);
 }

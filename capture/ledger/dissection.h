@@ -14,6 +14,8 @@ struct layer dissection_add_connection(struct dissection *dissection, double sta
 /* As text that lives as long as the ledger. An IPv4 address is mapped, as ::ffff:a.b.c.d. */
 const char *keep_address(const struct layer *layer, const uint8_t address[16], uint16_t port);
 
+void mark_as_quic(const struct layer *layer);
+
 /* The chance to call keyring_add_lines, so that no queue builds up. */
 typedef void want_keys_fn(void *user);
 /* Call it between pieces, since new keys set the parsers going. `want_keys` may be NULL. */

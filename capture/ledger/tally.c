@@ -43,13 +43,13 @@ static void book_request(struct account *account, const struct request *request,
 }
 
 static void book_requests(struct accounts *accounts, struct ledger *ledger,
-			  const bool *case_is_server)
+			  const struct connection_notes *notes)
 {
 	array_each(request, &ledger->requests) {
 		request->phase = run_timeline_phase_at(accounts->run, request->start_s);
 		for (int turn = 0; turn < 2; turn++)
 			book_request(account_for(accounts, request->phase, turn), request,
-				     case_is_server[request->connection - 1]);
+				     notes[request->connection - 1].case_is_server);
 	}
 	for (size_t i = 0; i <= accounts->whole + 1; i++) {
 		struct account *account = &accounts->items[i];
@@ -68,7 +68,7 @@ static struct figures no_traffic(void)
 	return none;
 }
 
-void tally_figures(struct capture_report *report, const bool *case_is_server,
+void tally_figures(struct capture_report *report, const struct connection_notes *notes,
 		   const struct run_timeline *run)
 {
 	size_t phases = run->phase_count;
@@ -77,8 +77,28 @@ void tally_figures(struct capture_report *report, const bool *case_is_server,
 	for (size_t i = 0; i < phases + 2; i++)
 		items[i].figures = no_traffic();
 	book_connections(&accounts, &report->ledger);
-	book_requests(&accounts, &report->ledger, case_is_server);
+	book_requests(&accounts, &report->ledger, notes);
 	report->figures.whole = items[phases].figures;
 	for (size_t i = 0; i < phases; i++)
 		*array_push(&report->figures.phases) = items[i].figures;
+}
+
+static void admit_unseen(struct figures *figures)
+{
+	int64_t *totals[] = { &figures->requests, &figures->body_bytes_down,
+			      &figures->body_bytes_up };
+	for (size_t i = 0; i < ARRAY_LENGTH(totals); i++)
+		if (!*totals[i])
+			*totals[i] = UNKNOWN;
+	figures->max_concurrency = UNKNOWN;
+	figures->in_flight_s = NAN;
+}
+
+void tally_admit_unseen(struct capture_report *report)
+{
+	report->requests_exact = false;
+	report->requests_lower_bound = true;
+	admit_unseen(&report->figures.whole);
+	array_each(phase, &report->figures.phases)
+		admit_unseen(phase);
 }

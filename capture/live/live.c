@@ -215,6 +215,10 @@ static int end_run(struct capture_source *source, const struct run_timeline *tim
 	report->attribution = live->picking == PICK_BY_PROCESS ? "process" : "filter";
 	visit_box(live);
 	dissector_finish(live->dissector, timeline, report);
+	/* The kernel follows no more flows than we do, and cannot count what it then passes over.
+	 */
+	if (live->picking == PICK_BY_PROCESS && dissector_lost_track(live->dissector))
+		report->dropped_packets = UNKNOWN;
 	dissector_free(take(live->dissector));
 	if (live->saver &&
 	    saver_end_run(live->saver, timeline->run_id, report->dropped_packets, err) < 0)

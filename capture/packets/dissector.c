@@ -49,6 +49,11 @@ bool dissector_had_late_keys(const struct dissector *dissector)
 	return dissector->dissection.keyring.had_late_keys;
 }
 
+bool dissector_lost_track(const struct dissector *dissector)
+{
+	return dissector->flows.lost_track;
+}
+
 void dissector_add_boundary(struct dissector *dissector, int64_t time_ns)
 {
 	packet_log_add_boundary(&dissector->flows.log, time_ns);

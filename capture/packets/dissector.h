@@ -47,6 +47,8 @@ void dissector_add_packet(struct dissector *dissector, const struct packet *pack
 void dissector_add_keys(struct dissector *dissector, const char *lines, size_t length);
 /* Whether a key came only after its connection had stopped waiting for it. */
 bool dissector_had_late_keys(const struct dissector *dissector);
+/* Whether more connections were open at once than can be followed. */
+bool dissector_lost_track(const struct dissector *dissector);
 /* A span of the result starts at this time. It may be told a few seconds late. */
 void dissector_add_boundary(struct dissector *dissector, int64_t time_ns);
 struct capture_totals dissector_totals(const struct dissector *dissector); /* So far. */

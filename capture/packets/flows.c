@@ -42,6 +42,7 @@ void flows_init(struct flows *flows, struct dissection *dissection,
 {
 	*flows = (struct flows){ .dissection = dissection, .hooks = *hooks };
 	TAILQ_INIT(&flows->open.flows);
+	TAILQ_INIT(&flows->expendable.flows);
 	TAILQ_INIT(&flows->closed.flows);
 }
 
@@ -79,6 +80,15 @@ static void move_to_end(struct flow_list *list, struct flow *flow)
 	flow->list = list;
 }
 
+static struct flow_list *list_for(struct flows *flows, const struct flow *flow)
+{
+	if (flow->tcp.closed)
+		return &flows->closed;
+	bool may_carry_http =
+		flow->is_tcp && !flow->tcp.channel.ignored && !tcp_is_connecting(&flow->tcp);
+	return may_carry_http ? &flows->open : &flows->expendable;
+}
+
 static void ask_case_ends(struct flows *flows, struct flow *flow)
 {
 	struct flow_ends ends;
@@ -100,8 +110,7 @@ static void settle(struct flows *flows, struct flow *flow)
 {
 	flow->is_settled = true;
 	add_to_log(flows, flow, flow->first_side, flow->first_ns, flow->first_bytes);
-	flows->dissection->case_is_server.items[flow->layer.connection] =
-		flow->case_ends == CASE_HAS_DESTINATION;
+	layer_notes(&flow->layer)->case_is_server = flow->case_ends == CASE_HAS_DESTINATION;
 	if (flow->case_ends == (CASE_HAS_SOURCE | CASE_HAS_DESTINATION)) {
 		layer_connection(&flow->layer)->internal = true;
 		channel_close(&flow->tcp.channel, flow->tcp.stream_end);
@@ -156,9 +165,7 @@ static void label(struct flow *flow, const struct datagram *datagram)
 		row->protocol = "DNS";
 		flow->tcp.channel.ignored = true;
 	} else if (is_quic(datagram)) {
-		row->protocol = "QUIC";
-		layer_obscure(&flow->layer, "it is QUIC, which netbench does not decrypt");
-		flow->layer.dissection->hides_multiplexed = true;
+		mark_as_quic(&flow->layer);
 	} else if (!flow->is_tcp) {
 		row->opaque_reason = REASON_NOT_HTTP;
 	}
@@ -178,14 +185,22 @@ static void add_row(struct flows *flows, struct flow *flow, double time_s)
 	row->retransmits = flow->is_tcp ? 0 : UNKNOWN;
 }
 
+static void make_room(struct flows *flows)
+{
+	if (flows->open.count + flows->expendable.count < MOST_OPEN_FLOWS)
+		return;
+	struct flow *idlest = TAILQ_FIRST(&flows->expendable.flows);
+	if (!idlest) {
+		idlest = TAILQ_FIRST(&flows->open.flows);
+		layer_obscure(&idlest->layer, REASON_TOO_MANY);
+		flows->lost_track = true;
+	}
+	forget(flows, idlest);
+}
+
 static struct flow *open_flow(struct flows *flows, const struct datagram *datagram, double time_s)
 {
-	if (flows->open.count >= MOST_OPEN_FLOWS) {
-		struct flow *idlest = TAILQ_FIRST(&flows->open.flows);
-		if (idlest->is_tcp && !idlest->tcp.channel.ignored)
-			layer_obscure(&idlest->layer, "too many connections were open at once");
-		forget(flows, idlest);
-	}
+	make_room(flows);
 	struct flow *flow = xcalloc(1, sizeof *flow);
 	bool reversed = is_descending(&datagram->ends);
 	copy_ends(&flow->key, &datagram->ends, reversed);
@@ -284,14 +299,14 @@ void flows_add(struct flows *flows, const struct packet *packet, const struct da
 	if (counts && time_s > row->end_s)
 		row->end_s = time_s;
 
-	move_to_end(flow->tcp.closed ? &flows->closed : &flows->open, flow);
+	move_to_end(list_for(flows, flow), flow);
 	if (flows->closed.count > MOST_CLOSED_FLOWS)
 		forget(flows, TAILQ_FIRST(&flows->closed.flows));
 }
 
 void flows_close_all(struct flows *flows)
 {
-	struct flow_list *lists[] = { &flows->open, &flows->closed };
+	struct flow_list *lists[] = { &flows->open, &flows->expendable, &flows->closed };
 	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
 		for (struct flow *flow = TAILQ_FIRST(&lists[i]->flows), *next; flow; flow = next) {
 			next = TAILQ_NEXT(flow, link);

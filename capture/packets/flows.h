@@ -14,7 +14,9 @@ struct flows {
 	struct dissection *dissection;
 	struct dissector_hooks hooks;
 	struct map by_ends;
-	struct flow_list open, closed;
+	/* When too many are open, those go first that have no request to lose. */
+	struct flow_list open, expendable, closed;
+	bool lost_track; /* There were too many even so. */
 	size_t held_bytes;
 	int64_t first_ns; /* The time of the first packet, from which the ledger's times count. */
 	struct packet_log log;

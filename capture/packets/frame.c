@@ -143,6 +143,21 @@ static void skip_header(struct datagram *out, size_t header_bytes)
 	out->payload_bytes -= header_bytes;
 }
 
+static void read_syn_options(struct cursor in, struct datagram *out)
+{
+	enum { END, PADDING, SEGMENT_SIZE, WINDOW_SCALE, LARGEST_SHIFT = 14 };
+	for (uint32_t kind; (kind = cursor_number(&in, 1)) != END;) {
+		if (kind == PADDING)
+			continue;
+		struct cursor value = cursor_part(&in, (size_t)cursor_number(&in, 1) - 2);
+		if (kind == SEGMENT_SIZE)
+			out->segment_bytes = (uint16_t)cursor_number(&value, 2);
+		else if (kind == WINDOW_SCALE)
+			out->window_shift =
+				(uint8_t)smaller(cursor_number(&value, 1), LARGEST_SHIFT);
+	}
+}
+
 /* Returns the header's size; 0 if there is none that we know. */
 static size_t read_transport(struct datagram *out)
 {
@@ -155,6 +170,10 @@ static size_t read_transport(struct datagram *out)
 		header_bytes = (size_t)(cursor_number(&in, 1) >> 4) * 4;
 		out->flags = (uint8_t)cursor_number(&in, 1);
 		in.failed |= header_bytes < 20;
+		struct cursor rest = in; /* A snap length may have cut it off. */
+		out->window = (uint16_t)cursor_number(&rest, 2);
+		if (out->flags & TCP_SYN && cursor_take(&rest, 4) && !in.failed)
+			read_syn_options(cursor_part(&rest, header_bytes - 20), out);
 	} else if (out->ends.ip_protocol != IPPROTO_UDP) {
 		return 0;
 	}

@@ -14,6 +14,9 @@ struct datagram {
 	bool has_ports; /* A TCP or UDP header was read. */
 	uint32_t seq, ack;
 	uint8_t flags;
+	uint16_t window;
+	uint8_t window_shift;	/* From a SYN's options, or 0. */
+	uint16_t segment_bytes; /* Likewise, the largest that it accepts. */
 	const uint8_t *payload;
 	size_t payload_bytes, captured_bytes; /* The snap length may cut the payload short. */
 };

@@ -21,7 +21,7 @@ struct segment {
 void tcp_init(struct tcp *tcp, const struct layer *layer, size_t *held_bytes_in_all)
 {
 	*tcp = (struct tcp){ .channel.layer = *layer, .stream_end.time_s = NAN };
-	tcp->syn_s = tcp->syn_ack_s = NAN;
+	tcp->syn_s = tcp->syn_ack_s = tcp->window.closed_s = NAN;
 	tcp->held_bytes_in_all = held_bytes_in_all;
 }
 
@@ -78,12 +78,24 @@ static void pass_on(struct tcp *tcp, enum side side, const uint8_t *bytes, int64
 	if (end <= direction->next || direction->finished)
 		return;
 	channel_feed(&tcp->channel, (struct piece){ side, bytes, (size_t)(end - direction->next),
-						    direction->latest_s, direction->latest_s });
+						    direction->latest_s, direction->latest_s,
+						    tcp->window.total_s });
 	direction->next = end;
+}
+
+bool tcp_is_connecting(const struct tcp *tcp)
+{
+	const struct tcp_direction *client = &tcp->directions[CLIENT];
+	return !isnan(tcp->syn_s) && isnan(tcp->syn_ack_s) && !client->highest &&
+	       !tcp->directions[SERVER].highest;
 }
 
 static void end_connection(struct tcp *tcp)
 {
+	bool was_reset = !isnan(tcp->stream_end.time_s) && tcp->stream_end.first == SERVER;
+	if (tcp_is_connecting(tcp))
+		layer_connection(&tcp->channel.layer)->failure =
+			was_reset ? FAILURE_REFUSED : FAILURE_UNANSWERED;
 	tcp->closed = true;
 	channel_close(&tcp->channel, tcp->stream_end);
 }
@@ -272,6 +284,22 @@ static bool follow_handshake(struct tcp *tcp, enum side side, uint8_t flags, dou
 	return repeated;
 }
 
+/* Senders wait for room for a fair segment, so a window need not reach 0 to stop them. */
+static void follow_window(struct tcp_window *window, const struct datagram *from_client,
+			  double time_s)
+{
+	if (from_client->flags & TCP_SYN) {
+		window->shift = from_client->window_shift;
+		window->segment_bytes = from_client->segment_bytes;
+		return;
+	}
+	int64_t room_bytes = (int64_t)from_client->window << window->shift;
+	bool is_closed = room_bytes <= window->segment_bytes / 2;
+	if (!isnan(window->closed_s))
+		window->total_s += fmax(time_s - window->closed_s, 0);
+	window->closed_s = is_closed ? time_s : NAN;
+}
+
 bool tcp_add(struct tcp *tcp, enum side side, const struct datagram *datagram, double time_s)
 {
 	struct tcp_direction *own = &tcp->directions[side];
@@ -280,6 +308,8 @@ bool tcp_add(struct tcp *tcp, enum side side, const struct datagram *datagram, d
 	if (datagram->flags & TCP_ACK)
 		start_direction(peer, datagram->ack, time_s);
 	bool repeated = follow_handshake(tcp, side, datagram->flags, time_s);
+	if (side == CLIENT && !(datagram->flags & TCP_RST))
+		follow_window(&tcp->window, datagram, time_s);
 
 	struct segment segment = make_segment(tcp, side, datagram, time_s);
 	int64_t end = segment_end(&segment);

@@ -20,9 +20,17 @@ struct tcp_direction { /* Positions count bytes from `origin`, and do not wrap. 
 	size_t first_held;
 };
 
+struct tcp_window { /* The client's, which closes when the program does not take its data. */
+	uint8_t shift;
+	uint16_t segment_bytes;
+	double closed_s; /* Since when it has had no room for a segment; NAN if it has. */
+	double total_s;	 /* How long it was closed before that. */
+};
+
 struct tcp { /* Start it with tcp_init. */
 	struct channel channel;
 	struct tcp_direction directions[2];
+	struct tcp_window window;
 	struct stream_end stream_end;
 	size_t held_bytes, *held_bytes_in_all;
 	double syn_s, syn_ack_s;
@@ -36,4 +44,5 @@ bool tcp_is_reopened(const struct tcp *tcp, enum side side, const struct datagra
 bool tcp_is_news(const struct tcp *tcp, enum side side, const struct datagram *datagram);
 /* Returns whether it is a retransmission. Closes the connection when it has ended. */
 bool tcp_add(struct tcp *tcp, enum side side, const struct datagram *datagram, double time_s);
-void tcp_close(struct tcp *tcp); /* Passes on what still waits. May be repeated. */
+bool tcp_is_connecting(const struct tcp *tcp); /* Its SYN has had no answer. */
+void tcp_close(struct tcp *tcp);	       /* Passes on what still waits. May be repeated. */

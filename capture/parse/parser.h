@@ -12,6 +12,7 @@
 #include "capture/parse/slice.h"
 #include "record/ledger.h"
 
+#define REASON_TOO_MANY "too many connections were open at once"
 #define REASON_NOT_HTTP "it does not carry HTTP"
 /* Any other cause of unseen bytes has given its own reason before they reach a parser. */
 #define REASON_CUT "its packets were cut short by the capture's snap length"
@@ -29,6 +30,8 @@ struct piece {
 	const uint8_t *bytes; /* NULL if they are unseen. */
 	size_t length;
 	double first_s, last_s; /* When its first and its last byte were captured. */
+	/* A running total: how long the client has left the server's bytes unread, up to these. */
+	double unread_s;
 };
 
 static inline void piece_skip(struct piece *piece, size_t length)
@@ -44,17 +47,19 @@ struct stream_end {
 	bool server_finished; /* It closed its side in good order. */
 };
 
+struct connection_notes { /* What a row needs only until the run is finished. */
+	/* Rows are written as the client sees them until then: it is `local`, and down is to it. */
+	bool case_is_server;
+	bool is_twin;		/* Another row stands for this connection, so this one will go. */
+	bool hides_requests;	/* It could carry HTTP, and was not read to its end. */
+	bool hides_multiplexed; /* It is HTTP/2 or 3, where turns do not count requests. */
+};
+
 struct dissection { /* One for all connections of a run. */
 	struct ledger ledger;
-	/*
-	 * For each connection. Until the run is finished, rows are written as the client sees them:
-	 * it is `local`, and down is toward it.
-	 */
-	ARRAY(bool) case_is_server;
+	ARRAY(struct connection_notes) notes; /* For each connection. */
 	struct keyring keyring;
 	bool headers_only;
-	bool hides_requests;	/* Some connection that could carry HTTP was not read to its end. */
-	bool hides_multiplexed; /* One of those may be HTTP/2 or 3, which turns do not count. */
 };
 
 /* Where a parser works. It is copied freely, and stays valid after its connection has closed. */
@@ -63,12 +68,18 @@ struct layer {
 	size_t connection; /* An index into the ledger. */
 	int depth;	   /* How many layers of TLS and tunnels are around it. */
 	bool encrypted;
-	bool joined_late; /* The stream's beginning was not captured. */
+	bool looks_multiplexed; /* It cannot be read, but has the shape of HTTP/2. */
+	bool joined_late;	/* The stream's beginning was not captured. */
 };
 
 static inline struct connection *layer_connection(const struct layer *layer)
 {
 	return &layer->dissection->ledger.connections.items[layer->connection];
+}
+
+static inline struct connection_notes *layer_notes(const struct layer *layer)
+{
+	return &layer->dissection->notes.items[layer->connection];
 }
 
 /* For what TLS or a tunnel carries. */
@@ -83,7 +94,7 @@ const char *layer_keep(const struct layer *layer, struct slice text);
 /* Marks the run as not exact. The connection keeps its first reason, which must be static. */
 static inline void layer_obscure(const struct layer *layer, const char *reason)
 {
-	layer->dissection->hides_requests = true;
+	layer_notes(layer)->hides_requests = true;
 	if (!layer_connection(layer)->opaque_reason)
 		layer_connection(layer)->opaque_reason = reason;
 }

@@ -7,7 +7,8 @@
 #include "capture/source.h"
 
 struct sockets;
-/* Before the case starts. The key logs stay the caller's, and are read as keys are needed. */
+/* Before the case starts. The key logs stay the caller's, and are read as keys are needed; they may
+ * be NULL. */
 struct sockets *sockets_new(struct keylogs *keylogs);
 void sockets_free(struct sockets *sockets); /* Accepts NULL. */
 
@@ -21,3 +22,9 @@ struct capture_totals sockets_totals(const struct sockets *sockets);	    /* So f
  */
 void sockets_finish(struct sockets *sockets, const struct run_timeline *run, bool missed_some,
 		    struct capture_report *report);
+/*
+ * In place of sockets_finish, where packets have filled the report: adds what they cannot tell,
+ * which is the look-ups, and when and why a connect failed.
+ */
+void sockets_amend(struct sockets *sockets, const struct run_timeline *run,
+		   struct capture_report *report);

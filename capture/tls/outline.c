@@ -18,6 +18,11 @@ static uint16_t version_by_shape(const struct tls_outline *outline, const struct
 	return record->type == TLS_HANDSHAKE && !is_second_hello ? TLS_1_2 : 0;
 }
 
+bool tls_is_alert_sized(const struct tls_record *record)
+{
+	return record->body.length == ALERT_BYTES || record->body.length == PADDED_ALERT_BYTES;
+}
+
 static enum tls_role role_in_tls13(struct tls_outline *outline, const struct tls_record *record)
 {
 	if (record->type != TLS_DATA)
@@ -26,8 +31,7 @@ static enum tls_role role_in_tls13(struct tls_outline *outline, const struct tls
 		outline->established = record->body.side == CLIENT && outline->spoke[SERVER];
 		return TLS_SEALED;
 	}
-	size_t length = record->body.length;
-	return length == ALERT_BYTES || length == PADDED_ALERT_BYTES ? TLS_SEALED : TLS_SEALED_DATA;
+	return tls_is_alert_sized(record) ? TLS_SEALED : TLS_SEALED_DATA;
 }
 
 static enum tls_role role_in_tls12(struct tls_outline *outline, const struct tls_record *record)

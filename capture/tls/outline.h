@@ -18,5 +18,8 @@ enum tls_role {
 /* Takes every record, in order. */
 enum tls_role tls_outline_add(struct tls_outline *outline, const struct tls_record *record);
 
+/* Whether a record of TLS 1.3 has the size of an alert. */
+bool tls_is_alert_sized(const struct tls_record *record);
+
 /* Whether the first two records of data from a TLS 1.3 server look like its tickets. */
 bool tls_are_tickets(const struct tls_record *first, const struct tls_record *second);

@@ -73,7 +73,7 @@ bool tls_split(struct tls_splitter *splitter, struct piece *in, struct tls_recor
 	splitter->header_bytes = 0;
 	splitter->last_type = splitter->header[0];
 	*record = (struct tls_record){ { in->side, splitter->has_unseen ? NULL : body, whole_bytes,
-					 splitter->first_s, in->last_s },
+					 splitter->first_s, in->last_s, in->unread_s },
 				       splitter->header[0],
 				       false };
 	return true;

@@ -10,12 +10,15 @@
 #include "capture/parse/bounds.h"
 #include "capture/parse/cursor.h"
 #include "capture/tls/cipher.h"
+#include "capture/tls/failure.h"
 #include "capture/tls/outline.h"
 
 #define MOST_HANDSHAKE_RECORDS 16 /* Encrypted ones, from one side. */
 #define MOST_WAITING_RECORDS 64	  /* Where no key can help, enough to find the tickets among. */
 #define KEY_UPDATE 24
-#define LONGEST_PREFACE_BYTES 64 /* HTTP/2's, with curl's settings and window update. */
+#define LONGEST_PREFACE_BYTES 72 /* HTTP/2's, with curl's or Go's settings and window update. */
+#define SETTINGS_ACK_BYTES 9
+#define WINDOW_UPDATE_BYTES 13
 
 #define REASON_NO_KEY "no TLS key was logged for it"
 #define REASON_WRONG_KEY "the TLS key that was logged does not decrypt it"
@@ -54,7 +57,9 @@ struct tls {
 	size_t tried;		    /* How many of the queue the present keys have failed on. */
 	bool decided;		    /* The queue is done with. */
 	const char *why_unread;
-	bool client_spoke; /* In a record that stayed unread. */
+	bool looks_multiplexed;
+	bool server_answered; /* With application data. */
+	bool has_gaps;
 	bool closed;
 	struct stream_end end;
 };
@@ -68,8 +73,10 @@ static void pass_on(struct tls *tls, struct piece piece)
 {
 	if (!piece.length)
 		return;
+	tls->server_answered |= piece.side == SERVER;
 	if (!tls->inner) {
 		struct layer layer = layer_within(&tls->layer, true);
+		layer.looks_multiplexed = tls->looks_multiplexed;
 		tls->inner = tls->open_inner(&layer);
 	}
 	tls->inner->feed(tls->inner, piece);
@@ -97,11 +104,36 @@ static void follow_messages(struct direction *direction, struct piece plain)
 	}
 }
 
-static bool may_be_http2(const struct tls *tls)
+static size_t plaintext_bytes(const struct tls *tls, const struct sealed *sealed)
 {
-	const struct tls_hello *server = &tls->hellos[SERVER];
-	bool server_tells = server->valid && server->version != TLS_1_3;
-	return tls->hellos[server_tells ? SERVER : CLIENT].names_http2;
+	size_t length = sealed->record.body.length;
+	return length - smaller(length, tls_overhead_bytes(&tls->hellos[SERVER],
+							   tls->outline.version == TLS_1_3));
+}
+
+/* TLS 1.3 hides the server's choice; but HTTP/2 opens with records too short for HTTP/1. */
+static bool looks_like_http2(const struct tls *tls)
+{
+	const struct tls_hello *client = &tls->hellos[CLIENT], *server = &tls->hellos[SERVER];
+	if (server->valid && server->version != TLS_1_3)
+		return server->names_http2;
+	if (client->valid && !client->names_http2)
+		return false;
+	bool may_be_preface = client->valid;
+	for (size_t i = 0; i < smaller(tls->queue.count, MOST_WAITING_RECORDS); i++) {
+		const struct sealed *sealed = &tls->queue.items[i];
+		size_t length = plaintext_bytes(tls, sealed);
+		bool from_client = sealed->record.body.side == CLIENT;
+		if (!sealed->is_data)
+			continue;
+		if (length == SETTINGS_ACK_BYTES ||
+		    length == SETTINGS_ACK_BYTES + WINDOW_UPDATE_BYTES ||
+		    (from_client && length == WINDOW_UPDATE_BYTES) ||
+		    (from_client && may_be_preface && length <= LONGEST_PREFACE_BYTES))
+			return true;
+		may_be_preface &= !from_client;
+	}
+	return false;
 }
 
 static void pass_unread(struct tls *tls, const struct sealed *sealed)
@@ -109,18 +141,10 @@ static void pass_unread(struct tls *tls, const struct sealed *sealed)
 	if (!sealed->is_data)
 		return;
 	struct piece piece = sealed->record.body;
-	size_t overhead_bytes =
-		tls_overhead_bytes(&tls->hellos[SERVER], tls->outline.version == TLS_1_3);
 	piece.bytes = NULL;
-	piece.length -= smaller(piece.length, overhead_bytes);
+	piece.length = plaintext_bytes(tls, sealed);
 	layer_obscure(&tls->layer, tls->why_unread);
-	tls->layer.dissection->hides_multiplexed |=
-		may_be_http2(tls) && !layer_connection(&tls->layer)->protocol;
-	bool is_preface = may_be_http2(tls) && piece.side == CLIENT && !tls->client_spoke &&
-			  !tls->directions[CLIENT].opened && piece.length <= LONGEST_PREFACE_BYTES;
-	tls->client_spoke |= piece.side == CLIENT;
-	if (!is_preface)
-		pass_on(tls, piece);
+	pass_on(tls, piece);
 }
 
 static void read_sealed(struct tls *tls, struct sealed sealed)
@@ -135,6 +159,11 @@ static void read_sealed(struct tls *tls, struct sealed sealed)
 			pass_on(tls, record->body);
 		else if (record->type == TLS_HANDSHAKE)
 			follow_messages(direction, record->body);
+		/* In TLS 1.3 a server refuses a client's certificate after the client has finished.
+		 */
+		else if (record->type == TLS_ALERT && record->body.side == SERVER &&
+			 !tls->server_answered)
+			tls_failure_by_alert(&tls->layer, &record->body);
 		return;
 	}
 	if (cipher->is_tls13 && !direction->opened && (record->body.bytes || !sealed.is_data) &&
@@ -191,6 +220,7 @@ static void end_wait(struct tls *tls, bool has_keys)
 		tls_cipher_free(&tls->directions[SERVER].cipher);
 		if (tls->outline.version == TLS_1_3)
 			pass_over_tickets(tls);
+		tls->looks_multiplexed = looks_like_http2(tls);
 	}
 	array_each(sealed, &tls->queue) {
 		read_sealed(tls, *sealed);
@@ -310,6 +340,12 @@ static void read_record(struct tls *tls, const struct tls_record *record)
 		row->tls = version_name(tls->outline.version);
 		if (tls->outline.established)
 			row->handshake_s = fmax(record->body.last_s - tls->start_s, 0);
+		if (record->type == TLS_ALERT && role == TLS_IN_CLEAR && !record->is_guess)
+			tls_failure_by_alert(&tls->layer, &record->body);
+		/* What stood in the place of the client's Finished was too short for one. */
+		else if (tls->outline.established && tls->outline.version == TLS_1_3 &&
+			 tls_is_alert_sized(record))
+			tls_failure_by_alert(&tls->layer, &(struct piece){ .side = CLIENT });
 	}
 	if (role == TLS_IN_CLEAR)
 		return;
@@ -328,6 +364,7 @@ static void feed(struct parser *parser, struct piece piece)
 {
 	struct tls *tls = (struct tls *)parser;
 	struct tls_record record;
+	tls->has_gaps |= !piece.bytes;
 	if (!piece.bytes)
 		layer_obscure(&tls->layer, REASON_CUT);
 	while (tls_split(&tls->directions[piece.side].splitter, &piece, &record)) {
@@ -346,6 +383,8 @@ static void close_parser(struct parser *parser, struct stream_end end)
 	}
 	if (!tls->decided && (!tls->waiter.listed || !could_use_keys(tls)))
 		end_wait(tls, false);
+	if (!tls->outline.established && tls->hellos[CLIENT].valid && !tls->has_gaps)
+		tls_failure_by_end(&tls->layer, end, tls->outline.spoke[SERVER]);
 	tls->closed = true;
 	tls->end = end;
 	if (tls->decided)

@@ -4,6 +4,7 @@
 #include <linux/types.h>
 
 #define FLOW_MAP_ENTRIES 32768
+#define FLOW_MAP_OPEN_SOCKETS 65536 /* Whose flows are remembered however long they are silent. */
 
 /* One end that the case holds. An IPv4 address is mapped, as ::ffff:a.b.c.d. */
 struct flow_key {

@@ -8,6 +8,10 @@
  * A packet must be in two maps. `owned` is the truth, and no process can write it. `this_run` is
  * the worker's, which empties it between runs so that one run's stragglers stay out of the next.
  * Whatever the worker does to its map, it cannot see more than the cases' packets.
+ *
+ * Both maps forget the flows that have been silent longest, which a request that waits for its
+ * answer may well be. So a TCP flow is also kept in `still_open` until its socket is closed, and
+ * comes back from there. No socket outlives its run.
  */
 #include <linux/bpf.h>
 #include <linux/if_ether.h>
@@ -50,6 +54,26 @@ RECENT_ENTRIES(struct flow_key, flow_mark, FLOW_MAP_ENTRIES) this_run SEC(".maps
 RECENT_ENTRIES(__u64, flow_mark, FLOW_MAP_ENTRIES) open_udp_sockets SEC(".maps");
 /* Datagrams whose first fragment was passed, with their identification in place of the ports. */
 RECENT_ENTRIES(struct flow_key, flow_mark, 4096) datagrams SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, FLOW_MAP_OPEN_SOCKETS);
+	__type(key, struct flow_key);
+	__type(value, struct owner);
+} still_open SEC(".maps");
+
+struct socket_state {
+	struct flow_key flow; /* Its key in `still_open`, or zeros. */
+	bool is_released;     /* What it sends from now on is the kernel's goodbye. */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct socket_state);
+} socket_states SEC(".maps");
 
 /* Sockets of other network namespaces. An accepted socket inherits its listener's mark. */
 struct {
@@ -143,6 +167,21 @@ static __always_inline struct flow_key reversed(const struct flow_key *flow)
 	return back;
 }
 
+static __always_inline void keep_while_open(struct bpf_sock *socket, const struct flow_key *flow,
+					    const struct owner *owner, bool opens)
+{
+	if (socket->state == BPF_TCP_LISTEN)
+		return;
+	struct socket_state *state =
+		bpf_sk_storage_get(&socket_states, socket, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+	if (!state || state->is_released || (state->flow.ip_protocol && !opens))
+		return;
+	struct flow_key before = state->flow; /* A socket may connect again after a failure. */
+	bpf_map_delete_elem(&still_open, &before);
+	state->flow = *flow;
+	bpf_map_update_elem(&still_open, flow, owner, BPF_ANY);
+}
+
 static __always_inline void note(struct __sk_buff *skb, bool outgoing)
 {
 	struct headers packet = { 0 };
@@ -160,6 +199,8 @@ static __always_inline void note(struct __sk_buff *skb, bool outgoing)
 	owner.initial_sequence = packet.sequence;
 	const struct owner *known = bpf_map_lookup_elem(&owned, &flow);
 	bool opens = outgoing && (packet.tcp_flags & TCP_SYN);
+	if (!udp)
+		keep_while_open(socket, &flow, &owner, opens);
 	if (known && known->socket_cookie == owner.socket_cookie && !opens)
 		return;
 
@@ -198,13 +239,34 @@ int note_released(struct bpf_sock *socket)
 {
 	__u64 cookie = bpf_get_socket_cookie(socket);
 	bpf_map_delete_elem(&open_udp_sockets, &cookie);
+	struct socket_state *state =
+		bpf_sk_storage_get(&socket_states, socket, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+	if (state) {
+		struct flow_key flow = state->flow;
+		state->is_released = true;
+		bpf_map_delete_elem(&still_open, &flow);
+	}
 	return ALLOW;
+}
+
+static __always_inline void recall_if_open(const struct flow_key *end)
+{
+	flow_mark mark = 1;
+	const struct owner *open = bpf_map_lookup_elem(&still_open, end);
+	if (!open)
+		return;
+	struct owner owner = *open;
+	if (!bpf_map_lookup_elem(&owned, end))
+		bpf_map_update_elem(&owned, end, &owner, BPF_NOEXIST);
+	if (!bpf_map_lookup_elem(&this_run, end))
+		bpf_map_update_elem(&this_run, end, &mark, BPF_NOEXIST);
 }
 
 /* Ports get reused, by strangers too: a SYN that the case did not send ends its claim. */
 static __always_inline bool case_holds(const struct flow_key *end, const struct headers *packet,
 				       bool is_sender)
 {
+	recall_if_open(end);
 	const struct owner *owner = bpf_map_lookup_elem(&owned, end);
 	if (!owner)
 		return false;
@@ -214,6 +276,7 @@ static __always_inline bool case_holds(const struct flow_key *end, const struct 
 	if ((packet->tcp_flags & (TCP_SYN | TCP_ACK)) == TCP_SYN &&
 	    !(is_sender && owner->initial_sequence == packet->sequence)) {
 		bpf_map_delete_elem(&owned, end);
+		bpf_map_delete_elem(&still_open, end);
 		return false;
 	}
 	return bpf_map_lookup_elem(&this_run, end) != NULL;

@@ -22,26 +22,45 @@ struct request {
 	int64_t range_start, range_end; /* Inclusive; an open or suffix range as it was answered. */
 	int64_t http_status;
 	int64_t body_bytes, body_bytes_up;
+	int64_t content_length; /* Of the response, whether or not so much came. */
 	double start_s, sent_s; /* The request's first and last byte. */
 	double response_start_s;
-	double end_s;  /* The response's last byte, or when the request was given up. */
-	bool complete; /* The whole response arrived. */
-	bool exact;    /* Read as HTTP, rather than estimated from who spoke when. */
+	double end_s;		/* The response's last byte, or when the request was given up. */
+	double continue_wait_s; /* How long its body was held back for "100 Continue". */
+	/* How long, while the response was coming, the client had not taken what had come. */
+	double unread_s;
+	double window_wait_s; /* How long the client's HTTP/2 window let the server send no more. */
+	bool complete;	      /* The whole response arrived. */
+	bool exact;	      /* Read as HTTP, rather than estimated from who spoke when. */
 };
 
+/* The values of a connection's `failure`. */
+#define FAILURE_UNANSWERED "unanswered"
+#define FAILURE_REFUSED "refused"
+#define FAILURE_UNREACHABLE "unreachable"
+#define FAILURE_TLS "tls"
+#define FAILURE_LOOKUP "lookup"
+
+/* The transport of a row that is no connection, but the look-up of its `server_name`. */
+#define TRANSPORT_LOOKUP "lookup"
+
 struct connection {
-	const char *transport;	  /* tcp or udp */
+	const char *transport;	  /* tcp, udp, other or lookup */
 	const char *local, *peer; /* 127.0.0.1:80, [::1]:80 */
 	const char *server_name;
 	const char *protocol;	   /* HTTP/1.1, HTTP/2, DNS, QUIC, or "opaque" */
 	const char *tls;	   /* "TLS 1.3"; NULL without TLS. */
 	const char *opaque_reason; /* Why it could not be read, in the user's words. */
-	int64_t connection;	   /* From 1, in the order of the first packets. */
+	/* How it failed to open, which took from start_s to end_s; and a clause that says more. */
+	const char *failure, *failure_detail;
+	int64_t connection; /* From 1, in the order of the first packets. */
 	int64_t packets_down, packets_up;
 	int64_t wire_bytes_down, wire_bytes_up;
 	int64_t frame_bytes_down, frame_bytes_up; /* With link headers. */
 	int64_t retransmits;
-	double start_s, end_s;	       /* Its first and last packet. */
+	int64_t window_bytes;  /* The client's HTTP/2 window, if the server ever used it up. */
+	double lookup_s;       /* How long it took to look up its name, just before start_s. */
+	double start_s, end_s; /* Its first and last packet. */
 	double connect_s, handshake_s; /* How long the TCP and the TLS handshake took. */
 	bool internal;		       /* Both ends are in the case: left out of the figures. */
 };

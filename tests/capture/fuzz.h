@@ -56,6 +56,6 @@ static inline void fuzz_parser(parser_new_fn *start, struct cursor in)
 	parser->close(parser, (struct stream_end){ NAN, SERVER, true });
 	keyring_trim(&dissection.keyring, 0);
 	array_each(request, &dissection.ledger.requests)
-		assert(request->exact || dissection.hides_requests);
+		assert(request->exact || layer_notes(&layer)->hides_requests);
 	dissection_free(&dissection);
 }

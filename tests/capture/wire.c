@@ -36,6 +36,7 @@ void wire_segment(struct wire *wire, enum side side, uint32_t seq, uint32_t ack,
 	head.tcp.th_seq = htonl(seq);
 	head.tcp.th_ack = htonl(ack);
 	head.tcp.th_flags = flags;
+	head.tcp.th_win = wire->window_is_closed ? 0 : UINT16_MAX;
 
 	scoped_buffer struct buffer frame = { 0 };
 	buffer_add(&frame, &head, sizeof head);

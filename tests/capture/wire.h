@@ -16,6 +16,7 @@ struct wire {
 	uint32_t interface;
 	uint16_t ports[2];
 	uint32_t seqs[2];
+	bool window_is_closed;
 	size_t snap_bytes; /* Of payload; 0 for all. */
 	struct buffer text;
 };

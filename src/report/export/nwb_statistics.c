@@ -65,9 +65,10 @@ bool nwb_statistics_add(struct buffer *json, const struct result *result)
 	array_each(connection, &result->ledger.connections)
 		if (text_equal(connection->transport, "tcp"))
 			count_connection(values, connection);
+	bool counted = result->attribution && !text_equal(result->attribution, "probe");
 	size_t known = 0;
 	for (enum statistic i = 0; i < STATISTIC_COUNT; i++) {
-		double value = result->attribution ? values[i] : result_metric(result, names[i]);
+		double value = counted ? values[i] : result_metric(result, names[i]);
 		if (isfinite(value))
 			buffer_printf(json, "%s\"%s\": %.17g", known++ ? ", " : "{", names[i],
 				      value);
