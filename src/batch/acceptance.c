@@ -16,24 +16,36 @@ struct acceptance {
 	bool passes;
 };
 
-static int watch_variant(struct acceptance *acceptance, const struct plan *plan,
-			 const struct variant *variant, struct error *err)
+static int watch(struct acceptance *acceptance, const struct variant *variant,
+		 const struct strlist *budgets, struct error *err)
 {
-	scoped_settings struct case_settings settings = { 0 };
 	scoped_result struct result planned = { 0 };
-	if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0)
-		return -1;
-	if (!settings.budgets.count)
+	if (!budgets->count)
 		return 0;
 	variant_identify(variant, &planned);
 	struct watched *watched = array_push(&acceptance->watched);
 	scoped_free char *identity = result_identity(&planned);
 	map_put(&acceptance->places, identity, strlen(identity))->value =
 		(void *)acceptance->watched.count;
-	array_each(word, &settings.budgets)
+	array_each(word, budgets)
 		if (budget_parse(*word, &array_push(&watched->checks)->budget, err) < 0)
 			return -1;
 	return 0;
+}
+
+static int watch_plan(struct acceptance *acceptance, const struct plan *plan, struct error *err)
+{
+	array_each(variant, &plan->variants) {
+		scoped_settings struct case_settings settings = { 0 };
+		if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0 ||
+		    watch(acceptance, variant, &settings.budgets, err) < 0)
+			return -1;
+	}
+	/* What a suite itself skips has no budgets. If that is all there is, --budget must not
+	 * pass. */
+	if (acceptance->watched.count || !plan->variants.count)
+		return 0;
+	return watch(acceptance, plan->variants.items, &plan->options.budgets, err);
 }
 
 static int check_run(void *user, const struct result *result, struct error *err)
@@ -69,9 +81,7 @@ int acceptance_check(struct db *db, const struct selection *runs, const struct p
 		     struct error *err)
 {
 	struct acceptance acceptance = { .passes = true };
-	int outcome = 0;
-	for (size_t i = 0; outcome == 0 && i < plan->variants.count; i++)
-		outcome = watch_variant(&acceptance, plan, &plan->variants.items[i], err);
+	int outcome = watch_plan(&acceptance, plan, err);
 	if (outcome == 0)
 		outcome = db_each_result(db, runs, WITHOUT_LEDGER, check_run, &acceptance, err);
 	if (outcome == 0 && acceptance.watched.count) /* A resumed batch is judged anew. */

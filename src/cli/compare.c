@@ -4,11 +4,14 @@
 struct compare {
 	const char *db, *format;
 	double threshold_percent;
+	struct strlist gates;
 };
 
 static const struct option_spec options[] = {
 	{ "threshold", "PERCENT", OPTION_PERCENT, offsetof(struct compare, threshold_percent),
 	  "how much slower B may be before it is a regression (default: 10)" },
+	{ "gate", "COLUMN=PERCENT", OPTION_LIST, offsetof(struct compare, gates),
+	  "also exit 1 if this figure grew by more" },
 	{ "format", "table|markdown", OPTION_CHOICE, offsetof(struct compare, format),
 	  "markdown suits a pull request" },
 	DB_OPTION(struct compare),
@@ -19,13 +22,18 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 {
 	struct compare compare = { .format = "table", .threshold_percent = 10 };
 	scoped_arguments struct arguments arguments = { 0 };
-	if (options_parse(usage, argv, &compare, &arguments, err) < 0)
+	int parsed = options_parse(usage, argv, &compare, &arguments, err);
+	scoped_strlist struct strlist gates = compare.gates;
+	if (parsed < 0)
 		return -1;
-	scoped_db struct db *db = db_open(compare.db, DB_READ, err);
 	scoped_comparison struct comparison comparison = {
 		.selectors = { arguments.words.items[0], arguments.words.items[1] },
 		.threshold = compare.threshold_percent / 100,
 	};
+	array_each(gate, &gates)
+		if (gate_parse(*gate, array_push(&comparison.gates), err) < 0)
+			return -1;
+	scoped_db struct db *db = db_open(compare.db, DB_READ, err);
 	if (!db || comparison_load(&comparison, db, err) < 0)
 		return -1;
 	comparison_print(&comparison, compare.format);
@@ -40,7 +48,7 @@ const struct command command_compare = {
 	  options,
 	  .example = "netbench compare b1 b2\n"
 		     "netbench compare b3:reader=zarr b3:reader=native\n"
-		     "netbench compare main my-branch --threshold 5 --format markdown",
+		     "netbench compare main my-branch --gate requests=10 --format markdown",
 	  .least_words = 2, .most_words = 2 },
 	run,
 };

@@ -1,11 +1,8 @@
 #include "report/export/export.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/output_file.h"
 
 struct export_options {
 	const char *format, *view, *output, *db;
@@ -22,34 +19,9 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static int copy_draft(FILE *draft, const char *path, struct error *err)
+static int print_export(void *export, struct error *err)
 {
-	char block[1 << 16];
-	scoped_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return error_input(err, "cannot create %s: %m", path);
-	bool copied = fseek(draft, 0, SEEK_SET) == 0;
-	while (copied && !feof(draft)) {
-		size_t length = fread(block, 1, sizeof block, draft);
-		copied = !ferror(draft) && write_all(fd, block, length) == 0;
-	}
-	return copied ? 0 : error_system(err, "cannot write %s: %m", path);
-}
-
-/* By way of a draft, so that an export that is refused leaves the file as it was. */
-static int export_to_file(const struct export *export, const char *path, struct error *err)
-{
-	if (db_is_results_file(export->db, path))
-		return error_input(err, "%s holds the results; give -o another file", path);
-	scoped_stream FILE *draft = tmpfile();
-	scoped_fd int original = dup(STDOUT_FILENO);
-	if (!draft || original < 0 || dup2(fileno(draft), STDOUT_FILENO) < 0)
-		return error_system(err, "cannot make a temporary file: %m");
-	int outcome = export_print(export, err);
-	if ((fflush(stdout) != 0 || ferror(stdout)) && outcome == 0)
-		outcome = error_system(err, "cannot write a temporary file: %m");
-	dup2(original, STDOUT_FILENO);
-	return outcome < 0 ? -1 : copy_draft(draft, path, err);
+	return export_print(export, err);
 }
 
 /* Other endings get CSV, but under these it would open in nothing. */
@@ -82,8 +54,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 		return -1;
 	const char *format = settings.format ? settings.format : export_format_for(settings.output);
 	struct export export = { db, &runs, format, settings.view };
-	return text_equal(settings.output, "-") ? export_print(&export, err)
-						: export_to_file(&export, settings.output, err);
+	return output_file_write(settings.output, db, print_export, &export, err);
 }
 
 const struct command command_export = {

@@ -7,12 +7,15 @@
 
 struct show {
 	const char *db, *pivot;
+	struct strlist figures;
 	bool runs, all, json;
 };
 
 static const struct option_spec options[] = {
 	{ "pivot", "PARAM", OPTION_TEXT, offsetof(struct show, pivot),
 	  "lay this parameter across the columns" },
+	{ "figure", "COLUMN", OPTION_LIST, offsetof(struct show, figures),
+	  "what each cell of --pivot shows (default: time and memory)" },
 	{ "runs", NULL, OPTION_FLAG, offsetof(struct show, runs),
 	  "a row for each run, with its id" },
 	{ "all", NULL, OPTION_FLAG, offsetof(struct show, all),
@@ -28,7 +31,10 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	scoped_arguments struct arguments arguments = { 0 };
 	scoped_selection struct selection runs = { 0 };
 	scoped_result struct result result = { 0 };
-	if (options_parse(usage, argv, &show, &arguments, err) < 0)
+	struct pivot_choice pivot = { 0 };
+	int parsed = options_parse(usage, argv, &show, &arguments, err);
+	scoped_strlist struct strlist figures = show.figures;
+	if (parsed < 0 || pivot_choose(&pivot, show.pivot, &figures, err) < 0)
 		return -1;
 	scoped_db struct db *db = db_open(show.db, DB_READ, err);
 	if (!db ||
@@ -39,7 +45,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	if (show.runs)
 		return history_print_runs(db, &runs, err);
 	if (show.pivot || !(runs.is_one_run || (show.all && runs.run_ids.count == 1)))
-		return overview_print(db, &runs, show.pivot, err);
+		return overview_print(db, &runs, show.pivot ? &pivot : NULL, err);
 	if (db_load_result(db, runs.run_ids.items[0], WITH_LEDGER, &result, err) < 0)
 		return -1;
 	run_detail_print(&result, show.all);

@@ -1,5 +1,7 @@
 #include "record/figures.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "record/result.h"
 
@@ -13,6 +15,45 @@ const struct figure *figure_named(const char *name)
 		if (text_equal(figure_table[id].name, name))
 			return &figure_table[id];
 	return NULL;
+}
+
+int figure_parse(const char *text, enum figure_id *id, struct error *err)
+{
+	struct suggestion near = { .word = text };
+	for (*id = 0; *id < FIGURE_COUNT; ++*id) {
+		const struct figure *figure = &figure_table[*id];
+		if (text_equal(text, figure->name) || text_equal(text, figure->heading))
+			return 0;
+		suggestion_offer(&near, figure->name);
+	}
+	return error_input(
+		err, "there is no figure '%s'; %s", text,
+		suggestion_hint(&near, "", "try requests, wall_s or file_bytes_read").text);
+}
+
+static struct amount format_whole(double count)
+{
+	return format_count(isnan(count) ? UNKNOWN : llround(count));
+}
+
+static struct amount format_share(double share)
+{
+	struct amount out = { "-" };
+	if (!isnan(share))
+		snprintf(out.text, sizeof out.text, "%.0f%%", 100 * share);
+	return out;
+}
+
+static struct amount (*const formats[])(double value) = {
+	[UNIT_SECONDS] = format_seconds,
+	[UNIT_SHARE] = format_share,
+	[UNIT_NUMBER] = format_whole,
+	[UNIT_BYTES] = format_bytes,
+};
+
+struct amount figure_format(enum figure_id id, double value)
+{
+	return formats[figure_table[id].unit](value);
 }
 
 static double from_count(int64_t count)

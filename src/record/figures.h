@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 
 #define UNKNOWN INT64_C(-1)
 
@@ -96,6 +97,9 @@ struct figure {
 extern const struct figure figure_table[FIGURE_COUNT];
 
 const struct figure *figure_named(const char *name); /* Or NULL. */
+/* From what the user typed: a figure's name, or its heading. */
+int figure_parse(const char *text, enum figure_id *id, struct error *err);
+struct amount figure_format(enum figure_id id, double value); /* In its unit; "-" for NAN. */
 
 struct result;
 

@@ -75,6 +75,16 @@ void emit_fields(struct buffer *out, const struct field *fields, const void *rec
 	}
 }
 
+void emit_derived_figures(struct buffer *out, const struct result *result,
+			  const struct phase *phase)
+{
+#define EMIT(id, name, ...)                                            \
+	emit_number(out, #name,                                        \
+		    phase ? phase_figure(&phase->figures, FIGURE_##id) \
+			  : result_figure(result, FIGURE_##id));
+	FIGURE_TABLE(FIGURE_NONE, FIGURE_NONE, EMIT)
+}
+
 void emit_record_array(struct buffer *out, const char *key, const struct field *fields,
 		       const void *items, size_t count, size_t item_bytes,
 		       const char *const *skipped)

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "record/fields.h"
+#include "record/result.h"
 
 void emit_open(struct buffer *out, const char *key, char bracket);
 void emit_close(struct buffer *out, char bracket);
@@ -17,6 +18,9 @@ void emit_flag(struct buffer *out, const char *key, bool flag); /* Left out if f
 void emit_fields(struct buffer *out, const struct field *fields, const void *record,
 		 const char *const *skipped);
 
+/* The figures that are no fields: of the phase, or without one of the result. */
+void emit_derived_figures(struct buffer *out, const struct result *result,
+			  const struct phase *phase);
 /* An ARRAY of records as an array of objects; left out if it is empty. */
 #define emit_records(out, key, fields, array, skipped)                      \
 	emit_record_array(out, key, fields, (array)->items, (array)->count, \

@@ -4,26 +4,6 @@
 
 #define NOTABLE_CPU_S 0.1 /* Less goes to starting any program. */
 
-static struct amount format_whole(double count)
-{
-	return format_count(isnan(count) ? UNKNOWN : llround(count));
-}
-
-static struct amount format_share(double share)
-{
-	struct amount out = { "-" };
-	if (!isnan(share))
-		snprintf(out.text, sizeof out.text, "%.0f%%", 100 * share);
-	return out;
-}
-
-static struct amount (*const formats[])(double value) = {
-	[UNIT_SECONDS] = format_seconds,
-	[UNIT_SHARE] = format_share,
-	[UNIT_NUMBER] = format_whole,
-	[UNIT_BYTES] = format_bytes,
-};
-
 const char *figure_sign(enum certainty certainty)
 {
 	static const char *const signs[] = {
@@ -36,7 +16,7 @@ const char *figure_sign(enum certainty certainty)
 
 struct amount figure_text(enum figure_id figure, double value, enum certainty certainty)
 {
-	struct amount plain = formats[figure_table[figure].unit](value), out;
+	struct amount plain = figure_format(figure, value), out;
 	if (!(value >= 0))
 		return plain;
 	snprintf(out.text, sizeof out.text, "%.3s%.40s", figure_sign(certainty), plain.text);

@@ -263,8 +263,8 @@ static void print_tables(const struct labels *labels)
 	free(rows.items);
 }
 
-int overview_print(struct db *db, const struct selection *selection, const char *pivot,
-		   struct error *err)
+int overview_print(struct db *db, const struct selection *selection,
+		   const struct pivot_choice *pivot, struct error *err)
 {
 	scoped_summary struct summary summary = { 0 };
 	scoped_labels struct labels labels = { 0 };

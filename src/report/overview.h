@@ -4,10 +4,22 @@
 #include "db/select.h"
 #include "report/labels.h"
 
-/* The table and its notes. With a `pivot` parameter, its values are laid across the columns. */
-int overview_print(struct db *db, const struct selection *selection, const char *pivot,
-		   struct error *err);
+struct pivot_choice {
+	const char *param; /* Its values are laid across the columns. */
+	enum figure_id
+		figures[4]; /* In each cell. The least of the first is the best of its row. */
+	size_t figure_count;
+};
+
+/* From the user's words; `param` may be NULL if `figures` is empty. */
+int pivot_choose(struct pivot_choice *choice, const char *param, const struct strlist *figures,
+		 struct error *err);
+
+/* The table and its notes. `pivot` may be NULL. */
+int overview_print(struct db *db, const struct selection *selection,
+		   const struct pivot_choice *pivot, struct error *err);
 
 /* Parts of it that have files of their own. */
-int overview_print_pivot(const struct labels *labels, const char *param, struct error *err);
+int overview_print_pivot(const struct labels *labels, const struct pivot_choice *choice,
+			 struct error *err);
 int overview_print_notes(struct db *db, const struct labels *labels, struct error *err);

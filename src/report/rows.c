@@ -17,10 +17,10 @@ struct row_format {
 
 static void table_header(struct row_printer *printer)
 {
-	bool may_cut = terminal_is_live(stdout);
+
 	array_each(name, &printer->names)
 		table_column(&printer->table, *name, ALIGN_LEFT)->least_width =
-			may_cut ? TABLE_LEAST_WIDTH : 0;
+			printer->is_terminal ? TABLE_LEAST_WIDTH : 0;
 }
 
 static void table_add(struct row_printer *printer, size_t column, struct cell cell)
@@ -44,15 +44,23 @@ static void table_end(struct row_printer *printer)
 /* RFC 4180. An apostrophe keeps a spreadsheet from running text as a formula. */
 static void csv_cell(struct row_printer *printer, size_t column, struct cell cell)
 {
-	scoped_free char *safe = terminal_is_live(printer->out)
-					 ? text_printable(cell.text, KEEP_LINES)
-					 : xstrdup(cell.text);
+	if (column)
+		fputc_unlocked(',', printer->out);
+	if (cell.type != CELL_TEXT) {
+		fputs_unlocked(cell.text, printer->out);
+		return;
+	}
+	scoped_free char *printable =
+		printer->is_terminal ? text_printable(cell.text, KEEP_LINES) : NULL;
+	const char *safe = printable ? printable : cell.text;
 	char first = safe[strspn(safe, " \n")];
-	bool formula = cell.type == CELL_TEXT && first && strchr("=+-@\t\r", first);
-	const char *quote = formula || strpbrk(safe, ",;\t\"\r\n") ? "\"" : "";
+	bool formula = first && strchr("=+-@\t\r", first);
+	if (!formula && !strpbrk(safe, ",;\t\"\r\n")) {
+		fputs_unlocked(safe, printer->out);
+		return;
+	}
 	scoped_free char *text = text_replace(safe, "\"", "\"\"");
-	fprintf(printer->out, "%s%s%s%s%s", column ? "," : "", quote, formula ? "'" : "", text,
-		quote);
+	fprintf(printer->out, "\"%s%s\"", formula ? "'" : "", text);
 }
 
 static void names_as_row(struct row_printer *printer)
@@ -128,7 +136,8 @@ void row_printer_start(struct row_printer *printer, const char *format, FILE *ou
 {
 	*printer = (struct row_printer){ .sink = { on_header, on_row, printer },
 					 .format = formats,
-					 .out = out };
+					 .out = out,
+					 .is_terminal = terminal_is_live(out) };
 	for (size_t i = 0; i < ARRAY_LENGTH(formats); i++)
 		if (text_equal(format, formats[i].name))
 			printer->format = &formats[i];

@@ -11,6 +11,7 @@ struct row_printer {
 	struct row_sink sink; /* Pass this to the database. */
 	const struct row_format *format;
 	FILE *out;
+	bool is_terminal;
 	struct strlist names;
 	struct table table;
 	size_t rows;

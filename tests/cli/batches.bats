@@ -172,6 +172,32 @@ forget_last_run() {
 	assert_contains "$output" "only an estimate"
 }
 
+@test "a budget does not pass because every run was skipped" {
+	run -1 netbench time --repeat 2 --budget wall_s=10 -- sh -c 'echo "skip no reader" >"$NETBENCH_MARKS"'
+	assert_contains "${output//$'\n  '/ }" "every run was skipped, so wall_s was not checked"
+	echo '{"cases": {"name": "c", "command": ["true"], "skip": "not here"}}' >s.json
+	run -1 netbench time --budget wall_s=10 s.json
+	once='test -e done || { touch done; echo "skip once" >"$NETBENCH_MARKS"; }'
+	run -0 netbench time --repeat 2 --budget wall_s=10 -- sh -c "$once"
+}
+
+@test "a budget's limit is read in its figure's unit" {
+	run -0 netbench time --budget total_s=1min --budget peak_rss_bytes=1GB --budget exit_code=0 -- true
+	run -2 netbench time --budget requests=1kB -- true
+	run -2 netbench time --budget 'file reads=3' -- true
+	assert_contains "$output" "did you mean 'file_reads'"
+}
+
+@test "a pivot shows the figures that are asked for" {
+	netbench time --param n=1 --param n=2 -- true
+	sql 'UPDATE run SET requests = 1000 * run_id, requests_exact = run_id - 1, body_bytes_down = 5000'
+	run -0 netbench show --pivot n --figure requests --figure received
+	assert_equal "$(xargs <<<"${lines[0]} ${lines[1]}")" "requests and received by n 1 2 true ~1,000 ~5.00 kB 2,000 5.00 kB"
+	run -2 netbench show --pivot n --figure reqests
+	assert_contains "$output" "did you mean 'requests'"
+	run -2 netbench show --figure requests
+}
+
 @test "a resumed batch's budgets are checked anew" {
 	for _ in 1 2; do run -1 netbench time --resume --budget wall_s=1ms -- sleep 0.02; done
 	assert_equal "$(sql 'SELECT run_id, name FROM info')" "1|netbench.budget.wall_s"

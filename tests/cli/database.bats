@@ -52,6 +52,17 @@ teardown() {
 	assert_equal "$(md5sum ./*)" "$before"
 }
 
+@test "a column that netbench and the file disagree on is an error, not a silent loss" {
+	netbench time -- true
+	cp netbench.db lacking.db
+	sql 'ALTER TABLE run_phase ADD extra'
+	run -2 netbench show 1
+	assert_contains "$output" "run_phase.extra"
+	sqlite3 lacking.db 'DROP VIEW results; ALTER TABLE run DROP link_mbit'
+	run -3 netbench time --db lacking.db -- true
+	assert_contains "$output" "no column named link_mbit"
+}
+
 @test "query prints tables, CSV and JSON, and only reads" {
 	netbench time -- true
 	select="SELECT 9007199254740993 AS n, 0.1 AS x, NULL AS \"no\", '=1+1,\"a\"' AS t, -2 AS m"

@@ -105,6 +105,43 @@ validate_har() {
 	assert_contains "$(statistics 2>&1)" '1 run dropped packets'
 }
 
+@test "nwb statistics are of the measured phase" {
+	need_root
+	mkdir site
+	head -c 2000000 /dev/zero >site/big
+	head -c 1000 /dev/zero >site/small
+	start_origin site
+	# shellcheck disable=SC2016 # The case's shell expands these.
+	script='curl -so /dev/null "$0/big"; sleep 0.1; netbench mark phase slice; sleep 0.1
+		[ "$1" = cached ] || curl -so /dev/null "$0/small"; sleep 0.1; netbench mark phase end'
+	statistics() { netbench export --format nwb | jq -r ".results[][] | objects | $1"; }
+	track --measure slice -- sh -c "$script" "$ORIGIN" cached
+	assert_equal "$(statistics '[.[]][:8] | add')" 0
+	track --measure slice -- sh -c "$script" "$ORIGIN" fetched
+	assert_equal "$(statistics '"\(.total_transfer_in_number_of_packets)|\(.total_transfer_in_bytes)"')" \
+		"$(sql 'SELECT packets_up + packets_down, frame_bytes_up + frame_bytes_down FROM connections WHERE run_id = 2 AND connection = 2')"
+}
+
+@test "a full disk leaves the earlier file, and drafts go where TMPDIR says" {
+	need_root
+	as_root unshare --mount true || skip "cannot make a mount namespace"
+	netbench time --repeat 40 -- true
+	mkdir small
+	cat >inside.sh <<-'EOF'
+		mount -t tmpfs -o size=12k tmpfs small
+		echo precious | tee small/a.json >small/a.html
+		"$1" export -o small/a.json; echo "exit $?"
+		"$1" report -o small/a.html; echo "exit $?"
+		TMPDIR=small "$1" export --format json -o /dev/null; echo "exit $?"
+		cat small/*; ls -A small
+	EOF
+	run --separate-stderr as_root unshare --mount sh inside.sh "$BUILD/netbench"
+	assert_equal "$(xargs <<<"$output")" "exit 3 exit 3 exit 3 precious precious a.html a.json"
+	# shellcheck disable=SC2154 # run sets it.
+	assert_contains "$stderr" "cannot write small/a.html: No space left on device; it is as it was"
+	assert_contains "$stderr" "set TMPDIR"
+}
+
 @test "an nwb export imports back equal" {
 	cat >odd.json <<-'JSON'
 		{"cases": [{"name": "a.b", "command": ["true"], "repeat": 3,

@@ -42,6 +42,46 @@ unwrapped() {
 	run -0 netbench compare old:case=one new:case=other
 }
 
+@test "the headline is not all clear above a case that looks slower or does more" {
+	timed old read 1
+	timed new read 8
+	timed busy read 1
+	sql 'UPDATE run SET requests = iif(run_id = 3, 20, 2), requests_exact = 1'
+	run -0 netbench compare old new
+	assert_contains "$(unwrapped)" 'Of 1 case, 1 looks 8× slower, which more runs must confirm.'
+	run -0 netbench compare old busy
+	assert_contains "$(unwrapped)" 'Of 1 case, 1 made more requests or moved more data; 1 could not be judged.'
+}
+
+@test "a gate holds a count to its baseline with one run a side, and never passes unchecked" {
+	timed old read 1
+	timed new read 1
+	sql 'UPDATE run SET requests = iif(run_id = 1, 20, 22), requests_exact = 1, file_reads = run_id - 1'
+	run -0 netbench compare old new --gate requests=10
+	run -1 netbench compare old new --gate requests=9%
+	assert_contains "$(unwrapped)" "requests grew from 20 to 22, by more than the gate's 9%."
+	run -0 netbench compare new old --gate requests=0
+	run -1 netbench compare old new --gate file_reads=1000
+	run -1 netbench compare old new --gate packets_up=10
+	assert_contains "$(unwrapped)" "could not be checked, because B did not measure it"
+	sql 'UPDATE run SET requests_exact = 0 WHERE run_id = 2'
+	run -1 netbench compare old new --gate requests=50
+	assert_contains "$(unwrapped)" "B has only an estimate"
+	for gate in requests requests=x requests=-1 requests=1%x nothing=1; do
+		run -2 netbench compare old new --gate $gate
+	done
+}
+
+@test "a gate on memory needs enough runs" {
+	timed old read 1 1 1 1 1
+	timed new read 1 1 1 1 1
+	sql 'UPDATE run SET peak_rss_bytes = 1e8 * batch_id + run_id'
+	run -1 netbench compare old new --gate peak_rss_bytes=50
+	run -0 netbench compare old new --gate peak_rss_bytes=150
+	run -0 netbench compare 1 6 --gate peak_rss_bytes=50
+	assert_contains "$(unwrapped)" "too few runs to be sure"
+}
+
 @test "selectors that match nothing or share no case list what there is" {
 	timed old one 1
 	timed new other 3

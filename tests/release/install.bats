@@ -66,7 +66,34 @@ complete_in_zsh() {
 	netbench report b1 -o page.html
 	dump >after.txt
 	cmp before.txt after.txt
+	assert_equal "$(netbench query --format csv 'SELECT count(*), sum(file_reads) FROM files NATURAL JOIN results' | tail -n 1)" "0,"
+	cmp netbench.db "$BATS_TEST_DIRNAME/format-1.db"
+
+	netbench import netbench.db --db imported.db
+	NETBENCH_DB=imported.db dump | cmp before.txt -
+	batches=$(sql 'SELECT max(batch_id) FROM batches')
 	netbench time -- true
+	assert_equal "$(sql 'PRAGMA user_version')" 2
+	sql "PRAGMA foreign_keys = ON; DELETE FROM run WHERE batch_id > $batches; DELETE FROM batch WHERE batch_id > $batches"
+	dump | cmp before.txt -
+}
+
+@test "a database of format 1 is read in a read-only folder, and not upgraded under its writer" {
+	mkdir kept
+	cp "$BATS_TEST_DIRNAME/format-1.db" kept/old.db
+	chmod u+w kept/old.db
+	run -3 "$PYTHON" -c 'import fcntl, subprocess, sys
+file = open("kept/old.db", "r+")
+fcntl.lockf(file, fcntl.LOCK_EX, 1, (1 << 40) + 1)  # As the netbench that is writing b1 does.
+sys.exit(subprocess.call("netbench time --db kept/old.db -- true".split()))'
+	assert_contains "$output" "an older netbench is still writing"
+	cmp kept/old.db "$BATS_TEST_DIRNAME/format-1.db"
+
+	need_root
+	as_root unshare --mount true || skip "cannot make a mount namespace"
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	run -0 as_root unshare --mount sh -c 'mount --bind -o ro kept kept && "$0" show --db kept/old.db b1 --json' "$BUILD/netbench"
+	assert_equal "$(jq length <<<"$output")" "$(NETBENCH_DB=kept/old.db sql 'SELECT count(*) FROM results WHERE batch_id = 1')"
 }
 
 @test "every link between the documents leads to a file" {

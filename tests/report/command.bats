@@ -128,3 +128,21 @@ waterfall() {
 	command -v node >/dev/null || skip "needs Node.js"
 	node "$BATS_TEST_DIRNAME/formats.js" "$BUILD/tests/report/print_formats"
 }
+
+@test "an .svg is a chart of any figure, in which text stays text" {
+	for label in before '<after> & co'; do
+		netbench time --label "$label" --name 'a]]><b' --repeat 3 --param n=1 --param n=2 -- true
+	done
+	sql 'UPDATE run SET requests = 100 * batch_id, requests_exact = 1'
+	netbench report before '<after> & co' -o chart.SVG --figure requests
+	run -0 "$PYTHON" -c 'import xml.etree.ElementTree as tree
+svg = tree.parse("chart.SVG")
+print(*(text.text for text in svg.findall("{*}text")), sep="|")
+print(*(round(float(box.get("width"))) for box in svg.findall("{*}rect")[3:]), len(svg.findall("{*}circle")))'
+	assert_equal "${lines[0]}" 'before|<after> & co|100|200|a]]><b n=1|100|200|a]]><b n=2|0|50|100|150|200|requests'
+	assert_equal "${lines[1]}" '130 260 130 260 12'
+	run -2 netbench report -o chart.svg --figure file_reads
+	run -2 netbench report -o chart.pdf
+	assert_contains "$output" "report writes no .pdf file"
+	assert_equal "$(echo chart*)" chart.SVG
+}

@@ -97,6 +97,8 @@ static int examine(struct comparison *comparison, struct db *db, struct pair *pa
 		return -1;
 	if (find_trouble(db, pair, typical, err) < 0)
 		return -1;
+	array_each(gate, &comparison->gates)
+		gate_check(gate, pair);
 	return find_differences(db, typical, &comparison->differences, err);
 }
 
@@ -123,6 +125,7 @@ void comparison_free(struct comparison *comparison)
 		strlist_free(&pair->stacks);
 	}
 	array_free(&comparison->pairs);
+	array_free(&comparison->gates);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		summary_free(&comparison->sides[side]);
 		array_free(&comparison->unpaired[side]);

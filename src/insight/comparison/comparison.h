@@ -1,6 +1,7 @@
 /* What changed between two selections of runs, A and B, and why. Nothing here prints. */
 #pragma once
 
+#include "insight/comparison/gate.h"
 #include "insight/ratio.h"
 #include "insight/summary.h"
 
@@ -30,6 +31,7 @@ struct pair { /* One case and combination, on both sides. */
 struct comparison {
 	const char *selectors[SIDE_COUNT];
 	double threshold; /* A share: 0.1 lets B take 1.1 times as long. */
+	ARRAY(struct gate) gates;
 	struct summary sides[SIDE_COUNT];
 	ARRAY(struct pair) pairs; /* In A's order. */
 	ARRAY(const struct group *) unpaired[SIDE_COUNT];
@@ -37,7 +39,7 @@ struct comparison {
 };
 
 /*
- * Fills in a comparison that has its selectors and threshold, and is otherwise all zeros.
+ * Fills in a comparison that has its selectors, threshold and gates, and is otherwise all zeros.
  * Selectors that share no case are bad input. Free it even after an error.
  */
 int comparison_load(struct comparison *comparison, struct db *db, struct error *err);

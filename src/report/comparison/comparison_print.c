@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "record/params.h"
+#include "report/comparison/headline.h"
 #include "report/comparison/output_format.h"
 #include "report/comparison/pair_table.h"
 #include "report/labels.h"
@@ -81,27 +82,9 @@ static void remark(struct page *page, enum tone tone, const struct pair *pair, c
 
 static void print_title(struct page *page)
 {
-	const struct comparison *comparison = page->comparison;
-	size_t regressed = 0, faster = 0, unsure = 0, count = comparison->pairs.count;
-	scoped_buffer struct buffer title = { 0 };
-	array_each(pair, &comparison->pairs) {
-		regressed += pair_has_regressed(pair);
-		faster += pair->change == CHANGE_FASTER && !pair_has_regressed(pair);
-		unsure += pair->change <= CHANGE_TOO_FEW && !pair_has_regressed(pair);
-	}
-	buffer_printf(&title, "A is %s and B is %s. Of %zu case%s, ", comparison->selectors[SIDE_A],
-		      comparison->selectors[SIDE_B], count, plural((int64_t)count));
-	if (regressed)
-		buffer_printf(&title, "%zu regressed", regressed);
-	else
-		buffer_add_text(&title,
-				unsure ? "none is shown to have regressed" : "none regressed");
-	if (faster)
-		buffer_printf(&title, "; %zu got faster", faster);
-	if (unsure)
-		buffer_printf(&title, "; %zu could not be judged", unsure);
-	buffer_add_char(&title, '.');
-	page->format->remark(regressed ? TONE_BAD : TONE_BOLD, NULL, title.data);
+	enum tone tone;
+	scoped_free char *headline = headline_text(page->comparison, &tone);
+	page->format->remark(tone, NULL, headline);
 }
 
 static void print_troubles(struct page *page)

@@ -28,7 +28,7 @@ struct collection {
 	struct map places, strings;
 	int64_t batch_id; /* Of the first run that counts. */
 	const char *machine, *environment;
-	size_t left_out, lossy, crashed;
+	size_t left_out, packetless, lossy, crashed;
 };
 
 static void add_python_string(struct buffer *out, const char *text)
@@ -68,17 +68,9 @@ static void add_python(struct buffer *out, const cJSON *value)
 	}
 }
 
-static const char *info_of(const struct result *result, const char *name)
-{
-	array_each(info, &result->info)
-		if (text_equal(info->name, name))
-			return info->value;
-	return NULL;
-}
-
 static char *python_params(const struct result *result)
 {
-	const char *imported = info_of(result, "nwb_parameters");
+	const char *imported = result_info(result, "nwb_parameters");
 	if (imported)
 		return xstrdup(imported);
 	scoped_json cJSON *params = cJSON_Parse(result->params);
@@ -118,7 +110,7 @@ static int check_machine(struct collection *collection, const struct result *res
 		collection->batch_id = result->batch_id;
 		collection->machine = map_intern(&collection->strings, result->machine);
 		collection->environment =
-			map_intern(&collection->strings, info_of(result, "nwb_environment_id"));
+			map_intern(&collection->strings, result_info(result, "nwb_environment_id"));
 	}
 	if (text_equal(collection->machine, result->machine))
 		return 0;
@@ -138,6 +130,7 @@ static int collect(void *user, const struct result *result, struct error *err)
 		collection->left_out++;
 		return 0;
 	}
+	collection->packetless += !tracked && result->attribution;
 	collection->crashed += result->status == STATUS_CRASHED;
 	if (timed) {
 		struct buffer *times = value_of(collection, result, "time", "time");
@@ -206,6 +199,10 @@ static int print_file(struct db *db, const struct collection *collection, struct
 	if (collection->lossy)
 		warn_user("%zu run%s dropped packets, which the statistics lack", collection->lossy,
 			  plural((int64_t)collection->lossy));
+	if (collection->packetless)
+		warn_user(
+			"%zu run%s only a time, as the network statistics count packets; 'sudo netbench track' captures them",
+			collection->packetless, collection->packetless == 1 ? " has" : "s have");
 	if (collection->crashed)
 		warn_user("%zu run%s crashed after what was measured, which this format cannot say",
 			  collection->crashed, plural((int64_t)collection->crashed));

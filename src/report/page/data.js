@@ -2,7 +2,7 @@
 //
 // A group is the runs of one case and combination on one machine. Its medians, and which runs count
 // toward them, come from the code that makes the terminal's table. So do a group's or a run's
-// `tone`, and its `sign`: "≥" before a lower bound, "~" before an estimate.
+// `tone` and `signs`.
 
 function readJson(id) {
 	const element = document.getElementById(id);

@@ -72,6 +72,18 @@ static void emit_connections(struct buffer *out, const struct ledger *ledger)
 			  connections, sizeof(struct connection), unused);
 }
 
+static void emit_phases(struct buffer *out, const struct result *result)
+{
+	emit_open(out, "phases", '[');
+	array_each(phase, &result->phases) {
+		emit_open(out, NULL, '{');
+		emit_fields(out, phase_fields, phase, NULL);
+		emit_derived_figures(out, result, phase);
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}
+
 /* All but the accesses, which may have to be cut. Leaves the object open. */
 static void begin_details(struct buffer *out, const struct result *result)
 {
@@ -85,7 +97,7 @@ static void begin_details(struct buffer *out, const struct result *result)
 		scoped_free char *sentence = sentence_why_inexact(result);
 		emit_text(out, "inexact", sentence);
 	}
-	emit_records(out, "phases", phase_fields, &result->phases, NULL);
+	emit_phases(out, result);
 	emit_records(out, "spans", span_fields, &result->spans, NULL);
 	emit_records(out, "crashes", crash_fields, &result->crashes, NULL);
 	emit_records(out, "stacks", stack_fields, &result->stacks, NULL);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/page/scope.h"
+#include "report/scope.h"
 
 #define MOST_DETAILED_RUNS 500
 #define MOST_DETAIL_BYTES 8000000 /* In all; a run that is larger by itself has its ledger cut. */

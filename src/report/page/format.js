@@ -45,6 +45,7 @@ function formatBytes(bytes) {
 
 const formatCount = (count) =>
 	isKnown(count) && count >= 0 ? Math.round(count).toLocaleString("en-US") : UNKNOWN;
+const formatShare = (share) => (isKnown(share) ? `${fixed(100 * share, 0)}%` : UNKNOWN);
 const formatRate = (bytes) => (isKnown(bytes) ? `${formatBytes(bytes)}/s` : UNKNOWN);
 const formatRatio = (ratio) => (isKnown(ratio) ? `${fixed(ratio, decimalsFor(ratio))}×` : UNKNOWN);
 const formatDate = (date) => (date ? `${date.slice(0, 16).replace("T", " ")} UTC` : undefined);

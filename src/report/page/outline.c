@@ -25,6 +25,42 @@ static void emit_params(struct buffer *out, const char *key, const char *params)
 	emit_close(out, '}');
 }
 
+static void emit_figure_table(struct buffer *out, const struct summary *summary)
+{
+	struct figure_columns columns = { RANKS_OF_OVERVIEW };
+	array_each(group, &summary->groups)
+		figure_columns_see_group(&columns, group);
+	emit_open(out, "figures", '[');
+	for (enum figure_id id = 0; id < FIGURE_COUNT; id++) {
+		const struct figure *figure = &figure_table[id];
+		emit_open(out, NULL, '{');
+		emit_text(out, "name", figure->name);
+		emit_text(out, "heading", figure->heading);
+		emit_number(out, "unit", figure->unit);
+		emit_number(out, "basis", figure->basis);
+		emit_number(out, "rank", figure->rank);
+		emit_flag(out, "has_column", figure_columns_has(&columns, id));
+		emit_flag(out, "is_spare", figure->rank > figure_table[FIGURE_MEMORY].rank);
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+}
+
+/* `sign` is that of the count of requests. The others are left out where all is exact. */
+static void emit_signs(struct buffer *out, const enum certainty certainty[BASIS_COUNT])
+{
+	bool exact = true;
+	emit_text(out, "sign", figure_sign(certainty[BASIS_REQUESTS]));
+	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+		exact &= certainty[basis] == CERTAINTY_EXACT;
+	if (exact)
+		return;
+	emit_open(out, "signs", '[');
+	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+		emit_text(out, NULL, figure_sign(certainty[basis]));
+	emit_close(out, ']');
+}
+
 static void emit_statistics(struct buffer *out, const struct group *group)
 {
 	emit_text(out, "suite", group->suite);
@@ -64,7 +100,10 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "label", label);
 	emit_text(out, "statuses", statuses);
 	emit_text(out, "tone", tone_names[tone]);
-	emit_text(out, "sign", figure_sign(group_certainty(group, BASIS_REQUESTS)));
+	enum certainty certainty[BASIS_COUNT];
+	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+		certainty[basis] = group_certainty(group, basis);
+	emit_signs(out, certainty);
 	emit_number(out, "slow_first", doubts.slow_first ? (double)doubts.slow_first->run_id : NAN);
 	emit_number(out, "outliers", (double)doubts.outliers);
 	emit_remarks(out, group);
@@ -114,7 +153,11 @@ static int emit_run(void *out, const struct result *result, struct error *err)
 	emit_open(out, NULL, '{');
 	emit_fields(out, result_fields, result, elsewhere);
 	emit_text(out, "sentence", sentence);
-	emit_text(out, "sign", figure_sign(result_certainty(result, BASIS_REQUESTS)));
+	emit_derived_figures(out, result, NULL);
+	enum certainty certainty[BASIS_COUNT];
+	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+		certainty[basis] = result_certainty(result, basis);
+	emit_signs(out, certainty);
 	emit_text(out, "tone",
 		  tone_names[status_tone(result->status, result_is_acceptable(result))]);
 	emit_flag(out, "counts", result_counts(result));
@@ -222,6 +265,7 @@ static int emit_batches(struct buffer *out, const struct scope *scope, struct er
 
 int outline_emit(struct buffer *out, const struct scope *scope, struct error *err)
 {
+	emit_figure_table(out, &scope->summary);
 	emit_groups(out, &scope->summary);
 	emit_open(out, "runs", '[');
 	if (db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, out, err) < 0)

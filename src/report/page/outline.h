@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/page/scope.h"
+#include "report/scope.h"
 
 #define MOST_EARLIER_BATCHES 50
 

@@ -34,20 +34,6 @@ function ratioCell(ratio, group) {
 	return html("a", { href, title: "See it above the fastest" }, formatRatio(ratio));
 }
 
-// The figures that groups and runs share. `signOf` gives a row's "~" or "≥".
-function networkColumns(signOf) {
-	const count = (value, row) => signed(signOf(row), formatCount(value));
-	const time = (value, row) => signed(signOf(row) && "~", formatSeconds(value));
-	return [
-		numberColumn("requests", (row) => row.requests, count, "minor"),
-		numberColumn("down", (row) => row.wire_bytes_down, formatBytes, "minor"),
-		numberColumn("in flight", (row) => row.in_flight_s, time, "spare"),
-		numberColumn("at once", (row) => row.max_concurrency, count, "spare"),
-	];
-}
-
-const memoryColumn = numberColumn("memory", (row) => row.peak_rss_bytes, formatBytes, "minor");
-
 function casesSection() {
 	// One combination's selectors and machines stand together, to be compared.
 	const combination = (group) => JSON.stringify({ ...group.params, selector: undefined });
@@ -77,8 +63,7 @@ function casesSection() {
 		numberColumn("time", (group) => group.wall_s, timeCell),
 		{ title: span("unseen", "spread"), cell: spread, classes: "plus-minus dim minor" },
 		numberColumn("ratio", (group) => group.ratio, ratioCell),
-		...networkColumns((group) => group.sign),
-		memoryColumn,
+		...figureColumns(),
 		{
 			title: "runs",
 			cell: (group) => span(group.tone, group.statuses),
@@ -136,8 +121,7 @@ function runsTable(label, runs) {
 			(run) => run.wall_s,
 			(time_s, run) => span(run.counts ? "" : "dim", formatSeconds(time_s)),
 		),
-		...networkColumns((run) => run.sign),
-		memoryColumn,
+		...figureColumns(),
 	];
 	return new Table(label, columns, runs, 10).element;
 }

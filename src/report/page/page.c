@@ -30,6 +30,7 @@ static const unsigned char script[] = {
 #include "src/report/page/table.js.inc"
 #include "src/report/page/ledger.js.inc"
 #include "src/report/page/data.js.inc"
+#include "src/report/page/figures.js.inc"
 #include "src/report/page/chart.js.inc"
 #include "src/report/page/paint.js.inc"
 #include "src/report/page/timeline.js.inc"
@@ -86,21 +87,20 @@ static void fill_template(struct buffer *html, const char *outline, const char *
 	}
 }
 
-int page_make(struct page *page, struct db *db, const struct strlist *selectors, struct error *err)
+int page_make(struct page *page, const struct scope *scope, struct error *err)
 {
-	scoped_scope struct scope scope = { 0 };
 	scoped_buffer struct buffer outline = { 0 };
 	scoped_buffer struct buffer details = { 0 };
 	*page = (struct page){ 0 };
 	emit_open(&outline, NULL, '{');
-	if (scope_load(&scope, db, selectors, err) < 0 || outline_emit(&outline, &scope, err) < 0 ||
-	    details_emit(&details, &scope, &page->runs_left_out, err) < 0)
+	if (outline_emit(&outline, scope, err) < 0 ||
+	    details_emit(&details, scope, &page->runs_left_out, err) < 0)
 		return -1;
 	emit_text(&outline, "version", PACKAGE_VERSION);
 	emit_number(&outline, "most_detailed_runs", MOST_DETAILED_RUNS);
 	emit_number(&outline, "most_detail_bytes", MOST_DETAIL_BYTES);
 	emit_close(&outline, '}');
-	page->runs = scope.selection.run_ids.count;
+
 	fill_template(&page->html, buffer_text(&outline), buffer_text(&details));
 	return 0;
 }

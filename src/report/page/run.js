@@ -1,19 +1,12 @@
 // One run in full, or two on one time axis.
 
 function runFigures(run) {
-	const { sign } = run;
 	return facts("figures", [
 		[
 			joined([run.measure ?? "time", !run.measured && "unfinished"], ", "),
 			formatSeconds(run.wall_s),
 		],
-		["CPU", formatSeconds(run.user_s + run.system_s)],
-		["requests", signed(sign, formatCount(run.requests))],
-		["down", formatBytes(run.wire_bytes_down)],
-		["in flight", signed(sign && "~", formatSeconds(run.in_flight_s))],
-		["at once", signed(sign, formatCount(run.max_concurrency))],
-		["connections", formatCount(run.connections)],
-		["peak memory", formatBytes(run.peak_rss_bytes)],
+		...figureFacts(run),
 	]);
 }
 
@@ -82,8 +75,7 @@ function phasesSection(run, { phases }) {
 		{ title: "phase", key: (phase) => phase.phase, cell: name, classes: "label" },
 		numberColumn("began", (phase) => phase.start_s, formatSeconds),
 		numberColumn("time", (phase) => phase.wall_s, formatSeconds),
-		numberColumn("CPU", (phase) => phase.user_s + phase.system_s, formatSeconds),
-		...networkColumns(() => run.sign),
+		...figureColumns(() => run.signs),
 	];
 	return section("Phases", undefined, new Table("Phases", columns, phases).element);
 }

@@ -1,22 +1,7 @@
-// Time and memory against a parameter, across batches, and across machines.
+// Time and any other figure against a parameter, across batches, and across machines.
 //
 // A chart's points each have a group, an `x`, and `traits`: a Map of the parameters and machine by
 // which they differ. One trait picks the line; each other that varies gets a menu.
-
-const CHARTED = [
-	{
-		title: "Time",
-		format: formatSeconds,
-		y: (group) => group.wall_s,
-		spread: (group) => group.spread_s,
-	},
-	{
-		title: "Peak memory",
-		format: formatBytes,
-		y: (group) => group.peak_rss_bytes,
-		spread: () => undefined,
-	},
-];
 
 const isNumeric = (text) => typeof text === "string" && text.trim() !== "" && isKnown(Number(text));
 const traitValues = (points, name) => distinct(points.map((point) => point.traits.get(name)));
@@ -27,7 +12,7 @@ function traitsOf(group, without) {
 	return traits;
 }
 
-function chartPair(points, lineTrait, axis) {
+function chartPair(points, lineTrait, axis, second) {
 	const lines = [...groupBy(points, (point) => point.traits.get(lineTrait))];
 	const name = (value) => lineTrait && `${lineTrait}=${value ?? UNKNOWN}`;
 	const chart = (quantity) => {
@@ -43,7 +28,7 @@ function chartPair(points, lineTrait, axis) {
 		);
 	};
 	return [
-		div("charts", CHARTED.map(chart)),
+		div("charts", [figuresByName.get("wall_s"), second].map(chartedFigure).map(chart)),
 		lineTrait &&
 			legend(lines.map(([value], index) => [`stroke ${seriesClass(index)}`, name(value)])),
 	];
@@ -60,6 +45,7 @@ function explore({ points, axis }, charts) {
 			.filter((name) => name !== lineTrait)
 			.map((name) => [name, points[0].traits.get(name)]),
 	);
+	let second = figuresByName.get("memory_bytes");
 	const draw = () => {
 		const shown = points.filter((point) =>
 			[...chosen].every(([name, value]) => point.traits.get(name) === value),
@@ -67,12 +53,12 @@ function explore({ points, axis }, charts) {
 		replaceContent(
 			charts,
 			shown.length
-				? chartPair(shown, lineTrait, axis)
+				? chartPair(shown, lineTrait, axis, second)
 				: remark("No run has this combination."),
 		);
 	};
 	draw();
-	return [...chosen].map(([name, first]) =>
+	const menus = [...chosen].map(([name, first]) =>
 		chooser(
 			name,
 			traitValues(points, name).map((value) => [value, value ?? UNKNOWN]),
@@ -83,6 +69,15 @@ function explore({ points, axis }, charts) {
 			},
 		),
 	);
+	const measured = report.figures.filter(
+		({ name }) => name !== "wall_s" && points.some((point) => point.group[name] > 0),
+	);
+	const options = measured.map((figure) => [figure, figure.heading]);
+	const choose = (figure) => {
+		second = figure;
+		draw();
+	};
+	return [menus, options.length > 1 && chooser("Beside time", options, second, choose)];
 }
 
 // `subjects` are {title, points, axis}; a menu picks one.

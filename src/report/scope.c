@@ -1,4 +1,4 @@
-#include "report/page/scope.h"
+#include "report/scope.h"
 
 #include "base/json.h"
 
@@ -40,7 +40,7 @@ static int add_with_selector(void *user, const struct result *result, struct err
 	struct scope *scope = user;
 	struct result tagged = *result;
 	scoped_json cJSON *params = cJSON_Parse(result->params);
-	cJSON_AddStringToObject(params, "selector", scope_selector(scope, result->run_id));
+	cJSON_AddStringToObject(params, SCOPE_SELECTOR, scope_selector(scope, result->run_id));
 	scoped_free char *text = json_print(params);
 	tagged.params = text;
 	summary_add(&scope->summary, &tagged);
@@ -63,7 +63,7 @@ int scope_load(struct scope *scope, struct db *db, const struct strlist *selecto
 		return 0;
 	summary_free(&scope->summary);
 	scope->summary = (struct summary){ 0 };
-	return db_each_result(db, &scope->selection, WITHOUT_LEDGER, add_with_selector, scope, err);
+	return db_each_result(db, &scope->selection, FIGURES_ONLY, add_with_selector, scope, err);
 }
 
 void scope_free(struct scope *scope)

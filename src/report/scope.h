@@ -1,8 +1,10 @@
-/* The runs that a page covers, grouped as the terminal groups them. */
+/* The runs that a report covers, grouped as the terminal groups them. */
 #pragma once
 
 #include "base/strlist.h"
 #include "insight/summary.h"
+
+#define SCOPE_SELECTOR "selector"
 
 struct scope {
 	struct db *db;
@@ -12,7 +14,7 @@ struct scope {
 	struct selection named;		 /* The runs that were asked for by id. */
 	/*
 	 * Where two selectors hold the same case, as `before` and `after` do, their runs are kept
-	 * apart by a further parameter, `selector`.
+	 * apart by a further parameter, SCOPE_SELECTOR.
 	 */
 	struct summary summary;
 };

@@ -1,0 +1,8 @@
+/* A comparison in a sentence or two: what differs, and what cannot be judged yet. */
+#pragma once
+
+#include "insight/comparison/comparison.h"
+#include "report/table.h"
+
+char *headline_text(const struct comparison *comparison,
+		    enum tone *tone); /* The caller frees it. */
