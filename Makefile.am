@@ -47,6 +47,7 @@ include src/keeper/Makemodule.am
 include src/suite/Makemodule.am
 include src/process/Makemodule.am
 include src/crash/Makemodule.am
+include src/profile/Makemodule.am
 include src/run/Makemodule.am
 include db/Makemodule.am
 include src/insight/Makemodule.am

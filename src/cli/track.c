@@ -16,7 +16,7 @@ struct track {
 	struct live_options capture;
 	const char *db, *label, *interface;
 	double link_mbit;
-	bool resume, dry_run, json;
+	bool no_profile, resume, dry_run, json;
 	const char *kind;
 	struct arguments arguments;
 	struct strlist restored; /* The words that a resumed batch's conditions point into. */
@@ -70,6 +70,8 @@ static const struct option_spec capture_options[] = {
 	  "also write the packets as pcapng" },
 	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys),
 	  "put the TLS keys in that file too" },
+	{ "no-profile", NULL, OPTION_FLAG, AT(no_profile),
+	  "leave out the profile of lines, libraries and memory", .is_condition = true },
 	LINK_OPTION(struct track),
 	{ 0 },
 };
@@ -241,6 +243,7 @@ static int start(const struct usage *usage, char **argv, struct track *track, st
 	if (keeper_start(&request, &track->grant, err) < 0)
 		return -1;
 	redact_remember_environment(environ);
+	track->runner.profile = usage->more_options && !track->no_profile;
 	track->runner.runs_cgroup_fd = track->grant.runs_cgroup_fd;
 	track->capture.pcap = track->grant.pcap;
 	track->capture.flow_map_fd = track->grant.flow_map_fd;

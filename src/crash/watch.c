@@ -15,7 +15,10 @@ struct watch {
 	struct trace_report report;
 	struct crashes *crashes;
 	struct stacks *stacks;
-	struct map asked; /* A thread that owes its stack gives its process's id. */
+	struct map asked;	/* A thread that owes its stack gives its process's id. */
+	struct map interrupted; /* The same, for a thread that is to stop for `handler`. */
+	watch_stop_fn *handler;
+	void *user;
 	pid_t asking;
 	bool expects_deaths;
 	int64_t largest_rss_bytes, stacks_cost_ns, last_kill_ns;
@@ -43,6 +46,7 @@ void watch_finish(struct watch *watch, int64_t zero_ns, struct trace_report *rep
 	stacks_finish(watch->stacks);
 	*report = watch->report;
 	map_free(&watch->asked);
+	map_free(&watch->interrupted);
 	free(watch);
 }
 
@@ -80,11 +84,20 @@ static void take_stack_if_asked(struct watch *watch, pid_t tid)
 	watch->stacks_cost_ns += clock_now_ns() - start_ns;
 }
 
+static void answer_interrupt(struct watch *watch, pid_t tid)
+{
+	pid_t pid = (pid_t)(intptr_t)map_get(&watch->interrupted, &tid, sizeof tid);
+	map_remove(&watch->interrupted, &tid, sizeof tid);
+	if (pid)
+		watch->handler(watch->user, pid, tid);
+}
+
 static void on_stop(struct watch *watch, pid_t tid, int signal, int event)
 {
 	if (event == PTRACE_EVENT_EXEC)
 		stacks_forget(watch->stacks, tid);
 	take_stack_if_asked(watch, tid);
+	answer_interrupt(watch, tid);
 	if (event == PTRACE_EVENT_EXIT)
 		on_exit_stop(watch, tid);
 	if (!event && signal_dumps_core(signal))
@@ -101,6 +114,7 @@ static void on_gone(struct watch *watch, pid_t tid, int status)
 {
 	note_kill(watch, status);
 	map_remove(&watch->asked, &tid, sizeof tid);
+	map_remove(&watch->interrupted, &tid, sizeof tid);
 	crashes_forget(watch->crashes, tid);
 	stacks_forget(watch->stacks, tid);
 }
@@ -131,6 +145,15 @@ void watch_expect_deaths(struct watch *watch)
 {
 	watch->expects_deaths = true;
 	map_free(&watch->asked);
+}
+
+void watch_interrupt(struct watch *watch, pid_t pid, pid_t tid, watch_stop_fn *handler, void *user)
+{
+	watch->handler = handler;
+	watch->user = user;
+	if (!map_get(&watch->interrupted, &tid, sizeof tid) &&
+	    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+		map_put(&watch->interrupted, &tid, sizeof tid)->value = (void *)(intptr_t)pid;
 }
 
 void watch_begin_round(struct watch *watch, enum stack_kind kind)

@@ -19,6 +19,11 @@ bool watch_poll(struct watch *watch);
 /* What dies from now on was told to, and is no crash. */
 void watch_expect_deaths(struct watch *watch);
 
+typedef void watch_stop_fn(void *user, pid_t pid, pid_t tid);
+/* Stops a thread for one call of `handler`, in a later watch_poll. The latest `handler` serves all.
+ */
+void watch_interrupt(struct watch *watch, pid_t pid, pid_t tid, watch_stop_fn *handler, void *user);
+
 /* Each thread's stack is taken in a later watch_poll. One stuck in the kernel never answers. */
 void watch_ask_stacks(struct watch *watch, pid_t pid);
 void watch_begin_round(struct watch *watch, enum stack_kind kind); /* Before asking. */

@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
+#include "process/peek.h"
+
 static size_t transfer(int request, pid_t tid, long set, void *values, size_t bytes)
 {
 	struct iovec place = { values, bytes };
@@ -56,6 +58,17 @@ uint64_t registers_stack_pointer(pid_t tid)
 	return read_general(tid).rsp;
 }
 
+struct stopping_point registers_stopping_point(pid_t tid)
+{
+	enum { RESUME_FLAG = 1 << 16, REPEAT_PREFIX = 0xf3 };
+	struct user_regs_struct general = read_general(tid);
+	/* A fault sets the resume flag, but so does any interrupt in a repeated move. */
+	bool faulted =
+		general.eflags & RESUME_FLAG && peek_number(tid, general.rip, 1) != REPEAT_PREFIX;
+	return (struct stopping_point){ general.rip, general.rsp, general.rbp,
+					faulted || (int64_t)general.orig_rax >= 0 };
+}
+
 #elif defined(__aarch64__)
 
 void registers_undo_call_to(pid_t tid, uint64_t address)
@@ -80,6 +93,16 @@ uint64_t registers_stack_pointer(pid_t tid)
 	return read_general(tid).sp;
 }
 
+struct stopping_point registers_stopping_point(pid_t tid)
+{
+	enum { FRAME_POINTER = 29, INSTRUCTION_BYTES = 4 };
+	const uint64_t system_call = 0xd4000001; /* svc #0 */
+	struct user_regs_struct general = read_general(tid);
+	return (struct stopping_point){ general.pc, general.sp, general.regs[FRAME_POINTER],
+					peek_number(tid, general.pc - INSTRUCTION_BYTES,
+						    INSTRUCTION_BYTES) == system_call };
+}
+
 #else
 
 void registers_undo_call_to(pid_t tid, uint64_t address)
@@ -97,6 +120,12 @@ uint64_t registers_stack_pointer(pid_t tid)
 {
 	(void)tid;
 	return 0;
+}
+
+struct stopping_point registers_stopping_point(pid_t tid)
+{
+	(void)tid;
+	return (struct stopping_point){ 0 };
 }
 
 #endif

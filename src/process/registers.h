@@ -1,6 +1,7 @@
 /* All that depends on the processor. Each call needs a thread that is stopped under our trace. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/procfs.h>
@@ -22,3 +23,9 @@ void registers_undo_call_to(pid_t tid, uint64_t address);
 
 uint64_t registers_thread_pointer(pid_t tid); /* 0 if unknown. */
 uint64_t registers_stack_pointer(pid_t tid);  /* 0 if unknown. */
+
+struct stopping_point { /* All zeros if unknown. */
+	uint64_t instruction, stack_pointer, frame_pointer;
+	bool was_in_kernel; /* It is just back from a system call or, where that shows, a fault. */
+};
+struct stopping_point registers_stopping_point(pid_t tid);

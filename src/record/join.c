@@ -82,6 +82,44 @@ static void join_trace(struct result *result, const struct trace_report *trace)
 					result_keep(result, stack->backtrace) };
 }
 
+/* Many rows share a few sites, so each is redacted once. `kept` maps a site to its copy. */
+static const char *keep_site(struct result *result, struct map *kept, const char *site)
+{
+	struct map_entry *entry = map_put(kept, &site, sizeof site);
+	if (!entry->value)
+		entry->value =
+			(void *)map_intern(&result->ledger.strings, result_keep(result, site));
+	return entry->value;
+}
+
+static void join_profile(struct result *result, const struct profile_report *profile)
+{
+	scoped_map struct map kept = { 0 };
+	for (size_t i = 0; i < profile->request_sites.count; i++)
+		result->ledger.requests.items[i].site =
+			keep_site(result, &kept, profile->request_sites.items[i]);
+	for (size_t i = 0; i < profile->file_access_sites.count; i++)
+		result->ledger.file_accesses.items[i].site =
+			keep_site(result, &kept, profile->file_access_sites.items[i]);
+	array_each(row, &profile->rows) {
+		struct profile_row *copy = array_push(&result->profile);
+		*copy = *row;
+		copy->name = result_keep(result, row->name);
+	}
+	array_each(version, &profile->versions)
+		if (!result_info(result, version->name)) /* A mark wins. */
+			*array_push(&result->info) =
+				(struct info){ result_keep(result, version->name),
+					       result_keep(result, version->value) };
+	if (profile->remark)
+		result_add_remark(result, REMARK_PROFILE, "%s", profile->remark);
+	result->profile_samples = profile->profile_samples;
+	result->cpu_samples = profile->cpu_samples;
+	result->cpu_sampler = profile->cpu_sampler;
+	result->figures.gil_held = profile->gil_held;
+	result->gil_waiters = profile->gil_waiters;
+}
+
 /* Which phases finished, and so whether what is measured did. */
 static void settle_phases(struct result *result, const struct run_parts *parts)
 {
@@ -114,6 +152,7 @@ void result_join_parts(struct result *result, struct run_parts *parts,
 	result->peak_rss_bytes = parts->memory.peak_bytes;
 	result_join_capture(result, &parts->capture);
 	settle_phases(result, parts);
+	join_profile(result, &parts->profile);
 	result->status = outcome->status;
 	result->reason = outcome->status == STATUS_OK ? NULL : result_keep(result, outcome->reason);
 }

@@ -6,7 +6,8 @@ void run_parts_init(struct run_parts *parts)
 				     .command.exit_code = UNKNOWN,
 				     .cpu.whole = FIGURES_UNKNOWN,
 				     .memory = { UNKNOWN, { FIGURES_UNKNOWN } },
-				     .capture = CAPTURE_REPORT_EMPTY };
+				     .capture = CAPTURE_REPORT_EMPTY,
+				     .profile = PROFILE_REPORT_EMPTY };
 }
 
 void marks_report_free(struct marks_report *marks)
@@ -31,6 +32,7 @@ void run_parts_free(struct run_parts *parts)
 	run_figures_free(&parts->cpu);
 	run_figures_free(&parts->memory.figures);
 	capture_report_free(&parts->capture);
+	profile_report_free(&parts->profile);
 }
 
 const struct span *marks_last_span(const struct marks_report *marks)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/capture_report.h"
+#include "record/profile_report.h"
 #include "record/result.h"
 
 struct marked_phase {
@@ -64,6 +65,7 @@ struct run_parts {
 	struct run_figures cpu;
 	struct memory_report memory;
 	struct capture_report capture;
+	struct profile_report profile;
 };
 
 struct outcome { /* What the parts say became of the run. */

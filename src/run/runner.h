@@ -11,7 +11,7 @@ struct runner_options {
 	const struct workspace *workspace;
 	int runs_cgroup_fd;		/* -1 without one. */
 	struct capture_source *capture; /* NULL measures without a capture. */
-	bool show_output, no_backtrace, sample_stacks;
+	bool show_output, no_backtrace, profile, sample_stacks;
 	void (*on_tick)(
 		void *user); /* Called about ten times a second during a run; may be NULL. */
 	void *user;

@@ -39,7 +39,7 @@ struct sampler { /* All but `start` may be NULL. */
 		       const struct run_parts *others, void *part);
 };
 
-extern const struct sampler cpu_sampler, memory_sampler, stack_sampler;
+extern const struct sampler cpu_sampler, memory_sampler, profile_sampler, stack_sampler;
 
 bool live_run_is_measuring(const struct live_run *live); /* It is in what is measured. */
 

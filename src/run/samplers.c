@@ -13,6 +13,7 @@ static const struct {
 	{ &cpu_sampler, PART(cpu) },
 	{ &memory_sampler, PART(memory) },
 	{ &stack_sampler },
+	{ &profile_sampler, PART(profile) },
 };
 
 struct started {

@@ -1,0 +1,57 @@
+/* The case's processes and threads, and where each thread was at the latest look. */
+#pragma once
+
+#include "process/procfs.h"
+#include "process/python_modules.h"
+#include "process/thread.h"
+#include "profile/sites.h"
+
+struct observed_thread {
+	struct thread now;
+	struct thread before;  /* At the look before; its descriptors are not its own. */
+	int64_t looks, ran_ns; /* When it was last found to have run. */
+	struct python_thread python;
+	enum wait_kind waits; /* WAIT_NONE also while it waits for the GIL. */
+	bool waits_for_gil;
+	struct place place;
+	int64_t unsampled_ticks; /* Its user time that no interrupt has accounted for. */
+};
+
+struct observed_process {
+	pid_t pid;
+	struct observed_process *parent;       /* NULL for the first, and for an orphan. */
+	ARRAY(struct observed_thread) threads; /* None once it has ended. */
+	bool ran;			       /* Between the last two looks. */
+	int64_t rss_bytes;
+	double recent_cpu_s; /* Fades by half in about half a second. */
+
+	/* Of the program that it runs, and reset by an exec: */
+	uint64_t program;
+	int64_t looks, next_search;
+	struct mappings mappings;
+	struct python python;
+	struct python_gil gil;
+	bool has_gil;
+	struct python_modules modules;
+
+	struct { /* Kept by growth.c. */
+		int64_t counted_bytes, grown_bytes, rise_bytes, step_bytes;
+		struct site *site;
+	} growth;
+	bool listed, mappings_are_fresh;
+};
+
+struct observed {				    /* All zeros is empty. */
+	ARRAY(struct observed_process *) processes; /* Parents before their children. */
+	struct map by_pid;
+	struct sites sites;
+	bool saw_unknown_python;
+};
+
+/* Takes in new processes and drops those that have ended, then looks at every thread. */
+void observed_look(struct observed *observed, const struct process_list *tree);
+struct observed_process *observed_process(struct observed *observed, pid_t pid) NEVER_NULL;
+struct observed_thread *observed_thread(struct observed_process *process, pid_t tid); /* Or NULL. */
+/* Reads the mappings again for an unknown address, at most once between looks. May be NULL. */
+const struct mapping *observed_mapping(struct observed_process *process, uint64_t address);
+void observed_free(struct observed *observed);

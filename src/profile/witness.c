@@ -1,0 +1,84 @@
+#include "profile/witness.h"
+
+#include "base/clock.h"
+
+#define LONG_WAIT_NS (200 * NS_PER_MS)
+
+struct testimony testimony_combine(struct testimony a, struct testimony b)
+{
+	if (a.strength != b.strength)
+		return a.strength > b.strength ? a : b;
+	return (struct testimony){ a.site == b.site ? a.site : NULL, a.strength,
+				   a.in_package && b.in_package };
+}
+
+static struct testimony testify(const struct observed_thread *thread, enum strength strength)
+{
+	return (struct testimony){ thread->place.site, strength,
+				   thread->place.callee == CALLS_PACKAGE };
+}
+
+static bool awaits_workers(const struct observed_thread *thread)
+{
+	return thread->place.callee == CALLS_WORKERS || thread->waits == WAIT_CHILD;
+}
+
+static struct testimony on_requests(const struct observed_thread *thread, int64_t now_ns)
+{
+	if (awaits_workers(thread))
+		return testify(thread, STRENGTH_WEAK);
+	/* It may have started a request, but at a line that it has since left. */
+	if (thread->waits == WAIT_SLEEP ||
+	    (thread->waits == WAIT_NONE && thread->place.callee == CALLS_NO_PYTHON))
+		return (struct testimony){ .strength = STRENGTH_WEAK };
+	/* One that listens on a pipe all run long must not be blamed for the others' requests. */
+	bool is_parked =
+		now_ns - thread->ran_ns > LONG_WAIT_NS && thread->place.callee != CALLS_PACKAGE;
+	return testify(thread,
+		       thread->waits == WAIT_NONE || is_parked ? STRENGTH_WEAK : STRENGTH_STRONG);
+}
+
+struct testimony witness_requests(const struct observed *observed, int64_t now_ns)
+{
+	struct testimony all = { 0 };
+	array_each(process, &observed->processes)
+		array_each(thread, &(*process)->threads)
+			if (thread->place.site)
+				all = testimony_combine(all, on_requests(thread, now_ns));
+	return all;
+}
+
+static struct testimony on_files(const struct observed_thread *thread, bool library_thread_ran)
+{
+	if (awaits_workers(thread)) {
+		struct testimony testimony =
+			testify(thread, library_thread_ran ? STRENGTH_STRONG : STRENGTH_WEAK);
+		testimony.in_package = true; /* No thread of the user's is left that could read. */
+		return testimony;
+	}
+	if (!thread->now.may_have_run && thread->now.state != 'D' &&
+	    thread->place.callee != CALLS_PACKAGE)
+		return testify(thread, thread->waits == WAIT_SLEEP ? STRENGTH_NONE : STRENGTH_WEAK);
+	return thread->waits == WAIT_SLEEP ? (struct testimony){ .strength = STRENGTH_STRONG }
+					   : testify(thread, STRENGTH_STRONG);
+}
+
+struct testimony witness_files(const struct observed_process *process)
+{
+	bool library_thread_ran = false, has_site = false;
+	array_each(thread, &process->threads) {
+		library_thread_ran |= !thread->place.site && thread->now.may_have_run;
+		has_site |= thread->place.site != NULL;
+	}
+	struct testimony all = { 0 };
+	if (!has_site && process->parent) {
+		array_each(thread, &process->parent->threads)
+			if (thread->place.site && awaits_workers(thread))
+				all = testimony_combine(all, testify(thread, STRENGTH_WEAK));
+		all.in_package = true;
+	}
+	array_each(thread, &process->threads)
+		if (thread->place.site)
+			all = testimony_combine(all, on_files(thread, library_thread_ran));
+	return all.strength ? all : (struct testimony){ 0 };
+}
