@@ -11,6 +11,7 @@
 #define PAUSE_NS 100000
 #define KEPT_FROM_PAYLOADS_BYTES (16 << 10) /* So that a payload's loss can still be recorded. */
 #define RESIDENT_LANES 4
+#define MOST_NESTED_HANDLERS 16
 
 static PER_THREAD unsigned usual_lane;
 
@@ -45,11 +46,27 @@ static bool take_lane(struct draft *draft, unsigned index, uint64_t bytes)
 	return true;
 }
 
+/*
+ * A signal handler that jumps out of a record leaves its lane owned. Handlers do not nest deeply,
+ * so a thread with many lanes has abandoned them, except perhaps the one that it took last.
+ */
+static void free_abandoned_lanes(int tid, unsigned latest)
+{
+	unsigned owned = 0;
+	for (unsigned index = 0; index < LANE_COUNT; index++)
+		owned += shared->lanes[index].owner == tid;
+	for (unsigned index = 0; owned > MOST_NESTED_HANDLERS && index < LANE_COUNT; index++)
+		if (index != latest && shared->lanes[index].owner == tid)
+			shared->lanes[index].owner = 0;
+}
+
 static bool take_any_lane(struct draft *draft, uint64_t bytes)
 {
 	unsigned usual = usual_lane;
 	if (take_lane(draft, usual, bytes))
 		return true;
+	if (shared->lanes[usual].owner == draft->thread.tid)
+		free_abandoned_lanes(draft->thread.tid, usual);
 	for (unsigned index = 0; index < LANE_COUNT; index++) {
 		if (!take_lane(draft, index, bytes))
 			continue;
