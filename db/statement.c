@@ -11,8 +11,8 @@ const char statements_sql[] = {
 int db_fail(struct db *db, struct error *err)
 {
 	int code = sqlite3_errcode(db->sqlite), cause = sqlite3_system_errno(db->sqlite);
-	bool full = code == SQLITE_FULL || (code == SQLITE_IOERR &&
-					    (cause == ENOSPC || cause == EDQUOT || cause == EFBIG));
+	bool full = code == SQLITE_FULL ||
+		    (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
 	if (full)
 		return error_system(err,
 				    "cannot store in %s: the disk is full; free space or pass --db",

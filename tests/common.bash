@@ -10,7 +10,7 @@ PYTHON=/usr/bin/python3 # The one that Debian's packages install into.
 export ROOT BUILD CORPUS PYTHON
 export PATH=$BUILD:$PATH NETBENCH_PYTHON=$PYTHON AWS_EC2_METADATA_DISABLED=true
 export PYTHONDONTWRITEBYTECODE=1 no_proxy='*' NO_PROXY='*'
-unset NETBENCH_DB NETBENCH_PATH NO_COLOR http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
+unset COLUMNS NETBENCH_DB NETBENCH_PATH NO_COLOR http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 
 # Moves into the test's own empty folder.
 common_setup() {

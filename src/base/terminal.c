@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -12,6 +13,7 @@
 
 #define REDRAW_NS (100 * NS_PER_MS)
 #define BAR_COLUMNS 24
+#define FEWEST_COLUMNS 40
 
 static int64_t drawn_at_ns; /* 0 while no progress line is showing. */
 
@@ -26,11 +28,20 @@ bool terminal_has_colour(FILE *stream)
 	return terminal_is_live(stream) && !(no_colour && *no_colour);
 }
 
-size_t terminal_columns(FILE *stream)
+size_t terminal_stated_columns(FILE *stream)
 {
 	struct winsize size;
-	bool known = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col >= 40;
-	return known ? size.ws_col : PAGE_COLUMNS;
+	int64_t columns;
+	if (parse_integer(text_or_empty(getenv("COLUMNS")), &columns) && columns > 0)
+		return (size_t)MAX(columns, FEWEST_COLUMNS);
+	bool known = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col >= FEWEST_COLUMNS;
+	return known ? size.ws_col : 0;
+}
+
+size_t terminal_columns(FILE *stream)
+{
+	size_t columns = terminal_stated_columns(stream);
+	return columns ? columns : PAGE_COLUMNS;
 }
 
 static bool redraw_is_due(void)

@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -72,6 +74,7 @@ static int start_program(const char *command, char **argv, struct error *err)
 {
 	scoped_free char *name = xasprintf("netbench-%s", command);
 	scoped_free char *path = install_helper_path(name);
+	signal(SIGXFSZ, SIG_IGN); /* These start no case. */
 	execv(path, argv);
 	return error_system(err, "cannot start %s: %m; build or install netbench again", path);
 }
@@ -104,9 +107,28 @@ static int dispatch(char **argv, struct error *err)
 			    : start_program(argv[0], argv, err);
 }
 
+static void tell_of_file_size_limit(int number)
+{
+	static const char message[] =
+		"netbench: a file has reached the largest size allowed; raise 'ulimit -f'\n";
+	static volatile sig_atomic_t told; /* Once, since stderr may be that file. */
+	int cause = errno;
+	if (number == SIGXFSZ && !told)
+		told = write(STDERR_FILENO, message, sizeof message - 1) != 0;
+	errno = cause;
+}
+
+/* The write then fails like any other. Unlike SIG_IGN, a handler is not passed on to a case. */
+static void survive_file_size_limit(void)
+{
+	if (signal(SIGXFSZ, tell_of_file_size_limit) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
 	struct error err = { 0 };
+	survive_file_size_limit();
 	int status = dispatch(argv + (argc > 0), &err);
 	progress_clear();
 	if (status >= 0 && fflush(stdout) != 0)

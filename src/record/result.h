@@ -136,6 +136,7 @@ void result_set_status(struct result *result, enum status status, const char *fo
 #define REMARK_PREFIX "netbench."
 #define REMARK_IGNORED_MARKS REMARK_PREFIX "ignored_marks"
 #define REMARK_PROFILE REMARK_PREFIX "profile"
+#define REMARK_NO_ROOM REMARK_PREFIX "no_room"
 #define REMARK_TEARDOWN REMARK_PREFIX "teardown"
 #define REMARK_UNCOUNTED REMARK_PREFIX "uncounted"
 #define REMARK_UNSEEN REMARK_PREFIX "unseen"

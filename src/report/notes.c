@@ -8,8 +8,6 @@
 #include "report/overview.h"
 #include "report/sentence.h"
 
-#define LABEL_MOST_COLUMNS 80
-
 #define LIST_REMARKS "netbench query \"SELECT * FROM info WHERE name LIKE '" REMARK_PREFIX "%'\""
 
 enum section { TROUBLE, BREACHES, SKIPS, REMARKS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
@@ -215,10 +213,8 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
 		const struct group *group = &labels->summary->groups.items[i];
-		scoped_free char *label = labels->summary->groups.count > 1
-						  ? labels_group(labels, group)
-						  : labels_case(labels, group);
-		notes.label = text_shorten(label, LABEL_MOST_COLUMNS);
+		notes.label = labels->summary->groups.count > 1 ? labels_group(labels, group)
+								: labels_case(labels, group);
 		outcome = note_group(&notes, group, err);
 		free(notes.label);
 	}

@@ -93,6 +93,9 @@ char *sentence_why_inexact(const struct result *result)
 	if (result->dropped_packets > 0)
 		return xasprintf("the kernel dropped %s packets, so no network figure is exact.",
 				 format_count(result->dropped_packets).text);
+	if (result_info(result, REMARK_NO_ROOM))
+		return xasprintf("the request count is %s: there was no room to save the TLS keys.",
+				 what);
 	array_each(connection, &result->ledger.connections)
 		if (connection->opaque_reason && !connection->internal &&
 		    !text_equal(connection->protocol, "DNS"))

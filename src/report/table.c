@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "base/strlist.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -71,11 +72,41 @@ bool table_column_is_needless(const struct table *table, size_t column)
 	return true;
 }
 
+/* Whether cutting the column to this width would make two different cells look the same. */
+static bool cut_confuses(const struct table *table, size_t column, size_t width)
+{
+	struct map whole_texts = { 0 };
+	bool confuses = false;
+	for (size_t i = column; !confuses && i < table->cells.count; i += table->columns.count) {
+		char *whole = table->cells.items[i].text;
+		scoped_free char *cut = text_shorten(whole, width);
+		struct map_entry *entry = map_put(&whole_texts, cut, strlen(cut));
+		confuses = entry->value && !text_equal(entry->value, whole);
+		entry->value = whole;
+	}
+	map_free(&whole_texts);
+	return confuses;
+}
+
+static void keep_cells_distinct(struct table *table, size_t index)
+{
+	struct table_column *column = &table->columns.items[index];
+	while (column->least_width && column->least_width < column->width &&
+	       cut_confuses(table, index, column->least_width))
+		column->least_width += column->least_width / 8 + 1;
+}
+
+/* With a `room` of 0, only the needless columns go. */
 static void fit(struct table *table, size_t room)
 {
 	for (size_t i = 0; i < table->columns.count; i++)
 		if (table_column_is_needless(table, i))
 			table->columns.items[i].width = LEFT_OUT;
+	if (!room || table_width(table) <= room)
+		return;
+	for (size_t i = 0; i < table->columns.count; i++)
+		if (table->columns.items[i].width != LEFT_OUT)
+			keep_cells_distinct(table, i);
 	while (table_width(table) > room) {
 		struct table_column *sparest = NULL, *widest = NULL;
 		array_each(column, &table->columns) {
@@ -116,7 +147,7 @@ void table_print(struct table *table)
 {
 	size_t owed = (size_t)table->indent, count = table->columns.count;
 	bool headed = false;
-	fit(table, terminal_columns(stdout));
+	fit(table, terminal_stated_columns(stdout));
 	array_each(column, &table->columns) {
 		print_cell(column, (struct table_cell){ column->heading, TONE_BOLD }, &owed);
 		headed |= *column->heading != '\0';

@@ -74,6 +74,14 @@ static void preload_probe(const struct workspace *workspace, struct strlist *env
 	extend(environment, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 }
 
+/* NODE_OPTIONS knows double quotes, and backslashes within them. */
+static char *node_keylog_option(const char *path)
+{
+	scoped_free char *doubled = text_replace(path, "\\", "\\\\");
+	scoped_free char *escaped = text_replace(doubled, "\"", "\\\"");
+	return xasprintf("\"--tls-keylog=%s\"", escaped);
+}
+
 void environment_for_command(const struct planned_run *run, const struct runner_options *options,
 			     struct strlist *environment)
 {
@@ -85,7 +93,7 @@ void environment_for_command(const struct planned_run *run, const struct runner_
 		extend(environment, "LSAN_OPTIONS", ":", "detect_leaks=0");
 	if (!options->capture)
 		return;
-	scoped_free char *node_option = xasprintf("\"--tls-keylog=%s\"", workspace->case_keylog);
+	scoped_free char *node_option = node_keylog_option(workspace->case_keylog);
 	strlist_set(environment, "SSLKEYLOGFILE", workspace->case_keylog);
 	extend(environment, "NODE_OPTIONS", " ", node_option);
 	preload_probe(workspace, environment);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/units.h"
 #include "run/cold.h"
 #include "run/environment.h"
@@ -88,6 +89,11 @@ static int run_steps(struct job_context *context, const struct planned_run *run,
 	if (run_setup_step(&setup, context, run, &run->setup, err) < 0)
 		return -1;
 	int status = is_ready(&setup, run, result) ? measure_command(context, run, result, err) : 0;
+	if (result->requests_exact == 0 && workspace_is_full(context->options->workspace))
+		result_add_remark(
+			result, REMARK_NO_ROOM,
+			"the temporary folder %s is full; free some space there, or set TMPDIR to another folder",
+			temporary_folder());
 
 	struct error later;
 	if (run_setup_step(&teardown, context, run, &run->teardown, status < 0 ? &later : err) < 0)

@@ -160,5 +160,9 @@ char *trust_authority(const char *ca_file, const struct workspace *workspace,
 
 	scoped_free char *store =
 		derived_file(&authority, system_bundle(), "jks", derive_java_store);
-	return store ? xasprintf("\"-Djavax.net.ssl.trustStore=%s\"", store) : NULL;
+	if (!store)
+		return NULL;
+	/* JAVA_TOOL_OPTIONS has no escapes, but each kind of quote can hold the other. */
+	scoped_free char *quoted = text_replace(store, "\"", "\"'\"'\"");
+	return xasprintf("\"-Djavax.net.ssl.trustStore=%s\"", quoted);
 }

@@ -109,6 +109,16 @@ int workspace_empty_scratch(const struct workspace *workspace, struct error *err
 	return 0;
 }
 
+bool workspace_is_full(const struct workspace *workspace)
+{
+	static const char block[4096];
+	scoped_free char *path = xasprintf("%s/room", workspace->folder);
+	bool full = workspace_write(path, block, sizeof block) < 0 &&
+		    (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+	unlink(path);
+	return full;
+}
+
 int workspace_write(const char *path, const void *bytes, size_t length)
 {
 	scoped_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

@@ -44,6 +44,12 @@ const cJSON *suite_setting(const struct suite *suite, const cJSON *node, const c
 	return own ? own : json_get(suite->file.root, key);
 }
 
+size_t suite_ending_length(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	return dot && strcasecmp(dot, ".json") == 0 ? strlen(dot) : 0;
+}
+
 const char *suite_python(void)
 {
 	const char *python = getenv("NETBENCH_PYTHON");
@@ -170,7 +176,7 @@ static struct suite *add_suite(struct suite_list *suites, const char *path, cons
 	json_file_keep_spelling(&suite->file, "params");
 	json_file_keep_spelling(&suite->file, "command");
 	const char *file_name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-	size_t suffix = text_ends_with(file_name, ".json") ? strlen(".json") : 0;
+	size_t suffix = suite_ending_length(file_name);
 	suite->name = text_starts_with(file_name, "asv.conf.json")
 			      ? xstrdup("asv") /* As `import` names it. */
 			      : xstrndup(file_name, strlen(file_name) - suffix);

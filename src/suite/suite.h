@@ -40,7 +40,8 @@ const char *suite_case_name(const cJSON *node);
 /* The case's own value for this key, else the suite's, else NULL. */
 const cJSON *suite_setting(const struct suite *suite, const cJSON *node, const char *key);
 
-const char *suite_python(void); /* What {python} stands for. */
+size_t suite_ending_length(const char *path); /* Of ".json" in any letter case, or 0. */
+const char *suite_python(void);		      /* What {python} stands for. */
 
 /* The file's text without its secrets, fit to store. The caller frees it. */
 char *suite_redacted_text(const struct suite *suite);

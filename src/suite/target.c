@@ -28,10 +28,10 @@ static void add_folder(struct catalogue *catalogue, const char *folder)
 	for (int i = 0; i < count; i++) {
 		scoped_free struct dirent *entry = entries[i];
 		const char *file = entry->d_name;
-		if (*file == '.' || !text_ends_with(file, ".json") ||
+		if (*file == '.' || !suite_ending_length(file) ||
 		    text_ends_with(file, ".schema.json"))
 			continue;
-		scoped_free char *name = xstrndup(file, strlen(file) - strlen(".json"));
+		scoped_free char *name = xstrndup(file, strlen(file) - suite_ending_length(file));
 		if (strlist_has(&catalogue->names, name))
 			continue;
 		strlist_add(&catalogue->names, name);
@@ -161,17 +161,32 @@ static int choose_anywhere(struct suite_list *suites, const struct catalogue *ca
 			.text);
 }
 
-int target_resolve(struct suite_list *suites, const char *target, struct error *err)
+static bool is_folder(const char *path)
 {
 	struct stat info;
-	const char *inside_file = strstr(target, ".json/");
-	if (inside_file) {
-		scoped_free char *path =
-			xstrndup(target, (size_t)(inside_file - target) + strlen(".json"));
-		return choose_in_named_file(suites, path, inside_file + strlen(".json/"), err);
+	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+/* The slash in FILE.json/CASE, or NULL. A folder's name may end in .json too. */
+static const char *find_case_slash(const char *target)
+{
+	for (const char *slash = target; (slash = strchr(slash, '/')); slash++) {
+		scoped_free char *path = xstrndup(target, (size_t)(slash - target));
+		if (suite_ending_length(path) && !is_folder(path))
+			return slash;
 	}
-	bool is_file = stat(target, &info) == 0 && !S_ISDIR(info.st_mode);
-	if (text_ends_with(target, ".json") || (is_file && strchr(target, '/')))
+	return NULL;
+}
+
+int target_resolve(struct suite_list *suites, const char *target, struct error *err)
+{
+	const char *case_slash = find_case_slash(target);
+	if (case_slash) {
+		scoped_free char *path = xstrndup(target, (size_t)(case_slash - target));
+		return choose_in_named_file(suites, path, case_slash + 1, err);
+	}
+	bool is_file = access(target, F_OK) == 0 && !is_folder(target);
+	if (suite_ending_length(target) || (is_file && strchr(target, '/')))
 		return choose_in_named_file(suites, target, "*", err);
 
 	scoped_catalogue struct catalogue catalogue = { 0 };

@@ -190,3 +190,13 @@ hold_a_query() {
 	run -2 netbench report -o copy.db
 	cmp netbench.db copy.db
 }
+
+@test "past ulimit -f netbench says so, and a case still gets its signal" {
+	run -3 bash -c 'ulimit -f 8 && netbench time -- true'
+	assert_contains "$output" "raise 'ulimit -f'"
+	rm -f netbench.db*
+	run -1 bash -c 'ulimit -f 4096 && netbench time -- dd if=/dev/zero of=big bs=1M count=5'
+	assert_equal "$(sql 'SELECT signal FROM results')" SIGXFSZ
+	run -3 bash -c 'ulimit -f 40 && netbench report -o page.html'
+	assert_contains "$output" "File too large"
+}

@@ -225,3 +225,15 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	assert_equal "$(sql "SELECT stdout_tail FROM results WHERE case_name = 'count'" | xargs)" '1 2'
 	assert_contains "$(sql "SELECT reason FROM results WHERE case_name = 'slow'")" 'timed out after 100 ms'
 }
+
+@test "a suite is found in any letter case, and in a folder whose name ends in .json" {
+	mkdir runs.json
+	echo '{"cases": [{"name": "a", "command": "true"}, {"name": "b", "command": "true"}]}' |
+		tee runs.json/s.json >S.JSON
+	suites() { netbench time --dry-run --json "$1" | jq -r '.[] | "\(.suite)/\(.case_name)"' | xargs; }
+	assert_equal "$(suites runs.json/s.json)" "s/a s/b"
+	assert_equal "$(suites "$PWD/runs.json/s.json/b")" s/b
+	assert_equal "$(suites S.JSON)" "S/a S/b"
+	assert_equal "$(suites S.JSON/a)" S/a
+	assert_equal "$(NETBENCH_PATH=. suites S)" "S/a S/b"
+}

@@ -68,3 +68,12 @@ true n=4: [cpu-bound] About cpu-bound in run 4."
 	assert_equal "${lines[0]}" true
 	[[ ${lines[1]} == *reader*cache* && ${lines[3]} == *other*' - '* ]]
 }
+
+@test "a pipe gets names whole, and COLUMNS cuts them only while they can be told apart" {
+	local stem=a-name-that-is-far-too-long-for-any-table-on-a-narrow-screen name
+	for name in "$stem-1-$stem" "$stem-2-$stem"; do netbench time --name "$name" --label long -- true; done
+	assert_equal "$(netbench show long | grep -c "^$stem-[12]-$stem ")" 2
+	assert_equal "$(COLUMNS=60 netbench show long | grep '^a-name.* 1 ok' | cut -d ' ' -f 1 | sort -u | wc -l)" 2
+	for name in "1-$stem" "2-$stem"; do netbench time --name "$name" --label cut -- true; done
+	assert_equal "$(COLUMNS=70 netbench show cut | grep -c '^[12]-a-name.*….* 1 ok')" 2
+}

@@ -20,6 +20,12 @@ fetches() {
 	assert_equal "$(last 'status, reason, stdout_tail')" "ok|NULL|hello"
 }
 
+# A name that the options of Java and Node must quote.
+odd_tmpdir() {
+	export TMPDIR=$PWD/"a \"b\" c's\\d"
+	mkdir "$TMPDIR"
+}
+
 @test "curl, wget and Python trust the origin, and pass by a proxy" {
 	unset no_proxy NO_PROXY
 	https_proxy=http://127.0.0.1:$(free_port)
@@ -34,11 +40,13 @@ fetches() {
 	java --list-modules 2>/dev/null | grep -q jdk.compiler || skip "needs java with its compiler"
 	echo 'class Get { public static void main(String[] urls) throws Exception {
 		new java.net.URL(urls[0]).openStream().transferTo(System.out); } }' >Get.java
+	odd_tmpdir
 	fetches java -XX:TieredStopAtLevel=1 Get.java '{origin}/file'
 }
 
 @test "Node trusts the origin, and logs its keys under a capture" {
 	command -v node >/dev/null || skip "needs node"
+	odd_tmpdir
 	need_root
 	fetching node -e 'require("https").get(process.argv[1], r => r.pipe(process.stdout))' '{origin}/file'
 	NODE_OPTIONS=--no-warnings SSLKEYLOGFILE=$PWD/own.keys track suite.json
@@ -74,4 +82,16 @@ fetches() {
 	jq '.cases[0] |= (.setup = .command | .teardown = .command | .repeat = 2)' suite.json >both.json
 	track both.json
 	assert_equal "$(sql 'SELECT DISTINCT requests, connections, body_bytes_down FROM results')" "1|1|6"
+}
+
+@test "a full TMPDIR is named as the reason for missing TLS keys" {
+	need_root
+	as_root unshare --mount true || skip "cannot make a mount namespace"
+	start_origin . --tls --ca-file ca.pem
+	mkdir small
+	run -0 as_root unshare --mount sh -c 'mount -t tmpfs -o size=64k tmpfs small &&
+		TMPDIR=small "$1" track -- sh -c "cat /dev/zero >small/filler; curl -s --cacert ca.pem $2/ca.pem"' \
+		sh "$BUILD/netbench" "$ORIGIN"
+	assert_contains "$(xargs <<<"$output")" "the temporary folder small is full"
+	assert_contains "$(xargs <<<"$output")" "there was no room to save the TLS keys"
 }

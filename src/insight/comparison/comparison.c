@@ -12,8 +12,7 @@ static char *list_cases(const struct summary *summary)
 	for (size_t i = 0; i < summary->groups.count && i < MOST_LISTED; i++) {
 		const struct group *group = &summary->groups.items[i];
 		scoped_free char *label = params_case_label(group->case_name, group->params);
-		scoped_free char *shortened = text_shorten(label, 60);
-		buffer_printf(&list, "%s%s", i ? ", " : "", shortened);
+		buffer_printf(&list, "%s%s", i ? ", " : "", label);
 	}
 	if (summary->groups.count > MOST_LISTED)
 		buffer_printf(&list, " and %zu more", summary->groups.count - MOST_LISTED);
