@@ -8,6 +8,7 @@
 const struct generator generator_hdf5 = { "hdf5", .package = PACKAGE_TO_INSTALL };
 const struct generator generator_nwb = { "nwb", .package = PACKAGE_TO_INSTALL };
 const struct generator generator_lindi = { "lindi", .package = PACKAGE_TO_INSTALL };
+const struct generator generator_nwb_zarr = { "nwb-zarr", .package = PACKAGE_TO_INSTALL };
 
 /* A case is skipped rather than failed only if it exits with 0. */
 int hdf5_read(struct reading *reading, struct error *err)

@@ -1,5 +1,5 @@
 /*
- * The generators of an NWB session, alone or with its LINDI index. Large series lie in
+ * The generators of an NWB session, alone, with its LINDI index, or as Zarr. Large series lie in
  * /acquisition and small ones in a processing module. They are written in turns, so that metadata
  * is strewn through the file as in a real recording, which is what makes it slow to open remotely.
  */
@@ -7,10 +7,12 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "cases/native/hdf5/index.h"
 #include "cases/native/hdf5/write.h"
+#include "cases/native/references/unpack.h"
 
 #define FILE_NAME "session.nwb"
 #define DATE "2025-01-01T00:00:00+00:00"
@@ -196,6 +198,19 @@ static int write_lindi(const struct spec *spec, const char *path, const char *la
 	return result;
 }
 
+/* The index is a Zarr hierarchy already, so this has the very chunks of the HDF5 file. */
+static int write_nwb_zarr(const struct spec *spec, const char *path, const char *label,
+			  struct error *err)
+{
+	scoped_free char *source = xasprintf("%s/.source", path);
+	scoped_free char *index = xasprintf("%s/" FILE_NAME ".lindi.json", source);
+	if (mkdir(path, 0777) < 0)
+		return error_system(err, "cannot create %s: %m", path);
+	if (write_lindi(spec, source, label, err) < 0 || index_unpack(index, path, err) < 0)
+		return -1;
+	return remove_tree(source) < 0 ? error_system(err, "cannot remove %s: %m", source) : 0;
+}
+
 static int check_nwb(struct spec *spec, struct error *err)
 {
 	struct dataset_plan plan;
@@ -223,9 +238,17 @@ static int64_t size_of_nwb(const struct spec *spec)
 	return hdf5_disk_bytes(spec, spec->datasets) + spec->groups * SMALL_SERIES_DISK_BYTES;
 }
 
+static int64_t size_of_nwb_zarr(const struct spec *spec)
+{
+	return 2 * size_of_nwb(spec);
+}
+
 #define NWB_KEYS "shape chunks dtype codec level values seed datasets groups"
 
 const struct generator generator_nwb = { "nwb", NWB_KEYS, .check = check_nwb,
 					 .disk_bytes = size_of_nwb, .write = write_nwb };
 const struct generator generator_lindi = { "lindi", NWB_KEYS, .check = check_nwb,
 					   .disk_bytes = size_of_nwb, .write = write_lindi };
+const struct generator generator_nwb_zarr = { "nwb-zarr", NWB_KEYS, .check = check_nwb,
+					      .disk_bytes = size_of_nwb_zarr,
+					      .write = write_nwb_zarr };

@@ -9,6 +9,7 @@ dependencies:
   - hdf5=1.14
   - pynwb
   - fsspec
+  - s3fs
   - aiohttp
   - requests
   - tqdm

@@ -1,4 +1,4 @@
-"""describe FOLDER CONF_JSON | cache ROOT NAME CWD | run ROOT NAME CWD [INDEX]..."""
+"""describe FOLDER CONF_JSON | cache ROOT KIND NAME CWD | run ROOT KIND NAME CWD [INDEX]..."""
 
 import importlib.util
 import os

@@ -68,7 +68,8 @@ def _repeat(benchmark: Any) -> int:
 def _case(benchmark: Any, conf: dict[str, Any], folder: str) -> dict[str, object]:
     params = _params(benchmark)
     timeout_s = benchmark.timeout or conf.get("default_benchmark_timeout") or _DEFAULT_TIMEOUT_S
-    which = [os.path.join("{here}", _literal(folder)), _literal(benchmark.name)]
+    root = os.path.join("{here}", _literal(folder))
+    which = [root, type(benchmark).__module__, _literal(benchmark.name)]
     case: dict[str, object] = {"name": benchmark.name}
     if benchmark.pretty_name:
         case["description"] = str(benchmark.pretty_name)

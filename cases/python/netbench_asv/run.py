@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import pickle
 import sys
@@ -20,14 +21,24 @@ time_calls(sys.stdin.read(), int(sys.argv[1]), setup=sys.argv[2])
 """
 
 
-def _find(root: str, name: str) -> Any:
-    # Not at the top: it is slow to import, and most calls of fill_cache have nothing to do.
+def _find(root: str, kind: str, name: str) -> Any:
+    """`kind` is the module that defines this kind of benchmark.
+
+    Imported as usual, asv_runner.benchmarks loads every kind, with NumPy, and searches all
+    installed packages for more. That takes several times as long as the rest of a run.
+    """
+    spec = importlib.util.find_spec("asv_runner.benchmarks")
+    assert spec
+    kinds: Any = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = kinds
+    setattr(sys.modules["asv_runner"], "benchmarks", kinds)
+    kinds.benchmark_types = importlib.import_module(kind).export_as_benchmark
     from asv_runner.discovery import get_benchmark_from_name
 
     return get_benchmark_from_name(os.path.normpath(root), name)
 
 
-def fill_cache(root: str, name: str, folder: str) -> None:
+def fill_cache(root: str, kind: str, name: str, folder: str) -> None:
     """Calls setup_cache in a new folder, unless an earlier run's setup has."""
     path = os.path.join(folder, _CACHE_FILE)
     if os.path.exists(path):
@@ -36,7 +47,7 @@ def fill_cache(root: str, name: str, folder: str) -> None:
         sys.exit("setup_cache failed in an earlier run of this batch, whose reason says why")
     os.mkdir(folder)
     os.chdir(folder)
-    cache = _find(root, name).do_setup_cache()
+    cache = _find(root, kind, name).do_setup_cache()
     with open(f"{path}.part", "wb") as file:
         pickle.dump(cache, file)
     os.rename(f"{path}.part", path)
@@ -128,11 +139,8 @@ def _store_value(benchmark: Any, value: Any) -> None:
 
 
 def _measure(benchmark: Any) -> None:
-    from asv_runner.benchmarks.time import TimeBenchmark
-    from asv_runner.benchmarks.timeraw import TimerawBenchmark
-
-    if isinstance(benchmark, TimeBenchmark):
-        timer = _time_raw if isinstance(benchmark, TimerawBenchmark) else _time
+    timer = {"TimeBenchmark": _time, "TimerawBenchmark": _time_raw}.get(type(benchmark).__name__)
+    if timer:
         benchmark.run = lambda *params: timer(benchmark, *params)
         benchmark.do_run()
     else:
@@ -140,12 +148,12 @@ def _measure(benchmark: Any) -> None:
         _store_value(benchmark, benchmark.do_run())
 
 
-def run_combination(root: str, name: str, folder: str, *indices: str) -> None:
+def run_combination(root: str, kind: str, name: str, folder: str, *indices: str) -> None:
     netbench.phase("import")
+    os.chdir(folder)
+    benchmark = _find(root, kind, name)
     from asv_runner.benchmarks.mark import SkipNotImplemented
 
-    os.chdir(folder)
-    benchmark = _find(root, name)
     _choose(benchmark, indices)
     netbench.info("interpreter", sys.executable)
     if benchmark._current_params in benchmark._skip_tuples:

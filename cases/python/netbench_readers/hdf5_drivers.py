@@ -66,6 +66,8 @@ def use_dataset(run: Run, dataset: Any) -> None:
     if options.verify:
         verify(run, dataset)
     elif is_direct or options.processes or options.batch:
+        if options.warm:
+            raise Skip("--warm is for a plain read, without --method, --processes or --batch")
         frames.measure_frames(run, dataset, is_direct)
     else:
         measure(run, dataset, dataset.chunks)

@@ -72,6 +72,12 @@ def fsspec_file(run: Run, url: str, storage: dict[str, Any]) -> Any:
     filesystem, path = fsspec.core.url_to_fs(url, **storage)
     if urls.protocol(url) == "s3":
         filesystem.connect()  # Sends nothing: it loads botocore's description of S3.
+    if run.options.disk_cache:
+        if cache_type:
+            raise Skip("fsspec's disk cache takes the place of --cache-type; give one of them")
+        filesystem = fsspec.filesystem(
+            "blockcache", fs=filesystem, cache_storage=run.options.disk_cache
+        )
     run.phase("open")
     return run.resources.enter_context(filesystem.open(path, "rb", **given))
 
@@ -113,5 +119,6 @@ def open_remfile(run: Run) -> Any:
 
     prepare_h5py(run)
     url = urls.as_http(run.options.url)
+    cache = remfile.DiskCache(run.options.disk_cache) if run.options.disk_cache else None
     run.phase("open")
-    return h5py_file(run, remfile.File(url))
+    return h5py_file(run, remfile.File(url, disk_cache=cache))

@@ -44,12 +44,13 @@ def close_lindi(file: Any) -> None:
 
 
 def open_lindi(run: Run, url: str) -> Any:
-    from lindi import LindiH5pyFile
+    from lindi import LindiH5pyFile, LocalCache
 
+    cache = LocalCache(cache_dir=run.options.disk_cache) if run.options.disk_cache else None
     if urls.is_index(url):
-        file = LindiH5pyFile.from_lindi_file(url)
+        file = LindiH5pyFile.from_lindi_file(url, local_cache=cache)
     else:
-        file = LindiH5pyFile.from_hdf5_file(url, url=url)
+        file = LindiH5pyFile.from_hdf5_file(url, url=url, local_cache=cache)
     run.resources.callback(close_lindi, file)
     if urlsplit(url).path.endswith(".json"):
         resolve_templates(file._zarr_store.rfs, url)

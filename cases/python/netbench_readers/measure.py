@@ -88,6 +88,9 @@ def measure(
 
     read: Callable[[Selection], Any] = fetch or array.__getitem__
     wanted = selection.parse(run.options.slice, array.shape)
+    if run.options.warm:
+        run.phase("warm")
+        read(wanted)
     run.phase("read")
     if run.options.mode != "chunks":
         report_array(run, numpy.asarray(read(wanted)))

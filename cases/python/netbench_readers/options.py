@@ -37,6 +37,9 @@ class Options(argparse.Namespace):
     processes: int | None
     batch: int | None
     chunk_cache: int | None
+    disk_cache: str | None
+    warm: bool | None
+    no_consolidated: bool | None
 
     def given(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -107,6 +110,11 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
     add("--processes", metavar="N", type=count, help="h5py: read with worker processes")
     add("--batch", metavar="N", type=count, help="h5py: frames a read")
     add("--chunk-cache", metavar="SIZE", type=size_bytes, help="HDF5: the cache of decoded chunks")
+    add("--disk-cache", metavar="FOLDER", help="HDF5: keep what is fetched there, and use it")
+    add("--warm", action="store_const", const=True,
+        help="read the slice once, unmeasured, before the read that counts")
+    add("--no-consolidated", action="store_const", const=True,
+        help="Zarr groups: do without consolidated metadata")
 
 
 def parse_options(summaries: dict[str, str]) -> Options:

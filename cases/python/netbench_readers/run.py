@@ -37,7 +37,9 @@ class Run:
         self.options = options
         self.resources = ExitStack()  # Closed in phase `exit`.
         self.has_workers = False  # Then this process's memory and CPU time are not the run's.
-        self.opening_is_reading = bool(options.include_open) and not options.only_opens()
+        self.opening_is_reading = bool(options.include_open) and not (
+            options.only_opens() or options.warm
+        )
         self.started_at = time.gmtime()
         self.spans = [("start", now())]
         self.metrics: dict[str, float] = {}
