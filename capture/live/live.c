@@ -10,12 +10,6 @@
 #include "capture/live/ring.h"
 #include "capture/live/saver.h"
 
-#ifdef HAVE_BPF
-#define WHY_NOT_BY_PROCESS "the kernel refuses cgroups or BPF here"
-#else
-#define WHY_NOT_BY_PROCESS "netbench was built without libbpf and clang"
-#endif
-
 struct live {
 	struct capture_source source;
 	pcap_t *pcap;

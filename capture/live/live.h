@@ -5,6 +5,12 @@
 #include "base/strlist.h"
 #include "capture/source.h"
 
+#ifdef HAVE_BPF
+#define WHY_NOT_BY_PROCESS "the kernel refuses cgroups or BPF here"
+#else
+#define WHY_NOT_BY_PROCESS "netbench was built without libbpf and clang"
+#endif
+
 enum picking {			/* How the case's packets are told from other people's. */
 	       PICK_BY_PROCESS, /* The kernel knows the flows of the case's cgroup. */
 	       PICK_BY_FILTER,	/* The user's expression says which they are. */

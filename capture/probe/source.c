@@ -60,7 +60,6 @@ static int begin_run(struct capture_source *source, const struct planned_run *ru
 		     struct error *err)
 {
 	struct probe_source *probe = (struct probe_source *)source;
-	keylogs_skip(&probe->keylogs);
 	probe->sockets = sockets_new(&probe->keylogs);
 	if (probe->subjects & PROBE_FILES)
 		probe->files = file_ledger_new(probe->own_folder, probe->scratch_folder);
@@ -109,10 +108,10 @@ static int end_run(struct capture_source *source, const struct run_timeline *tim
 		unseen_finish(probe->unseen, &summary, timeline,
 			      probe->files ? file_ledger_mapped_path(probe->files) : NULL);
 	int status = 0;
-	if (probe->packets)
-		status = probe->packets->end_run(probe->packets, timeline, report, err);
-	else
+	if (!probe->packets)
 		sockets_finish(probe->sockets, timeline, missed & PROBE_SOCKETS, report);
+	else if ((status = probe->packets->end_run(probe->packets, timeline, report, err)) == 0)
+		sockets_amend(probe->sockets, timeline, report);
 	if (probe->files)
 		file_ledger_finish(probe->files, timeline, missed & PROBE_FILES, report);
 	report->remark = map_intern(&report->ledger.strings, unseen_remark(probe->unseen));

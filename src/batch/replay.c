@@ -237,7 +237,7 @@ int replay_run(struct session *session, const struct result *original,
 		return error_input(
 			err, "run %" PRId64 " has no readable GET or HEAD request to replay%s",
 			original->run_id,
-			original->attribution ? "" : "; 'sudo netbench track' records them");
+			original->attribution ? "" : "; 'netbench track' records them");
 	if (options->coalesce)
 		coalesce(&fetches);
 	counts->sent = fetches.count;
@@ -252,11 +252,6 @@ int replay_run(struct session *session, const struct result *original,
 		return -1;
 	make_reader(&settings, list_path, options->concurrency);
 	identify(original, options, replayed);
-	struct error unattributed; /* Then the time alone gives the headroom. */
-	if (testbed->runner.capture &&
-	    testbed->runner.capture->check(testbed->runner.capture, testbed->origin_url,
-					   &unattributed) < 0)
-		capture_source_close(take(testbed->runner.capture));
 	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
 		return -1;
 	int outcome = session_run(session, &settings, replayed, err);

@@ -80,6 +80,26 @@ int resume_check_conditions(struct db *db, int64_t batch_id, const struct strlis
 		*now ? now : "the default options");
 }
 
+static int note_source(void *user, const struct result *result, struct error *err)
+{
+	(void)err;
+	enum batch_source *source = user;
+	if (result->attribution)
+		*source = text_equal(result->attribution, "probe") ? BATCH_USED_PROBE
+								   : BATCH_USED_PACKETS;
+	return 0;
+}
+
+int resume_find_source(struct db *db, int64_t batch_id, enum batch_source *source,
+		       struct error *err)
+{
+	scoped_selection struct selection runs = { 0 };
+	*source = BATCH_HAS_NO_LEDGER;
+	if (db_select_batch(db, batch_id, &runs, err) < 0)
+		return -1;
+	return db_each_result(db, &runs, WITHOUT_LEDGER, note_source, source, err);
+}
+
 int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *params,
 		     struct plan *plan, struct error *err)
 {

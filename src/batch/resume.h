@@ -22,6 +22,11 @@ void resume_peek_conditions(const char *path, const char *kind, const char *labe
 int resume_check_conditions(struct db *db, int64_t batch_id, const struct strlist *conditions,
 			    struct error *err);
 
+enum batch_source { BATCH_HAS_NO_LEDGER, BATCH_USED_PACKETS, BATCH_USED_PROBE };
+/* Where the requests of the batch's runs so far came from. */
+int resume_find_source(struct db *db, int64_t batch_id, enum batch_source *source,
+		       struct error *err);
+
 /* Makes a stored batch's plan again, and moves to the folder that it ran in. */
 int resume_load_plan(struct db *db, int64_t batch_id, const struct strlist *params,
 		     struct plan *plan, struct error *err);

@@ -10,6 +10,7 @@
 #include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "capture/probe/source.h"
 
 struct answer {
 	int exit_code;
@@ -17,7 +18,7 @@ struct answer {
 };
 
 int testbed_open(struct testbed *testbed, const struct runner_options *runner,
-		 const struct live_options *capture, struct error *err)
+		 const struct capture_options *capture, struct error *err)
 {
 	if (workspace_open(&testbed->workspace, err) < 0)
 		return -1;
@@ -25,14 +26,20 @@ int testbed_open(struct testbed *testbed, const struct runner_options *runner,
 	testbed->runner.workspace = &testbed->workspace;
 	if (!capture)
 		return 0;
-	testbed->is_narrowed = capture->filter || testbed->blind_to_loopback;
+	testbed->is_narrowed = capture->packets.filter || testbed->blind_to_loopback;
 	scoped_strlist struct strlist keylogs = { 0 };
 	strlist_add(&keylogs, testbed->workspace.case_keylog);
 	strlist_add(&keylogs, testbed->workspace.origin_keylog);
-	strlist_add_all(&keylogs, &capture->keylog_paths);
-	struct live_options options = *capture;
-	options.keylog_paths = keylogs;
-	testbed->runner.capture = live_open(&options, err);
+	strlist_add_all(&keylogs, &capture->packets.keylog_paths);
+	struct live_options packets = capture->packets;
+	struct probe_options probe = { .keylog_paths = keylogs,
+				       .own_folder = testbed->workspace.folder,
+				       .scratch_folder = testbed->workspace.scratch,
+				       .no_files = capture->no_files };
+	packets.keylog_paths = keylogs;
+	if (packets.pcap && !(probe.packets = live_open(&packets, err)))
+		return -1;
+	testbed->runner.capture = probe_source_open(&probe, err);
 	return testbed->runner.capture ? 0 : -1;
 }
 

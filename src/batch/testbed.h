@@ -19,9 +19,15 @@ struct testbed { /* Start from zeros; close it even after an error. */
 	char *origin_url;
 };
 
+struct capture_options {
+	/* Without its `pcap` the probe gives the requests, and only `keylog_paths` matters. */
+	struct live_options packets;
+	bool no_files;
+};
+
 /* `capture` is NULL to measure without one. */
 int testbed_open(struct testbed *testbed, const struct runner_options *runner,
-		 const struct live_options *capture, struct error *err);
+		 const struct capture_options *capture, struct error *err);
 void testbed_close(struct testbed *testbed);
 #define scoped_testbed __attribute__((cleanup(testbed_close)))
 

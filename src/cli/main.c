@@ -45,7 +45,7 @@ static void print_help(FILE *out)
 			fprintf(out, "  %-10s%s\n", (*command)->usage.command,
 				(*command)->usage.summary);
 	}
-	fputs("\nExamples:\n  sudo netbench track demo\n  sudo netbench track -- python3 read.py\n\n"
+	fputs("\nExamples:\n  netbench track demo\n  netbench track -- python3 read.py\n\n"
 	      "More: netbench COMMAND --help, man netbench\n",
 	      out);
 }

@@ -5,6 +5,7 @@
 
 #include "base/redact.h"
 #include "base/units.h"
+#include "cli/capture_choice.h"
 #include "cli/command.h"
 #include "cli/results.h"
 #include "db/load.h"
@@ -57,22 +58,20 @@ static void print_headroom(const struct result *original, const struct result *r
 }
 
 static int replay_and_print(const struct replay *replay, const char *word,
-			    const struct keeper_grant *grant, struct error *err)
+			    struct keeper_grant *grant, struct error *err)
 {
 	struct runner_options runner = { .runs_cgroup_fd = grant->runs_cgroup_fd };
-	struct live_options capture = { .pcap = grant->pcap,
-					.picking = grant->flow_map_fd >= 0 ? PICK_BY_PROCESS
-									   : PICK_BY_ORIGIN,
-					.flow_map_fd = grant->flow_map_fd };
+	struct capture_options capture = { .no_files = true };
 	scoped_result struct result original = { 0 };
 	scoped_selection struct selection runs = { 0 };
 	scoped_db struct db *db = db_open(replay->db, DB_READ, err);
 	if (!db || db_load_named_result(db, word, WITH_LEDGER, &original, err) < 0)
 		return -1;
 	db_close(db);
+	capture_choose(grant, original.origin != NULL, &capture);
 	scoped_testbed struct testbed testbed = { 0 };
 	if (!(db = db_open(replay->db, DB_WRITE, err)) ||
-	    testbed_open(&testbed, &runner, grant->pcap ? &capture : NULL, err) < 0)
+	    testbed_open(&testbed, &runner, &capture, err) < 0)
 		return -1;
 
 	scoped_session struct session session = { db, &testbed };
@@ -98,7 +97,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 {
 	struct replay replay = { 0 };
 	scoped_arguments struct arguments arguments = { 0 };
-	struct keeper_request request = { .capture = geteuid() == 0, .interface = "any" };
+	struct keeper_request request = { .packets = PACKETS_IF_ALLOWED, .interface = "any" };
 	struct keeper_grant grant;
 	int status = -1;
 	if (options_parse(usage, argv, &replay, &arguments, err) == 0 &&
@@ -116,7 +115,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 const struct command command_replay = {
 	{ "replay", "[OPTION]... RUN_ID",
 	  "Send a run's requests again at full speed, to see the headroom", options,
-	  .example = "netbench replay 1\nsudo netbench replay 1 --coalesce --concurrency 8",
+	  .example = "netbench replay 1\nnetbench replay 1 --coalesce --concurrency 8",
 	  .least_words = 1, .most_words = 1 },
 	run,
 	.starts_keeper = true,

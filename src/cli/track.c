@@ -1,10 +1,12 @@
 /* track and time: one command, with and without the capture. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/redact.h"
 #include "base/text.h"
 #include "batch/acceptance.h"
 #include "batch/resume.h"
+#include "cli/capture_choice.h"
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/results.h"
@@ -13,11 +15,12 @@
 struct track {
 	struct plan_options plan;
 	struct runner_options runner;
-	struct live_options capture;
-	const char *db, *label, *interface;
+	struct capture_options capture;
+	const char *db, *label, *interface, *source;
 	double link_mbit;
 	bool no_profile, resume, dry_run, json;
 	const char *kind;
+	bool captures; /* It is `track`, not `time`. */
 	struct arguments arguments;
 	struct strlist restored; /* The words that a resumed batch's conditions point into. */
 	struct keeper_grant grant;
@@ -58,17 +61,21 @@ static const struct option_spec run_options[] = {
 };
 
 static const struct option_spec capture_options[] = {
+	{ "capture", "packets|probe", OPTION_CHOICE, AT(source),
+	  "where requests come from (default: packets with root)", .is_condition = true },
+	{ "no-files", NULL, OPTION_FLAG, AT(capture.no_files),
+	  "do not record file reads and writes", .is_condition = true },
 	{ "interface", "NAME", OPTION_TEXT, AT(interface),
 	  "capture on this interface (default: any)", .is_condition = true },
-	{ "filter", "EXPR", OPTION_TEXT, AT(capture.filter), "pick packets by this pcap expression",
-	  .is_condition = true },
-	{ "keylog", "FILE", OPTION_LIST, AT(capture.keylog_paths),
+	{ "filter", "EXPR", OPTION_TEXT, AT(capture.packets.filter),
+	  "pick packets by this pcap expression", .is_condition = true },
+	{ "keylog", "FILE", OPTION_LIST, AT(capture.packets.keylog_paths),
 	  "also take TLS keys from this file", .is_condition = true },
-	{ "headers-only", NULL, OPTION_FLAG, AT(capture.headers_only),
+	{ "headers-only", NULL, OPTION_FLAG, AT(capture.packets.headers_only),
 	  "capture no payload: least overhead, requests estimated", .is_condition = true },
-	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.save_pcap),
+	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.packets.save_pcap),
 	  "also write the packets as pcapng" },
-	{ "save-keys", NULL, OPTION_FLAG, AT(capture.save_keys),
+	{ "save-keys", NULL, OPTION_FLAG, AT(capture.packets.save_keys),
 	  "put the TLS keys in that file too" },
 	{ "no-profile", NULL, OPTION_FLAG, AT(no_profile),
 	  "leave out the profile of lines, libraries and memory", .is_condition = true },
@@ -98,13 +105,69 @@ static int check_options(const struct track *track, struct error *err)
 		return error_input(
 			err,
 			"--resume alone keeps the batch's own repeats, limits and budgets; to change them, name a target");
-	if (track->capture.save_keys && !track->capture.save_pcap)
+	if (track->capture.packets.save_keys && !track->capture.packets.save_pcap)
 		return error_input(
 			err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
 	if (track->runner.sample_stacks && track->runner.no_backtrace)
 		return error_input(
 			err, "--stacks needs ptrace, which --no-backtrace gives up; choose one");
 	return selector_check_label(track->label, err);
+}
+
+/* An option that the probe cannot honour, or NULL. */
+static const char *packet_option(const struct track *track)
+{
+	const struct live_options *packets = &track->capture.packets;
+	return packets->filter			      ? "--filter"
+	       : packets->headers_only		      ? "--headers-only"
+	       : packets->save_pcap		      ? "--save-pcap"
+	       : !text_equal(track->interface, "any") ? "--interface"
+						      : NULL;
+}
+
+static int want_packets(const struct track *track, enum packets_wanted *wanted, struct error *err)
+{
+	const char *option = packet_option(track);
+	bool wants_probe = text_equal(track->source, "probe");
+	if (option && wants_probe)
+		return error_input(
+			err,
+			"%s is about packets, which the probe does not see; leave out either it or --capture probe",
+			option);
+	if (!track->captures || track->dry_run || wants_probe)
+		*wanted = PACKETS_NOT_WANTED;
+	else if (option && geteuid() != 0)
+		return error_system(
+			err,
+			"%s is about packets, and capturing those needs root; run it with sudo, or leave that option out",
+			option);
+	else
+		*wanted = option || track->source ? PACKETS_REQUIRED : PACKETS_IF_ALLOWED;
+	return 0;
+}
+
+/* Sets *why to what to tell the user. A resumed batch keeps its source, or its runs would not
+ * compare. */
+static int choose_source(struct track *track, struct db *db, const struct plan *plan,
+			 int64_t resumed_id, const char **why, struct error *err)
+{
+	enum batch_source before = BATCH_HAS_NO_LEDGER;
+	if (resumed_id != UNKNOWN && resume_find_source(db, resumed_id, &before, err) < 0)
+		return -1;
+	bool insists = track->source || packet_option(track);
+	if (before == BATCH_USED_PROBE)
+		keeper_release_capture(&track->grant);
+	*why = capture_choose(&track->grant, insists || capture_origins_suffice(plan),
+			      &track->capture);
+	if (insists || before != BATCH_HAS_NO_LEDGER)
+		*why = NULL;
+	if (before == BATCH_USED_PACKETS && !track->capture.packets.pcap)
+		return error_system(
+			err,
+			"b%" PRId64
+			" was measured from packets, and its runs would not compare with the probe's; resume it with sudo, or leave out --resume to start afresh",
+			resumed_id);
+	return 0;
 }
 
 /* With a target, --resume starts afresh if no batch has that plan, so a job can always pass it. */
@@ -192,8 +255,11 @@ static int measure(struct track *track, struct error *err)
 	if (track->resume && (!(db = db_open(track->db, DB_WRITE, err)) ||
 			      find_resumed(track, db, &plan, &resumed_id, err) < 0))
 		return -1;
-	const struct live_options *capture = track->capture.pcap ? &track->capture : NULL;
-	if (testbed_open(&testbed, &track->runner, capture, err) < 0 ||
+	const char *choice = NULL;
+	if (track->captures && choose_source(track, db, &plan, resumed_id, &choice, err) < 0)
+		return -1;
+	if (testbed_open(&testbed, &track->runner, track->captures ? &track->capture : NULL, err) <
+		    0 ||
 	    testbed_check(&testbed, &plan, err) < 0)
 		return -1;
 	if (!plan.steps.count)
@@ -205,6 +271,8 @@ static int measure(struct track *track, struct error *err)
 	scoped_session struct session session = { db, &testbed, track->link_mbit };
 	if (session_begin(&session, track->kind, track->label, &plan, resumed_id, err) < 0)
 		return -1;
+	if (choice)
+		warn_user("%s", choice);
 	if (session_run_plan(&session, &plan, err) == 0)
 		return print_outcome(track, &session, &plan, err);
 	struct error secondary;
@@ -236,20 +304,15 @@ static int start(const struct usage *usage, char **argv, struct track *track, st
 	if (options_parse(usage, argv, track, &track->arguments, err) < 0 ||
 	    check_options(track, err) < 0 || settle_conditions(usage, track, err) < 0)
 		return -1;
-	struct keeper_request request = { .capture = usage->more_options && !track->dry_run,
-					  .interface = track->interface,
-					  .has_filter = track->capture.filter != NULL,
-					  .headers_only = track->capture.headers_only };
-	if (keeper_start(&request, &track->grant, err) < 0)
+	struct keeper_request request = { .interface = track->interface,
+					  .has_filter = track->capture.packets.filter != NULL,
+					  .headers_only = track->capture.packets.headers_only };
+	if (want_packets(track, &request.packets, err) < 0 ||
+	    keeper_start(&request, &track->grant, err) < 0)
 		return -1;
 	redact_remember_environment(environ);
 	track->runner.profile = usage->more_options && !track->no_profile;
 	track->runner.runs_cgroup_fd = track->grant.runs_cgroup_fd;
-	track->capture.pcap = track->grant.pcap;
-	track->capture.flow_map_fd = track->grant.flow_map_fd;
-	track->capture.picking = track->grant.flow_map_fd >= 0 ? PICK_BY_PROCESS
-				 : track->capture.filter       ? PICK_BY_FILTER
-							       : PICK_BY_ORIGIN;
 	int status = measure(track, err);
 	keeper_release(&track->grant);
 	return status;
@@ -259,30 +322,32 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 {
 	struct track track = TRACK_DEFAULT;
 	track.kind = usage->command;
+	track.captures = usage == &command_track.usage;
 	int status = start(usage, argv, &track, err);
 	arguments_free(&track.arguments);
 	strlist_free(&track.plan.params);
 	strlist_free(&track.plan.budgets);
 	strlist_free(&track.plan.conditions);
 	strlist_free(&track.restored);
-	strlist_free(&track.capture.keylog_paths);
+	strlist_free(&track.capture.packets.keylog_paths);
 	return status;
 }
 
 #define SYNOPSIS "[OPTION]... TARGET...\n[OPTION]... -- COMMAND..."
 
 const struct command command_track = {
-	{ "track", SYNOPSIS, "Run cases, count their traffic and store the results; needs root",
-	  run_options, capture_options,
-	  "sudo netbench track demo\n"
-	  "sudo netbench track --repeat 5 --budget requests=40 -- python3 read.py",
+	{ "track", SYNOPSIS,
+	  "Run cases, record their requests and file reads, and store the results", run_options,
+	  capture_options,
+	  "netbench track demo\n"
+	  "netbench track --repeat 5 --budget requests=40 -- python3 read.py",
 	  .most_words = ANY_NUMBER, .takes_command = true },
 	run,
 	.starts_keeper = true,
 };
 
 const struct command command_time = {
-	{ "time", SYNOPSIS, "The same without counting traffic, for any user", run_options, NULL,
+	{ "time", SYNOPSIS, "Only time them, with nothing added to the program", run_options, NULL,
 	  "netbench time demo\n"
 	  "netbench time --repeat 10 --warmup 1 -- python3 read.py",
 	  .most_words = ANY_NUMBER, .takes_command = true },

@@ -132,6 +132,12 @@ int invoker_become(const struct invoker *invoker, bool keep_priority_right, stru
 	return 0;
 }
 
+void invoker_give_up_priority_right(void)
+{
+	if (geteuid() != 0)
+		set_capabilities(0);
+}
+
 /* Whether sudo describes root, or itself, with this NAME=VALUE. */
 static bool is_made_by_sudo(const char *variable)
 {

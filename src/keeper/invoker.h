@@ -19,6 +19,8 @@ int invoker_identify(struct invoker *invoker, struct error *err);
 /* Takes on the user's ids and groups for good, and keeps no capability but CAP_SYS_NICE if asked.
  */
 int invoker_become(const struct invoker *invoker, bool keep_priority_right, struct error *err);
+void invoker_give_up_priority_right(void);
+
 /* Makes `environ` and the umask what they were before sudo. Call it after invoker_become. */
 void invoker_restore_environment(const struct invoker *invoker);
 void invoker_free(struct invoker *invoker);

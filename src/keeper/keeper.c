@@ -7,8 +7,8 @@
  *   4. drop       the worker becomes the user, for good.
  *   5. restore    only now does it take on the user's environment.
  *
- * For a capture, CAP_SYS_NICE outlasts step 4 until live_open has started its thread. No program
- * that the worker starts inherits it.
+ * For a capture, CAP_SYS_NICE outlasts step 4 until live_open has started its thread, or the
+ * capture is released. No program that the worker starts inherits it.
  */
 #include "keeper/keeper.h"
 
@@ -131,7 +131,7 @@ static int equip(const struct keeper_request *request, const struct invoker *inv
 {
 	if (cgroup->fd >= 0 && (grant->runs_cgroup_fd = cgroup_enter(cgroup)) < 0)
 		cgroup_errno = errno;
-	return request->capture ? tap_open(request, invoker->uid == 0, cgroup_errno, grant, err)
+	return request->packets ? tap_open(request, invoker->uid == 0, cgroup_errno, grant, err)
 				: 0;
 }
 
@@ -158,7 +158,7 @@ static int start_as_root(const struct keeper_request *request, struct keeper_gra
 	if (result == 0)
 		result = equip(request, &invoker, &cgroup, cgroup_errno, grant, err);
 	cgroup_close(&cgroup);
-	if (drop_and_restore(&invoker, request->capture, err) < 0 || result < 0)
+	if (drop_and_restore(&invoker, grant->pcap, err) < 0 || result < 0)
 		return -1;
 	/* Only now, since a change of user clears it. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != keeper)
@@ -170,21 +170,28 @@ int keeper_start(const struct keeper_request *request, struct keeper_grant *gran
 		 struct error *err)
 {
 	*grant = (struct keeper_grant){ .runs_cgroup_fd = -1, .flow_map_fd = -1 };
-	if (geteuid() != 0 && request->capture)
-		return error_system(err, "capturing packets needs root: run it with sudo, or use "
-					 "`netbench time` to measure without the network figures");
+	if (geteuid() != 0 && request->packets == PACKETS_REQUIRED)
+		return error_system(
+			err, "capturing packets needs root; run it with sudo, or " USE_THE_PROBE);
 	if (geteuid() != 0 || start_as_root(request, grant, err) == 0)
 		return 0;
 	keeper_release(grant);
 	return -1;
 }
 
+void keeper_release_capture(struct keeper_grant *grant)
+{
+	if (grant->pcap) {
+		pcap_close(take(grant->pcap));
+		invoker_give_up_priority_right();
+	}
+	close_descriptor(&grant->flow_map_fd);
+}
+
 void keeper_release(struct keeper_grant *grant)
 {
-	if (grant->pcap)
-		pcap_close(take(grant->pcap));
+	keeper_release_capture(grant);
 	close_descriptor(&grant->runs_cgroup_fd);
-	close_descriptor(&grant->flow_map_fd);
 }
 
 int keeper_drop_privilege(struct error *err)

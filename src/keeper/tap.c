@@ -21,6 +21,7 @@
 /* The longest that a packet waits in a half-filled block, and so the end of a run for it. */
 #define BLOCK_TIMEOUT_MS 4
 
+/* Returns 0, PCAP_ERROR_PERM_DENIED, or -1 with err set. */
 static int activate(pcap_t *pcap, bool headers_only, struct error *err)
 {
 	pcap_set_snaplen(pcap, headers_only ? SLL2_HDR_LEN + HEADERS_BYTES : WHOLE_PACKET_BYTES);
@@ -31,9 +32,7 @@ static int activate(pcap_t *pcap, bool headers_only, struct error *err)
 	pcap_set_protocol_linux(pcap, ETH_P_802_EX1);
 	int status = pcap_activate(pcap);
 	if (status == PCAP_ERROR_PERM_DENIED)
-		return error_system(
-			err, "cannot capture packets: root lacks CAP_NET_RAW here; grant it, "
-			     "or use `netbench time` to measure without the network figures");
+		return status;
 	if (status < 0 || pcap_set_datalink(pcap, DLT_LINUX_SLL2) < 0)
 		return error_system(err, "cannot capture packets: %s", pcap_geterr(pcap));
 
@@ -104,8 +103,15 @@ int tap_open(const struct keeper_request *request, bool for_root, int cgroup_err
 		return -1;
 	if (!(grant->pcap = pcap_create("any", why)))
 		return error_system(err, "cannot capture packets: %s", why);
-	if (activate(grant->pcap, request->headers_only, err) < 0)
-		return -1;
+	int status = activate(grant->pcap, request->headers_only, err);
+	if (status == PCAP_ERROR_PERM_DENIED && request->packets == PACKETS_REQUIRED)
+		return error_system(
+			err,
+			"cannot capture packets: root lacks CAP_NET_RAW here; grant it, or " USE_THE_PROBE);
+	if (status < 0) {
+		pcap_close(take(grant->pcap));
+		return status == PCAP_ERROR_PERM_DENIED ? 0 : -1;
+	}
 
 	int packet_fd = pcap_fileno(grant->pcap);
 	unsigned snap_bytes = (unsigned)pcap_snapshot(grant->pcap) - SLL2_HDR_LEN;

@@ -3,6 +3,8 @@
 
 #include "keeper/keeper.h"
 
+#define USE_THE_PROBE "leave out --capture and the packet options to use the probe"
+
 /*
  * Sets the grant's pcap, and its flow map unless the kernel refuses to pick packets by cgroup; the
  * handle then drops everything until it is given a filter. If the grant has no cgroup,

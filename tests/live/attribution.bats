@@ -101,8 +101,8 @@ hammer() {
 		'filter|1|1|1'
 }
 
-@test "without BPF, an origin or a filter, it says what to pass and runs nothing" {
-	run -3 track_without_bpf -- touch ran
+@test "without BPF, an origin or a filter, --capture packets says what to pass and runs nothing" {
+	run -3 track_without_bpf --capture packets -- touch ran
 	assert_contains "$output" --filter
 	assert_equal "${#lines[@]}" 1
 	[[ ! -e ran ]]
