@@ -336,9 +336,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 #define SYNOPSIS "[OPTION]... TARGET...\n[OPTION]... -- COMMAND..."
 
 const struct command command_track = {
-	{ "track", SYNOPSIS,
-	  "Run cases, record their requests and file reads, and store the results", run_options,
-	  capture_options,
+	{ "track", SYNOPSIS, "Run cases, and store their requests, file reads and times",
+	  run_options, capture_options,
 	  "netbench track demo\n"
 	  "netbench track --repeat 5 --budget requests=40 -- python3 read.py",
 	  .most_words = ANY_NUMBER, .takes_command = true },
