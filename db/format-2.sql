@@ -22,6 +22,8 @@ ALTER TABLE run_phase ADD disk_bytes_read INTEGER;
 ALTER TABLE run_phase ADD gil_held REAL;
 ALTER TABLE run_phase ADD measured_peak_rss_bytes INTEGER;
 
+ALTER TABLE run_crash ADD site TEXT;
+
 ALTER TABLE run_request ADD object INTEGER;
 ALTER TABLE run_request ADD sent_s REAL;
 ALTER TABLE run_request ADD ended_by TEXT;
@@ -58,7 +60,7 @@ CREATE TABLE run_file_access (
 CREATE TABLE run_profile_row (
     run_id INTEGER REFERENCES run ON DELETE CASCADE, position INTEGER,
     kind TEXT NOT NULL, name TEXT NOT NULL, seconds REAL, requests INTEGER, bytes INTEGER,
-    startup_s REAL, codec INTEGER,
+    startup_s REAL, codec INTEGER, source TEXT,
     PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
 
@@ -95,6 +97,12 @@ SELECT run_id, phase, start_s,
        file_reads, file_bytes_read, file_writes, file_bytes_written,
        measured_peak_rss_bytes AS peak_rss_bytes, disk_bytes_read
 FROM run_phase;
+
+DROP VIEW crashes;
+CREATE VIEW crashes AS
+SELECT run_id, pid, command, signal, fault_address, phase, signature, backtrace,
+       meaning, place, time_s, site
+FROM run_crash;
 
 DROP VIEW requests;
 CREATE VIEW requests AS
@@ -133,5 +141,5 @@ LEFT JOIN run_phase p ON p.run_id = a.run_id AND p.position = a.phase;
 
 CREATE VIEW time_spent AS SELECT run_id, activity, seconds FROM run_time_spent;
 CREATE VIEW profile AS
-SELECT run_id, kind, name, seconds, requests, bytes, startup_s, codec FROM run_profile_row;
+SELECT run_id, kind, name, seconds, requests, bytes, startup_s, codec, source FROM run_profile_row;
 CREATE VIEW samples AS SELECT run_id, time_s, rss_bytes, busy_cores FROM run_moment;

@@ -78,6 +78,12 @@ static int wrap(const struct case_settings *settings, struct debug_tool tool,
 								     : &command,
 				   tool.arguments, wrapped, err);
 	strlist_add(wrapped, tool.name);
+	if (tool.follows_children && gdb) {
+		scoped_free char *cases = install_cases_path();
+		strlist_add(wrapped, "-ix");
+		strlist_adopt(wrapped, xasprintf("%s/follow-children.gdb", cases));
+	} else if (tool.follows_children)
+		strlist_add(wrapped, "--trace-children=yes");
 	strlist_add_all(wrapped, tool.arguments);
 	if (gdb)
 		strlist_split(wrapped, tool.arguments->count ? "--args" : "-q -ex run --args", ' ');

@@ -6,6 +6,7 @@
 struct debug_tool {
 	const char *name; /* gdb, pdb or valgrind */
 	const struct strlist *arguments;
+	bool follows_children;
 };
 
 /* Returns the tool's exit code, or -1. */

@@ -43,6 +43,10 @@ static int restart(const struct debug *debug, const struct arguments *arguments,
 	struct debug_tool tool = { debug->tool, &arguments->command };
 	if (load_run(debug, arguments->words.items[0], &result, &plan, err) < 0)
 		return -1;
+	/* The command's own crash is the one whose signal ended the run. */
+	tool.follows_children = result.crashes.count > 1 ||
+				(result.crashes.count &&
+				 !text_equal(result.crashes.items[0].signal, result.signal));
 	const struct variant *variant = plan_find_variant(&plan, &result, err);
 	if (!variant || plan_check_complete(&plan, variant, err) < 0 ||
 	    testbed_open(&testbed, &(struct runner_options){ .runs_cgroup_fd = -1 }, NULL, err) < 0)

@@ -32,7 +32,7 @@ struct fault { /* The latest of one signal in one process. */
 struct death {
 	struct fault fault;
 	siginfo_t cause;
-	char *command;
+	char *command, *site;
 	bool overflowed;
 	struct unwinder *unwinder;
 	struct call_list calls;
@@ -170,6 +170,7 @@ static void write_row(struct trace_report *report, struct death *death)
 		.meaning = map_intern(&report->strings, meaning),
 		.fault_address = map_intern(&report->strings, address),
 		.place = map_intern(&report->strings, blamed ? blamed->text : NULL),
+		.site = map_intern(&report->strings, death->site),
 		.signature = map_intern(&report->strings, signature.text),
 		.backtrace = map_intern(&report->strings, text),
 	};
@@ -185,6 +186,7 @@ static void name_deaths(struct crashes *crashes)
 		array_free(&death->calls);
 		unwinder_free(death->unwinder);
 		free(death->command);
+		free(death->site);
 	}
 	array_free(&crashes->unnamed);
 }
@@ -222,6 +224,7 @@ void crashes_note_death(struct crashes *crashes, pid_t tid, int signal)
 	rewind_to_fault(tid, death);
 	unwinder_refresh(death->unwinder, tid);
 	unwinder_walk(death->unwinder, tid, &death->calls, &death->backtrace);
+	death->site = unwinder_site(death->unwinder, tid);
 }
 
 void crashes_forget(struct crashes *crashes, pid_t pid)

@@ -262,7 +262,7 @@ static const char *short_path(const char *path)
 	return name;
 }
 
-static uint64_t stopped_frame(struct python *python, pid_t tid)
+uint64_t python_stopped_frame(struct python *python, pid_t tid)
 {
 	if (!python->readable)
 		return 0;
@@ -279,7 +279,7 @@ static uint64_t stopped_frame(struct python *python, pid_t tid)
 
 void python_walk(struct python *python, pid_t tid, struct map *texts, struct frame_list *frames)
 {
-	uint64_t address = stopped_frame(python, tid);
+	uint64_t address = python_stopped_frame(python, tid);
 	struct python_frame frame;
 	for (int links = 0; links < PYTHON_MAX_LINKS && python_next_frame(python, &address, &frame);
 	     links++) {

@@ -56,6 +56,7 @@ struct python_frame {		     /* Valid until the next frame is read. */
 bool python_next_frame(struct python *python, uint64_t *address, struct python_frame *frame);
 int python_line(const struct python *python, const struct python_frame *frame);
 
+uint64_t python_stopped_frame(struct python *python, pid_t tid); /* Its innermost, or 0. */
 /* Appends a stopped thread's frames, if it has any. Their texts go into `texts`. */
 void python_walk(struct python *python, pid_t tid, struct map *texts, struct frame_list *frames);
 

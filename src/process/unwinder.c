@@ -2,8 +2,8 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "process/python.h"
 #include "process/symbols.h"
+#include "process/user_code.h"
 
 /* Enough to reach main from an overflow of the usual 8 MiB; a sample must not hold a thread long.
  */
@@ -97,6 +97,11 @@ void unwinder_walk(struct unwinder *unwinder, pid_t tid, struct call_list *calls
 	/* A walk that fails part of the way still leaves the frames before that. */
 	dwfl_getthread_frames(unwinder->dwfl, tid, add_call, &walk);
 	python_walk(&unwinder->python, tid, &unwinder->texts, &backtrace->python);
+}
+
+char *unwinder_site(struct unwinder *unwinder, pid_t tid)
+{
+	return user_code_site_of_stopped(&unwinder->python, tid);
 }
 
 static const struct frame_list *frames_at(struct unwinder *unwinder, uint64_t address)

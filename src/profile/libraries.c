@@ -4,6 +4,7 @@
 
 #include "process/binary.h"
 #include "profile/library_names.h"
+#include "record/profile_rows.h"
 
 #define UNSAMPLED "not sampled"
 /* Samples and the kernel's count differ by chance. A larger gap is time that we did not see. */
@@ -57,7 +58,7 @@ static void add_row(struct profile_report *report, const char *name, double seco
 {
 	if (seconds > 0)
 		*array_push(&report->rows) = (struct profile_row){
-			.kind = "library",
+			.kind = PROFILE_LIBRARY,
 			.name = map_intern(&report->strings, name),
 			.seconds = seconds,
 			.requests = UNKNOWN,

@@ -1,8 +1,10 @@
 #include "profile/lines.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "profile/growth.h"
+#include "record/profile_rows.h"
 
 #define NOTABLE_GROWTH_BYTES 2000000
 
@@ -73,7 +75,7 @@ void lines_report(const struct lines *lines, const struct sites *sites,
 		const struct site *site = entry->value;
 		if (site->wall_s.total > 0 || site->requests || site->bytes)
 			*array_push(&report->rows) = (struct profile_row){
-				.kind = "line",
+				.kind = PROFILE_LINE,
 				.name = keep_name(report, site),
 				.seconds = site->wall_s.total * scale,
 				.requests = site->requests,
@@ -82,13 +84,22 @@ void lines_report(const struct lines *lines, const struct sites *sites,
 			};
 		if (growth_bytes(site) >= NOTABLE_GROWTH_BYTES)
 			*array_push(&report->rows) = (struct profile_row){
-				.kind = "memory",
+				.kind = PROFILE_MEMORY,
 				.name = keep_name(report, site),
 				.seconds = NAN,
 				.requests = UNKNOWN,
 				.bytes = growth_bytes(site),
 				.startup_s = NAN,
 			};
+	}
+}
+
+void lines_add_sources(const struct sites *sites, struct profile_report *report)
+{
+	array_each(row, &report->rows) {
+		const struct site *site = map_get(&sites->by_name, row->name, strlen(row->name));
+		scoped_free char *source = site ? site_source(site) : NULL;
+		row->source = map_intern(&report->strings, source);
 	}
 }
 

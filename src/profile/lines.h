@@ -15,4 +15,5 @@ void lines_note(struct lines *lines, const struct observed *observed, struct loo
 /* Adds the `line` and `memory` rows, and the sites of the ledger's rows. */
 void lines_report(const struct lines *lines, const struct sites *sites,
 		  const struct profiled_run *run, struct profile_report *report);
+void lines_add_sources(const struct sites *sites, struct profile_report *report);
 void lines_free(struct lines *lines);

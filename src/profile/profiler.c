@@ -43,7 +43,6 @@ struct profiler *profiler_start(pid_t pid, struct watch *watch)
 	struct profiler *profiler = xcalloc(1, sizeof *profiler);
 	profiler->watch = watch;
 	profiler->perf = perf_open(pid);
-	profiler->observed.sites.folder = getcwd(NULL, 0);
 	profiler->usual_cost_ns = PERIOD_NS / PERIOD_PER_COST / 2;
 	return profiler;
 }
@@ -223,5 +222,6 @@ void profiler_finish(struct profiler *profiler, const struct profiled_run *run,
 	versions_report(&profiler->versions, report);
 	report->remark = remark_on(profiler);
 	keep_largest_rows(report);
+	lines_add_sources(&profiler->observed.sites, report);
 	free_profiler(profiler);
 }

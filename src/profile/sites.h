@@ -1,13 +1,15 @@
 /* The places in the user's code at which threads are found, and what is charged to each. */
 #pragma once
 
-#include "process/python.h"
+#include "process/user_code.h"
 #include "profile/tally.h"
 
 #define SITES_MAX 10000 /* In one run; a thread at any further site counts as being at none. */
 
 struct site {
 	const char *name;
+	const char *path; /* Of its source file, or NULL. */
+	int line;
 	struct tally wall_s;
 	int64_t last_look; /* In which it was charged: threads at one line share its time. */
 	int64_t requests, bytes;
@@ -15,17 +17,8 @@ struct site {
 };
 
 struct sites {		    /* All zeros is empty. */
-	char *folder;	    /* Files within it are named relative to it; may be NULL. */
 	struct map by_name; /* A name gives its struct site. */
-	struct map files;   /* A Python file's path gives whose it is. */
-};
-
-/* What the user's line is doing, by the Python frames within it. */
-enum callee {
-	CALLS_NO_PYTHON, /* It computes, or calls compiled code directly. */
-	CALLS_HELPER,	 /* The standard library, or a package for arithmetic. */
-	CALLS_PACKAGE,	 /* Any other package, which may well read data. */
-	CALLS_WORKERS,	 /* It has handed work to other threads or processes. */
+	struct user_code code;
 };
 
 struct place {
@@ -33,11 +26,10 @@ struct place {
 	enum callee callee;
 };
 
-/*
- * The place of the thread whose innermost frame this is. `owns_command` says that code given with
- * -c or on stdin is the user's, and not that of a helper which a library has started.
- */
+/* The arguments are those of user_code_find. */
 struct place sites_find_python(struct sites *sites, struct python *python, uint64_t frame,
 			       bool owns_command);
 struct site *sites_named(struct sites *sites, const char *name); /* NULL past the limit. */
+/* Its line of source, redacted, trimmed and shortened; or NULL. The caller frees it. */
+char *site_source(const struct site *site);
 void sites_free(struct sites *sites);

@@ -151,17 +151,10 @@ const struct field connection_fields[] = {
 };
 
 const struct field crash_fields[] = {
-	FIELD(crash, pid),
-	FIELD(crash, command),
-	FIELD(crash, signal),
-	FIELD(crash, meaning),
-	FIELD(crash, fault_address),
-	FIELD(crash, phase),
-	FIELD(crash, place),
-	FIELD(crash, signature),
-	FIELD(crash, backtrace),
-	FIELD(crash, time_s),
-	{ 0 },
+	FIELD(crash, pid),     FIELD(crash, command),	    FIELD(crash, signal),
+	FIELD(crash, meaning), FIELD(crash, fault_address), FIELD(crash, phase),
+	FIELD(crash, place),   FIELD(crash, signature),	    FIELD(crash, backtrace),
+	FIELD(crash, time_s),  FIELD(crash, site),	    { 0 },
 };
 
 const struct field stack_fields[] = {
@@ -207,10 +200,9 @@ const struct field file_access_fields[] = {
 };
 
 const struct field profile_row_fields[] = {
-	FIELD(profile_row, kind),    FIELD(profile_row, name),
-	FIELD(profile_row, seconds), FIELD(profile_row, requests),
-	FIELD(profile_row, bytes),   FIELD(profile_row, startup_s),
-	FIELD(profile_row, codec),   { 0 },
+	FIELD(profile_row, kind),     FIELD(profile_row, name),	  FIELD(profile_row, seconds),
+	FIELD(profile_row, requests), FIELD(profile_row, bytes),  FIELD(profile_row, startup_s),
+	FIELD(profile_row, codec),    FIELD(profile_row, source), { 0 },
 };
 
 const struct field time_spent_fields[] = {

@@ -71,6 +71,7 @@ static void join_trace(struct result *result, const struct trace_report *trace)
 			.fault_address = result_keep(result, crash->fault_address),
 			.phase = result->phases.items[phase].phase,
 			.place = result_keep(result, crash->place),
+			.site = result_keep(result, crash->site),
 			.signature = result_keep(result, crash->signature),
 			.backtrace = result_keep(result, crash->backtrace),
 			.time_s = crash->time_s,
@@ -105,6 +106,7 @@ static void join_profile(struct result *result, const struct profile_report *pro
 		struct profile_row *copy = array_push(&result->profile);
 		*copy = *row;
 		copy->name = result_keep(result, row->name);
+		copy->source = result_keep(result, row->source);
 	}
 	array_each(version, &profile->versions)
 		if (!result_info(result, version->name)) /* A mark wins. */

@@ -23,6 +23,7 @@ struct profile_row {
 	int64_t requests, bytes;
 	double startup_s; /* The part of `seconds` that fell in start-up, which rules leave out. */
 	bool codec;	  /* The library compresses or decompresses. */
+	const char *source; /* The text of the site's line, if it could be read. */
 };
 
 struct time_spent { /* A run's rows add up to its wall_s. */

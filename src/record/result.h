@@ -39,6 +39,7 @@ struct crash {
 	const char *fault_address;
 	const char *phase;
 	const char *place; /* The frame to blame: "close_files (faulty.c:41)". */
+	const char *site;  /* The line of the user's Python, where there is one. */
 	const char *signature;
 	const char *backtrace; /* A frame a line, innermost first. */
 	double time_s;

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "db/load.h"
 #include "record/params.h"
+#include "record/profile_rows.h"
 #include "report/history.h"
 #include "report/table.h"
 
@@ -17,7 +18,7 @@ struct hit {
 };
 
 struct crash_kind {
-	const char *signature, *signal, *place, *phase, *first_seen, *last_seen;
+	const char *signature, *signal, *place, *moment, *first_seen, *last_seen;
 	int64_t runs, last_run_id;
 	ARRAY(struct hit) hits;
 };
@@ -39,11 +40,14 @@ static struct crash_kind *kind_of(struct crash_list *list, const struct crash *c
 	array_each(kind, &list->kinds)
 		if (kind->signature == signature)
 			return kind;
+	scoped_free char *line = crash->site ? site_place(crash->site) : NULL;
+	scoped_free char *moment = crash->site ? xasprintf("at %s", line)
+					       : xasprintf("phase %s", keep(list, crash->phase));
 	struct crash_kind *kind = array_push(&list->kinds);
 	*kind = (struct crash_kind){ signature,
 				     keep(list, crash->signal),
 				     crash->place ? keep(list, crash->place) : NULL,
-				     keep(list, crash->phase),
+				     keep(list, moment),
 				     date,
 				     date };
 	return kind;
@@ -101,8 +105,8 @@ static void print_kind(const struct crash_list *list, const struct crash_kind *k
 			   runs_of(list, hit->label));
 		table_cell(&table, TONE_PLAIN, "%s", hit->label);
 	}
-	print_paragraph(TONE_BAD, kind->signal, "in %s, phase %s: %s of %s run%s",
-			kind->place ? kind->place : "an unknown place", kind->phase,
+	print_paragraph(TONE_BAD, kind->signal, "in %s, %s: %s of %s run%s",
+			kind->place ? kind->place : "an unknown place", kind->moment,
 			format_count(kind->runs).text, format_count(runs).text, plural(runs));
 	table_print(&table);
 	if (kind->hits.count > MOST_CASES_LISTED)

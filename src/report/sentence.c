@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/profile_rows.h"
 
 /* The reasons for the other statuses, such as an exit code or a suite's words, do not say which. */
 static const bool reason_stands_alone[STATUS_COUNT] = {
@@ -45,8 +46,12 @@ static void add_crash(struct buffer *text, const struct result *result)
 {
 	const struct crash *crash = result->crashes.items;
 	add_progress(text, result);
-	buffer_printf(text, "%s in phase %s", crash->signal ? crash->signal : "a crash",
-		      crash->phase ? crash->phase : "start");
+	buffer_add_text(text, crash->signal ? crash->signal : "a crash");
+	if (crash->phase && result->phases.count > 1)
+		buffer_printf(text, " in phase %s", crash->phase);
+	scoped_free char *line = crash->site ? site_place(crash->site) : NULL;
+	if (line)
+		buffer_printf(text, " at %s", line);
 	if (crash->place)
 		add_place(text, crash->place);
 	if (result->exit_code != UNKNOWN)

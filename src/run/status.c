@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "crash/crashes.h"
+#include "record/profile_rows.h"
 #include "run/marks.h"
 
 PRINTF_LIKE(2) static struct outcome outcome_of(enum status status, const char *format, ...)
@@ -78,6 +79,9 @@ static struct outcome from_crashes(const struct run_parts *parts)
 	buffer_printf(&reason, "%s (%s)", crash->signal, crash->meaning);
 	if (crash->place)
 		buffer_printf(&reason, " in %s", crash->place);
+	scoped_free char *line = crash->site ? site_place(crash->site) : NULL;
+	if (line)
+		buffer_printf(&reason, " at %s", line);
 	if (parts->marks.phases.count > 1)
 		buffer_printf(&reason, " during %s", phase_at(parts, crash->time_s));
 	if (crash->pid != parts->command.pid)
