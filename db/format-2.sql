@@ -13,6 +13,7 @@ ALTER TABLE run ADD profile_samples INTEGER;
 ALTER TABLE run ADD cpu_samples INTEGER;
 ALTER TABLE run ADD cpu_sampler TEXT;
 ALTER TABLE run ADD gil_waiters REAL;
+ALTER TABLE run ADD startup_cpu_s REAL;
 
 ALTER TABLE run_phase ADD file_reads INTEGER;
 ALTER TABLE run_phase ADD file_bytes_read INTEGER;
@@ -85,7 +86,8 @@ SELECT run_id, batch_id, label, suite, case_name, params, repeat, command, run.s
        wire_bytes_down, wire_bytes_up, body_bytes_down, body_bytes_up, in_flight_s, max_concurrency,
        measure, expected, requests_lower_bound, origin, origin_url, link_mbit,
        file_reads, file_bytes_read, file_writes, file_bytes_written, files_exact, disk_bytes_read,
-       gil_held, measured_peak_rss_bytes, gil_waiters, profile_samples, cpu_samples, cpu_sampler
+       gil_held, measured_peak_rss_bytes, gil_waiters, profile_samples, cpu_samples, cpu_sampler,
+       startup_cpu_s
 FROM run JOIN batch USING (batch_id);
 
 DROP VIEW phases;

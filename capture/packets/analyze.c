@@ -146,6 +146,9 @@ static void fill_result(struct pass *pass, struct result *result)
 	dissector_finish(pass->dissector, &timeline, &report);
 	report.requests_exact &= !loss;
 	result_join_capture(result, &report);
+	struct time_division division =
+		time_spent_divide(&(struct slices){ 0 }, &result->ledger, &timeline, UNKNOWN);
+	result_join_time(result, &division);
 }
 
 static int read_keylogs(const struct strlist *paths, struct buffer *keys, struct error *err)

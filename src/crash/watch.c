@@ -21,6 +21,9 @@ struct watch {
 	void *user;
 	pid_t asking;
 	bool expects_deaths;
+	int64_t turnover;
+	procfs_visit_fn *on_thread_exit;
+	void *user;
 	int64_t largest_rss_bytes, stacks_cost_ns, last_kill_ns;
 };
 
@@ -62,6 +65,8 @@ static void on_exit_stop(struct watch *watch, pid_t tid)
 	unsigned long message = 0;
 	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
 	int status = (int)message;
+	if (watch->on_thread_exit)
+		watch->on_thread_exit(watch->user, tid);
 	note_kill(watch, status); /* A large process takes seconds more to be gone. */
 	if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)) && !watch->expects_deaths)
 		crashes_note_death(watch->crashes, tid, WTERMSIG(status));
@@ -133,12 +138,25 @@ bool watch_poll(struct watch *watch)
 			}
 			return false;
 		}
+		watch->turnover +=
+			!WIFSTOPPED(status) || (status >> 16 && status >> 16 != PTRACE_EVENT_STOP);
 		if (WIFSTOPPED(status))
 			on_stop(watch, tid, WSTOPSIG(status), status >> 16);
 		else
 			on_gone(watch, tid, status);
 	}
 	return true;
+}
+
+int64_t watch_turnover(const struct watch *watch)
+{
+	return watch->turnover;
+}
+
+void watch_on_thread_exit(struct watch *watch, procfs_visit_fn *visit, void *user)
+{
+	watch->on_thread_exit = visit;
+	watch->user = user;
 }
 
 void watch_expect_deaths(struct watch *watch)

@@ -16,6 +16,10 @@ void watch_finish(struct watch *watch, int64_t zero_ns, struct trace_report *rep
 
 /* Never blocks, and never reaps a child of ours. True if it left events for another call. */
 bool watch_poll(struct watch *watch);
+/* Grows whenever a process or thread may have begun or ended. */
+int64_t watch_turnover(const struct watch *watch);
+/* Has `visit` called for each thread that is about to end, while /proc still shows it. */
+void watch_on_thread_exit(struct watch *watch, procfs_visit_fn *visit, void *user);
 /* What dies from now on was told to, and is no crash. */
 void watch_expect_deaths(struct watch *watch);
 

@@ -73,6 +73,7 @@ const struct field result_fields[] = {
 	FIELD(result, cpu_samples),
 	FIELD(result, cpu_sampler),
 	FIELD(result, gil_waiters),
+	FIELD(result, startup_cpu_s),
 	FIGURE_TABLE(MEASURED_FIGURE, RUN_FIGURE, FIGURE_NONE){ 0 },
 };
 

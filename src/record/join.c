@@ -28,6 +28,15 @@ void result_join_capture(struct result *result, struct capture_report *report)
 	result_join_figures(result, &report->figures);
 }
 
+void result_join_time(struct result *result, const struct time_division *division)
+{
+	for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
+		if (division->seconds[each] > 1e-9) /* Less is left over from rounding. */
+			*array_push(&result->time_spent) =
+				(struct time_spent){ activity_name(each), division->seconds[each] };
+	result->startup_cpu_s = division->startup_cpu_s;
+}
+
 static void join_marks(struct result *result, const struct marks_report *marks)
 {
 	array_each(phase, &marks->phases)
@@ -155,6 +164,10 @@ void result_join_parts(struct result *result, struct run_parts *parts,
 	result_join_capture(result, &parts->capture);
 	settle_phases(result, parts);
 	join_profile(result, &parts->profile);
+	if (!isnan(result->figures.wall_s))
+		result_join_time(result, &parts->time.division);
+	array_each(moment, &parts->time.moments)
+		*array_push(&result->moments) = *moment;
 	result->status = outcome->status;
 	result->reason = outcome->status == STATUS_OK ? NULL : result_keep(result, outcome->reason);
 }

@@ -6,6 +6,7 @@ void run_parts_init(struct run_parts *parts)
 				     .command.exit_code = UNKNOWN,
 				     .cpu.whole = FIGURES_UNKNOWN,
 				     .memory = { UNKNOWN, { FIGURES_UNKNOWN } },
+				     .time.division.startup_cpu_s = NAN,
 				     .capture = CAPTURE_REPORT_EMPTY,
 				     .profile = PROFILE_REPORT_EMPTY };
 }
@@ -31,6 +32,7 @@ void run_parts_free(struct run_parts *parts)
 	map_free(&parts->trace.strings);
 	run_figures_free(&parts->cpu);
 	run_figures_free(&parts->memory.figures);
+	array_free(&parts->time.moments);
 	capture_report_free(&parts->capture);
 	profile_report_free(&parts->profile);
 }

@@ -7,6 +7,7 @@
 #include "record/capture_report.h"
 #include "record/profile_report.h"
 #include "record/result.h"
+#include "record/time_spent.h"
 
 struct marked_phase {
 	const char *name; /* Redacted already, since names that differ only in a secret are one. */
@@ -34,6 +35,11 @@ struct trace_report {		     /* What the tracer saw. */
 struct memory_report {
 	int64_t peak_bytes;
 	struct run_figures figures;
+};
+
+struct time_report {
+	struct time_division division; /* All zeros if it is not known. */
+	ARRAY(struct moment) moments;
 };
 
 enum ending {
@@ -64,6 +70,7 @@ struct run_parts {
 	struct trace_report trace;
 	struct run_figures cpu;
 	struct memory_report memory;
+	struct time_report time;
 	struct capture_report capture;
 	struct profile_report profile;
 };

@@ -93,6 +93,7 @@ struct result {
 	const char *signal;
 	double total_s;
 	int64_t peak_rss_bytes;
+	double startup_cpu_s; /* See record/activity.h. */
 	const char *checksum, *stdout_tail, *stderr_tail;
 	const char
 		*attribution; /* "process", "filter", "file" or "probe"; NULL without a capture. */

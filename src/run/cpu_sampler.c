@@ -1,4 +1,4 @@
-/* The CPU time of a process tree, and its division among the phases. */
+/* The CPU time of a process tree and its reads from disk, and their division among the phases. */
 #include <fcntl.h>
 #include <sys/param.h>
 #include <time.h>
@@ -18,6 +18,8 @@ struct cpu_meter {
 	struct cpu_time before_exec, latest;
 	double latest_s;
 	ARRAY(struct cpu_time) at_span; /* Used by the start of each span. */
+	int64_t disk_bytes;
+	ARRAY(int64_t) disk_bytes_at_span;
 };
 
 enum { STAT_USER = 14, STAT_SYSTEM, STAT_CHILDREN_USER, STAT_CHILDREN_SYSTEM };
@@ -57,11 +59,21 @@ static void add_process(struct cpu_time *sum, pid_t pid)
 
 static struct cpu_time read_processes(struct job *job)
 {
-	job_list_tree(job);
 	struct cpu_time sum = { job->guard.report.user_s, job->guard.report.system_s };
 	array_each(process, &job->tree)
 		add_process(&sum, process->pid);
 	return sum;
+}
+
+/* A process's count includes the children that it has reaped. */
+static int64_t read_disk_bytes(const struct job *job)
+{
+	struct procfs_text io;
+	int64_t bytes = job->guard.report.disk_bytes;
+	array_each(process, &job->tree)
+		if (procfs_read(process->pid, "io", &io))
+			bytes += procfs_number(io.text, "read_bytes:");
+	return bytes;
 }
 
 static void *start(struct live_run *live)
@@ -73,6 +85,7 @@ static void *start(struct live_run *live)
 	if (meter->stat_fd >= 0)
 		meter->before_exec = read_cgroup(meter->stat_fd);
 	array_push(&meter->at_span);
+	array_push(&meter->disk_bytes_at_span);
 	return meter;
 }
 
@@ -82,6 +95,9 @@ static void read_meter(void *state)
 	const struct marks_report *marks = meter->live->marks;
 	struct job *job = &meter->live->job;
 	double now_s = seconds_from_ns(clock_now_ns() - meter->live->zero_ns);
+	job_update_tree(job);
+	int64_t disk_bytes = read_disk_bytes(job);
+	meter->disk_bytes = MAX(meter->disk_bytes, disk_bytes);
 	struct cpu_time then = meter->latest;
 	struct cpu_time now =
 		meter->stat_fd >= 0 ? read_cgroup(meter->stat_fd) : read_processes(job);
@@ -99,6 +115,7 @@ static void read_meter(void *state)
 			then.user_s + share * (now.user_s - then.user_s),
 			then.system_s + share * (now.system_s - then.system_s),
 		};
+		*array_push(&meter->disk_bytes_at_span) = meter->disk_bytes;
 	}
 	meter->latest = now;
 	meter->latest_s = now_s;
@@ -116,6 +133,20 @@ static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
 	double total_s = MIN(time.user_s + time.system_s, limit.user_s + limit.system_s);
 	double user_s = MIN(MAX(time.user_s, total_s - limit.system_s), limit.user_s);
 	return (struct cpu_time){ user_s, MIN(MAX(total_s - user_s, 0), limit.system_s) };
+}
+
+static void divide_disk_bytes(const struct cpu_meter *meter, const struct run_timeline *timeline,
+			      struct run_figures *report)
+{
+	int64_t end_bytes = report->whole.disk_bytes_read = meter->disk_bytes;
+	array_each(figures, &report->phases)
+		figures->disk_bytes_read = 0;
+	for (size_t i = timeline->span_count; i-- > 0;) {
+		int64_t begin_bytes = meter->disk_bytes_at_span.items[i];
+		report->phases.items[timeline->spans[i].phase].disk_bytes_read +=
+			end_bytes - begin_bytes;
+		end_bytes = begin_bytes;
+	}
 }
 
 static void finish(void *state, const struct run_timeline *timeline, const struct run_parts *others,
@@ -141,7 +172,10 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 		end = begin;
 		end_s = span->start_s;
 	}
+	if (access("/proc/self/io", F_OK) == 0) /* Or else the kernel does not count them. */
+		divide_disk_bytes(meter, timeline, report);
 	close_descriptor(&meter->stat_fd);
+	array_free(&meter->disk_bytes_at_span);
 	array_free(&meter->at_span);
 	free(meter);
 }

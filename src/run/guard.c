@@ -22,9 +22,8 @@
 
 #define SOCKET_FD 3 /* In the guard, after the command's own three. */
 #define LAUNCH_STACK_BYTES 65536
-#define RSS_DOUBT_KIB                                                              \
-	2048 /* The kernel's counters of resident pages are only about this exact. \
-	      */
+#define RSS_DOUBT_KIB 2048 /* The kernel's counts of resident pages are about this exact. */
+#define BLOCK_BYTES 512
 #define SWEEP_EVERY_MS 20
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127
@@ -89,8 +88,32 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-static void reap(struct guard_report *report)
+struct io_counts {
+	int64_t rchar, wchar;
+	int64_t own_bytes; /* What this very reading adds to the next one's rchar. */
+};
+
+static struct io_counts read_io_counts(int io_fd)
 {
+	char text[512];
+	ssize_t got = pread(io_fd, text, sizeof text - 1, 0);
+	text[got < 0 ? 0 : got] = '\0';
+	return (struct io_counts){ procfs_number(text, "rchar:"), procfs_number(text, "wchar:"),
+				   got };
+}
+
+/* Reaping adds a child's counts to our own. */
+static void add_reaped_io(struct guard_report *report, struct io_counts before, int io_fd)
+{
+	struct io_counts after = read_io_counts(io_fd);
+	bool known = before.rchar >= 0 && after.rchar >= 0 && report->rchar >= 0;
+	report->rchar = known ? report->rchar + after.rchar - before.rchar - before.own_bytes : -1;
+	report->wchar = known ? report->wchar + after.wchar - before.wchar : -1;
+}
+
+static void reap(struct guard_report *report, int io_fd)
+{
+	struct io_counts before = read_io_counts(io_fd);
 	int status;
 	pid_t pid;
 	bool reaped = false;
@@ -109,6 +132,8 @@ static void reap(struct guard_report *report)
 	report->tree_is_gone = pid < 0;
 	report->user_s = seconds_of(children.ru_utime);
 	report->system_s = seconds_of(children.ru_stime);
+	report->disk_bytes = (int64_t)children.ru_inblock * BLOCK_BYTES;
+	add_reaped_io(report, before, io_fd);
 	if (children.ru_maxrss > own.ru_maxrss + RSS_DOUBT_KIB)
 		report->largest_rss_bytes = (int64_t)children.ru_maxrss * 1024;
 	send_report(report);
@@ -122,14 +147,14 @@ static void kill_child(void *user, pid_t pid)
 	kill(pid, SIGKILL);
 }
 
-static void watch_over(struct guard_report *report)
+static void watch_over(struct guard_report *report, int io_fd)
 {
 	sigset_t child_ended;
 	sigemptyset(&child_ended);
 	sigaddset(&child_ended, SIGCHLD);
 	struct pollfd waits[] = { { signalfd(-1, &child_ended, SFD_NONBLOCK), POLLIN, 0 },
 				  { SOCKET_FD, POLLIN, 0 } };
-	for (bool dismissed = false; !dismissed || !report->tree_is_gone; reap(report)) {
+	for (bool dismissed = false; !dismissed || !report->tree_is_gone; reap(report, io_fd)) {
 		struct signalfd_siginfo info;
 		if (dismissed)
 			procfs_search_children(getpid(), kill_child, NULL);
@@ -162,6 +187,7 @@ static int be_guard(const struct guard_order *order, int socket_fd)
 	/* Dropping root made us untraceable. Sharing memory keeps its teardown off the clock. */
 	int was_dumpable = prctl(PR_GET_DUMPABLE);
 	prctl(PR_SET_DUMPABLE, 1);
+	scoped_fd int io_fd = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
 	if (clone(launch_command, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &launch) <
 	    0)
 		return 1;
@@ -169,7 +195,7 @@ static int be_guard(const struct guard_order *order, int socket_fd)
 	if (!launch.report.exec_ns) /* It was killed while it waited. */
 		launch.report.exec_ns = clock_now_ns();
 	send_report(&launch.report);
-	watch_over(&launch.report);
+	watch_over(&launch.report, io_fd);
 	return 0;
 }
 

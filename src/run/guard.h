@@ -26,6 +26,8 @@ struct guard_report {
 	bool tree_is_gone;
 	/* Of the processes that it has reaped, and those that they had. */
 	double user_s, system_s;
+	int64_t disk_bytes;
+	int64_t rchar, wchar;	   /* Bytes moved by read, write and their like; -1 if not known. */
 	int64_t largest_rss_bytes; /* 0 unless it is more than netbench's own, which exec hands on.
 				    */
 };

@@ -106,6 +106,14 @@ void job_list_tree(struct job *job)
 	}
 }
 
+void job_update_tree(struct job *job)
+{
+	if (!job->watch || !job->tree.count || job_has_exited(job) ||
+	    job->turnover_listed != watch_turnover(job->watch))
+		job_list_tree(job);
+	job->turnover_listed = job->watch ? watch_turnover(job->watch) : 0;
+}
+
 static void signal_tree(struct job *job, int signal)
 {
 	job_list_tree(job);

@@ -20,6 +20,7 @@ struct job {
 	struct guard guard;
 	struct watch *watch;	  /* The caller's; NULL unless the tree is traced. */
 	struct process_list tree; /* As of the last job_list_tree. */
+	int64_t turnover_listed;  /* The tracer's count at that time. */
 	bool has_events;
 	int64_t largest_ended_rss_bytes; /* The kernel's exact peak of a process that has ended. */
 	/* From job_end: when a process last died of a SIGKILL that was not ours; 0 for never. */
@@ -38,6 +39,7 @@ int job_start(struct job *job, struct job_context *context, const struct strlist
 void job_turn(struct job *job, int64_t until_ns, int also_fd);
 bool job_has_exited(const struct job *job); /* Its first process has, or its guard is lost. */
 void job_list_tree(struct job *job);
+void job_update_tree(struct job *job); /* The same, but free while the tracer has seen no change. */
 
 /* TERM, a grace period, KILL; or KILL at once. The report stays readable. Accepts all zeros. */
 void job_end(struct job *job, bool gently);

@@ -1,46 +1,105 @@
-/* Keeps the run's memory meter up to date. */
+/* Keeps the run's memory meter up to date, and tells which phase each reading belongs to. */
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "run/sampler.h"
 
-#define EVERY_NS (10 * NS_PER_MS)
-#define AT_LEAST_EVERY_NS (100 * NS_PER_MS)
-#define REST_PER_WORK 30 /* Sampling a large tree slows down to keep its share of the time. */
+#define REST_PER_WORK 30
+
+struct phase_peaks {
+	struct live_run *live;
+	ARRAY(int64_t) bytes; /* For each phase. */
+	size_t span;	      /* At the last reading, */
+	double read_s;	      /* and its time. */
+};
 
 static void *start(struct live_run *live)
 {
-	return live;
+	struct phase_peaks *peaks = xcalloc(1, sizeof *peaks);
+	peaks->live = live;
+	return peaks;
+}
+
+static void raise_peak(struct phase_peaks *peaks, int64_t phase, int64_t bytes)
+{
+	while (peaks->bytes.count <= (size_t)phase)
+		array_push(&peaks->bytes);
+	peaks->bytes.items[phase] = MAX(peaks->bytes.items[phase], bytes);
+}
+
+/* The phase that had most of the time since the last reading. */
+static int64_t phase_since_reading(const struct phase_peaks *peaks, double now_s)
+{
+	const struct marks_report *marks = peaks->live->marks;
+	int64_t phase = marks->spans.items[peaks->span].phase;
+	double longest_s = 0;
+	for (size_t i = marks->spans.count; i-- > peaks->span;) {
+		double start_s = fmax(marks->spans.items[i].start_s, peaks->read_s);
+		if (now_s - start_s > longest_s) {
+			longest_s = now_s - start_s;
+			phase = marks->spans.items[i].phase;
+		}
+		now_s = start_s;
+	}
+	return phase;
+}
+
+static void take_reading(void *state)
+{
+	struct phase_peaks *peaks = state;
+	struct live_run *live = peaks->live;
+	struct rss_meter *meter = &live->memory;
+	const struct marks_report *marks = live->marks;
+	int64_t peak_before = meter->peak_bytes;
+	double now_s = seconds_from_ns(clock_now_ns() - live->zero_ns);
+	job_update_tree(&live->job);
+	rss_meter_sample(meter, &live->job.tree);
+	rss_meter_raise(meter, live->job.largest_ended_rss_bytes);
+	if (meter->peak_bytes > peak_before) /* The kernel may have seen a spike that we did not. */
+		raise_peak(peaks, phase_since_reading(peaks, now_s), meter->peak_bytes);
+	for (size_t i = peaks->span; i < marks->spans.count; i++)
+		raise_peak(peaks, marks->spans.items[i].phase, meter->now_bytes);
+	peaks->span = marks->spans.count - 1;
+	peaks->read_s = now_s;
 }
 
 static int64_t sample(void *state)
 {
-	struct live_run *live = state;
+	struct phase_peaks *peaks = state;
 	int64_t start_ns = clock_now_ns();
-	job_list_tree(&live->job);
-	rss_meter_sample(&live->memory, &live->job.tree);
-	rss_meter_raise(&live->memory, live->job.largest_ended_rss_bytes);
-	int64_t end_ns = clock_now_ns();
-	int64_t rest_ns = live->run->memory_limit_bytes ? 0 : REST_PER_WORK * (end_ns - start_ns);
-	return end_ns + MIN(MAX(rest_ns, EVERY_NS), AT_LEAST_EVERY_NS);
+	take_reading(peaks);
+	bool may_rest = !peaks->live->run->memory_limit_bytes;
+	return sampler_due_after(may_rest ? REST_PER_WORK * (clock_now_ns() - start_ns) : 0);
 }
 
 static void stop(void *state, enum ending ending)
 {
 	(void)ending;
-	sample(state);
+	take_reading(state);
 }
 
 static void finish(void *state, const struct run_timeline *timeline, const struct run_parts *others,
 		   void *part)
 {
-	(void)others;
-	(void)timeline;
-	struct live_run *live = state;
+	struct phase_peaks *peaks = state;
 	struct memory_report *report = part;
-	rss_meter_raise(&live->memory, live->job.largest_ended_rss_bytes);
-	if (live->memory.peak_bytes && !live->job.guard.report.exec_errno)
-		report->peak_bytes = live->memory.peak_bytes;
+	const struct job *job = &peaks->live->job;
+	struct rss_meter *meter = &peaks->live->memory;
+	if (job->largest_ended_rss_bytes > meter->peak_bytes) {
+		rss_meter_raise(meter, job->largest_ended_rss_bytes);
+		raise_peak(peaks, marks_last_span(&others->marks)->phase, meter->peak_bytes);
+	}
+	if (meter->peak_bytes && !job->guard.report.exec_errno) {
+		run_figures_init(&report->figures, timeline->phase_count, FIGURES_UNKNOWN);
+		report->peak_bytes = report->figures.whole.measured_peak_rss_bytes =
+			meter->peak_bytes;
+		for (size_t i = 0; i < peaks->bytes.count; i++)
+			if (peaks->bytes.items[i])
+				report->figures.phases.items[i].measured_peak_rss_bytes =
+					MIN(peaks->bytes.items[i], meter->peak_bytes);
+	}
+	array_free(&peaks->bytes);
+	free(peaks);
 }
 
-const struct sampler memory_sampler = { start, sample, NULL, stop, finish };
+const struct sampler memory_sampler = { start, sample, take_reading, stop, finish };

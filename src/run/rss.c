@@ -2,7 +2,8 @@
  * For one process the kernel keeps the exact peak. For several, the sum of their sizes is cheap but
  * counts a page shared by fork once for each. Proportional sizes are right, but reading them walks
  * the page tables and stalls the process for milliseconds. So those are read seldom, only when the
- * sum says that a new peak is possible, and carried forward by the growth of anonymous memory.
+ * sum says that a new peak is possible or the processes have changed, and carried forward by the
+ * growth of anonymous memory.
  */
 #include "run/rss.h"
 
@@ -29,7 +30,7 @@ struct sizes {
 struct census {
 	ARRAY(struct sizes) processes;
 	uint64_t members;
-	int64_t anonymous_bytes, summed_bytes;
+	int64_t anonymous_bytes, summed_bytes, largest_bytes;
 	int64_t file_bytes; /* The largest one's: mostly libraries, which the others share. */
 };
 
@@ -74,6 +75,9 @@ static void take_census(struct census *census, const struct process_list *tree)
 		census->members = hash_bytes(&sizes.pid, sizeof sizes.pid, census->members);
 		census->anonymous_bytes += sizes.anonymous_bytes;
 		census->summed_bytes += sizes.anonymous_bytes + sizes.shared_bytes;
+		census->largest_bytes =
+			MAX(census->largest_bytes,
+			    sizes.anonymous_bytes + sizes.shared_bytes + sizes.file_bytes);
 		census->file_bytes = MAX(census->file_bytes, sizes.file_bytes);
 	}
 }
@@ -101,7 +105,7 @@ static void count_pages_once(struct rss_meter *meter, const struct census *censu
 		anonymous_bytes += now.anonymous_bytes;
 	}
 	int64_t end_ns = clock_now_ns();
-	rss_meter_raise(meter, once_bytes + census->file_bytes);
+	meter->now_bytes = once_bytes + census->file_bytes;
 	meter->members = census->members;
 	meter->once_bytes = once_bytes;
 	meter->anonymous_bytes = anonymous_bytes;
@@ -114,13 +118,15 @@ static void measure_several(struct rss_meter *meter, const struct census *census
 	bool grew = census->summed_bytes >
 		    meter->summed_bytes + meter->summed_bytes / 10 + NOTABLE_GROWTH_BYTES;
 	meter->summed_bytes = MIN(meter->summed_bytes, census->summed_bytes);
-	if (census->summed_bytes + census->file_bytes <= meter->peak_bytes)
-		return;
-	if (clock_now_ns() >= meter->affordable_ns || grew)
+	int64_t most_bytes = census->summed_bytes + census->file_bytes;
+	bool affordable = clock_now_ns() >= meter->affordable_ns;
+	bool same = census->members == meter->members;
+	if (most_bytes > meter->peak_bytes ? affordable || grew : affordable && (grew || !same))
 		count_pages_once(meter, census);
-	else if (census->members == meter->members)
-		rss_meter_raise(meter, meter->once_bytes + census->file_bytes +
-					       census->anonymous_bytes - meter->anonymous_bytes);
+	else if (same)
+		meter->now_bytes = meter->once_bytes + census->file_bytes +
+				   census->anonymous_bytes - meter->anonymous_bytes;
+	meter->now_bytes = MAX(MIN(meter->now_bytes, most_bytes), census->largest_bytes);
 }
 
 void rss_meter_sample(struct rss_meter *meter, const struct process_list *tree)
@@ -131,12 +137,24 @@ void rss_meter_sample(struct rss_meter *meter, const struct process_list *tree)
 		rss_meter_raise(meter, sizes->peak_bytes);
 	if (census.processes.count > 1)
 		measure_several(meter, &census);
+	else
+		meter->now_bytes = census.largest_bytes;
+	rss_meter_raise(meter, meter->now_bytes);
+	meter->high_bytes = MAX(meter->high_bytes, meter->now_bytes);
 	array_free(&census.processes);
 }
 
 void rss_meter_raise(struct rss_meter *meter, int64_t bytes)
 {
-	meter->peak_bytes = MAX(meter->peak_bytes, bytes);
+	if (bytes > meter->peak_bytes)
+		meter->peak_bytes = meter->high_bytes = bytes;
+}
+
+int64_t rss_meter_take_high(struct rss_meter *meter)
+{
+	int64_t bytes = MAX(meter->high_bytes, meter->now_bytes);
+	meter->high_bytes = 0;
+	return bytes;
 }
 
 int64_t rss_kernel_kills(void)

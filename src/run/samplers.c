@@ -4,6 +4,8 @@
 #include "run/sampler.h"
 
 #define FIRST_SAMPLE_NS (2 * NS_PER_MS)
+#define GRID_NS (10 * NS_PER_MS)
+#define LONGEST_REST_NS (90 * NS_PER_MS)
 #define PART(member) offsetof(struct run_parts, member)
 
 static const struct {
@@ -12,6 +14,7 @@ static const struct {
 } table[] = {
 	{ &cpu_sampler, PART(cpu) },
 	{ &memory_sampler, PART(memory) },
+	{ &scheduler_sampler, PART(time) },
 	{ &stack_sampler },
 	{ &profile_sampler, PART(profile) },
 };
@@ -31,6 +34,12 @@ struct samplers {
 bool live_run_is_measuring(const struct live_run *live)
 {
 	return !live->run->measure || marks_last_span(live->marks)->phase == live->marks->measured;
+}
+
+int64_t sampler_due_after(int64_t rest_ns)
+{
+	return ((clock_now_ns() + MIN(MAX(rest_ns, GRID_NS / 2), LONGEST_REST_NS)) / GRID_NS + 1) *
+	       GRID_NS;
 }
 
 struct samplers *samplers_start(struct live_run *live)

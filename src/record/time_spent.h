@@ -1,0 +1,19 @@
+/* The scheduler's slices and the ledger → where the measured time went. */
+#pragma once
+
+#include "record/activity.h"
+#include "record/ledger.h"
+#include "record/slices.h"
+#include "record/timeline.h"
+
+struct time_division {
+	double seconds[ACTIVITY_COUNT]; /* They add up to the measured time. */
+	double startup_cpu_s;		/* NAN without a start-up. */
+};
+
+/*
+ * `phase` is the measured one, or UNKNOWN for the whole run. Without slices, as for a saved
+ * capture, whatever is not the network's is idle, and there is no start-up.
+ */
+struct time_division time_spent_divide(const struct slices *slices, const struct ledger *ledger,
+				       const struct run_timeline *timeline, int64_t phase);
