@@ -73,7 +73,7 @@ CREATE TABLE run_time_spent (
 
 CREATE TABLE run_moment (
     run_id INTEGER REFERENCES run ON DELETE CASCADE, position INTEGER,
-    time_s REAL, rss_bytes INTEGER, busy_cores REAL,
+    time_s REAL, rss_bytes INTEGER, busy_cores REAL, activity TEXT,
     PRIMARY KEY (run_id, position)
 ) WITHOUT ROWID;
 
@@ -144,4 +144,4 @@ LEFT JOIN run_phase p ON p.run_id = a.run_id AND p.position = a.phase;
 CREATE VIEW time_spent AS SELECT run_id, activity, seconds FROM run_time_spent;
 CREATE VIEW profile AS
 SELECT run_id, kind, name, seconds, requests, bytes, startup_s, codec, source FROM run_profile_row;
-CREATE VIEW samples AS SELECT run_id, time_s, rss_bytes, busy_cores FROM run_moment;
+CREATE VIEW samples AS SELECT run_id, time_s, rss_bytes, busy_cores, activity FROM run_moment;

@@ -66,3 +66,19 @@ double result_cpu_after_startup_s(const struct result *result)
 	double cpu_s = result_figure(result, FIGURE_CPU_TIME);
 	return cpu_s - fmin(fmax(result->startup_cpu_s, 0), cpu_s);
 }
+
+bool result_next_activity(const struct result *result, struct activity_span *span)
+{
+	const struct moment *moments = result->moments.items;
+	if (span->next_moment == result->moments.count)
+		return false;
+	const char *name = moments[span->next_moment].activity;
+	span->start_s = span->end_s;
+	while (span->next_moment < result->moments.count &&
+	       text_equal(moments[span->next_moment].activity, name))
+		span->end_s = moments[span->next_moment++].time_s;
+	for (span->activity = 0; span->activity < ACTIVITY_COUNT; span->activity++)
+		if (text_equal(name, activity_name(span->activity)))
+			return true;
+	return false;
+}

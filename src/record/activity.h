@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum activity {
 	ACTIVITY_STARTUP, /* Not yet at its first connection or access to a data file. */
@@ -37,3 +38,15 @@ double result_startup_s(const struct result *result);
 /* What is measured, less start-up: the time that rules and verdicts judge, and its CPU seconds. */
 double result_wall_after_startup_s(const struct result *result);
 double result_cpu_after_startup_s(const struct result *result);
+
+struct activity_span { /* Start with all zeros. */
+	enum activity activity;
+	double start_s, end_s; /* On the axis of the waterfall. */
+	size_t next_moment;
+};
+
+/*
+ * Moves on to the next stretch of the whole run in which one activity was the longest, or returns
+ * false. Stretches follow each other, and are as fine as the result's moments.
+ */
+bool result_next_activity(const struct result *result, struct activity_span *span);

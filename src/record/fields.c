@@ -216,6 +216,7 @@ const struct field moment_fields[] = {
 	FIELD(moment, time_s),
 	FIELD(moment, rss_bytes),
 	FIELD(moment, busy_cores),
+	FIELD(moment, activity),
 	{ 0 },
 };
 

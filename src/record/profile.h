@@ -31,8 +31,9 @@ struct time_spent { /* A run's rows add up to its wall_s. */
 	double seconds;
 };
 
-struct moment { /* A row of the view `samples`. */
+struct moment { /* A row of the view `samples`: the stretch of time since the row before. */
 	double time_s;
 	int64_t rss_bytes;
 	double busy_cores;
+	const char *activity; /* The longest in it. */
 };

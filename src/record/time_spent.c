@@ -21,6 +21,7 @@ static const enum activity by_likely_work[] = { ACTIVITY_FILE_IO, ACTIVITY_IDLE,
 
 struct interval {
 	double from_s, to_s;
+	double idle_share; /* In this part of it, what was awaited had come and lay unread. */
 };
 
 struct waits { /* For one activity. They may overlap. */
@@ -28,10 +29,18 @@ struct waits { /* For one activity. They may overlap. */
 	size_t next; /* Those before it are over. */
 };
 
-static void add_wait(struct waits *waits, double from_s, double to_s)
+struct divider { /* Moves forward through a run. */
+	struct waits waits[ACTIVITY_COUNT];
+	const struct slices *slices;
+	size_t next_slice;
+};
+
+static void add_wait(struct waits *waits, double from_s, double to_s, double unread_s)
 {
 	if (to_s > from_s) /* And neither is NAN. */
-		*array_push(&waits->intervals) = (struct interval){ from_s, to_s };
+		*array_push(&waits->intervals) =
+			(struct interval){ from_s, to_s,
+					   fmin(fmax(unread_s, 0) / (to_s - from_s), 1) };
 }
 
 static void add_request(struct waits *waits, const struct request *request)
@@ -40,14 +49,23 @@ static void add_request(struct waits *waits, const struct request *request)
 	double sent_s = request->sent_s;
 	if (isnan(sent_s))
 		sent_s = request->body_bytes_up > 0 ? answered_s : request->start_s;
-	add_wait(&waits[ACTIVITY_SEND], request->start_s, fmin(sent_s, answered_s));
-	add_wait(&waits[ACTIVITY_SERVER_WAIT], sent_s, answered_s);
-	add_wait(&waits[ACTIVITY_RECEIVE], request->response_start_s, request->end_s);
+	add_wait(&waits[ACTIVITY_SEND], request->start_s, fmin(sent_s, answered_s), 0);
+	add_wait(&waits[ACTIVITY_SERVER_WAIT], sent_s, answered_s, 0);
+	add_wait(&waits[ACTIVITY_RECEIVE], request->response_start_s, request->end_s,
+		 request->unread_s);
+}
+
+/* When the case began to look up its name, or else to open it. */
+static double begun_s(const struct connection *connection)
+{
+	return connection->start_s - fmax(connection->lookup_s, 0);
 }
 
 /* When it could carry a request, or was given up. NAN if its beginning was not seen. */
 static double ready_s(const struct connection *connection)
 {
+	if (connection->failure || text_equal(connection->transport, TRANSPORT_LOOKUP))
+		return connection->end_s;
 	if (text_equal(connection->protocol, "DNS"))
 		return connection->packets_up <= LOOKUP_MOST_PACKETS ? connection->end_s : NAN;
 	if (text_equal(connection->transport, "tcp") && isnan(connection->connect_s) &&
@@ -68,16 +86,17 @@ static void gather_waits(struct waits *waits, const struct ledger *ledger)
 		add_request(waits, request);
 	array_each(connection, &ledger->connections)
 		if (!connection->internal)
-			add_wait(&waits[ACTIVITY_CONNECT], connection->start_s,
-				 ready_s(connection));
+			add_wait(&waits[ACTIVITY_CONNECT], begun_s(connection), ready_s(connection),
+				 0);
 	array_each(access, &ledger->file_accesses)
-		add_wait(&waits[ACTIVITY_FILE_IO], access->start_s, access->end_s);
+		add_wait(&waits[ACTIVITY_FILE_IO], access->start_s, access->end_s, 0);
 	for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
 		array_sort(&waits[each].intervals, by_start);
 }
 
 /* What is awaited at a time, which only grows from call to call. Lowers `until_s` to its end. */
-static enum activity awaited_at(struct waits *all, double time_s, double *until_s)
+static enum activity awaited_at(struct waits *all, double time_s, double *until_s,
+				double *idle_share)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(by_precedence); i++) {
 		struct waits *waits = &all[by_precedence[i]];
@@ -88,8 +107,10 @@ static enum activity awaited_at(struct waits *all, double time_s, double *until_
 			continue;
 		const struct interval *next = &waits->intervals.items[waits->next];
 		*until_s = fmin(*until_s, next->from_s <= time_s ? next->to_s : next->from_s);
-		if (next->from_s <= time_s)
+		if (next->from_s <= time_s) {
+			*idle_share = next->idle_share;
 			return by_precedence[i];
+		}
 	}
 	return ACTIVITY_IDLE;
 }
@@ -100,9 +121,10 @@ static void divide_stretch(struct time_division *division, struct waits *waits,
 {
 	double awaited_s[ACTIVITY_COUNT] = { 0 };
 	for (double time_s = from_s; time_s < to_s;) {
-		double until_s = to_s;
-		enum activity activity = awaited_at(waits, time_s, &until_s);
-		awaited_s[activity] += until_s - time_s;
+		double until_s = to_s, idle_share = 0;
+		enum activity activity = awaited_at(waits, time_s, &until_s, &idle_share);
+		awaited_s[activity] += (until_s - time_s) * (1 - idle_share);
+		awaited_s[ACTIVITY_IDLE] += (until_s - time_s) * idle_share;
 		time_s = until_s;
 	}
 	double share = (to_s - from_s) / (slice->end_s - slice->start_s);
@@ -118,13 +140,38 @@ static void divide_stretch(struct time_division *division, struct waits *waits,
 	}
 }
 
+/* Adds a stretch of time that lies after all those before it. */
+static void divide(struct time_division *division, struct divider *divider, double from_s,
+		   double to_s)
+{
+	const struct slices *slices = divider->slices;
+	const struct slice unsampled = { from_s, to_s };
+	while (from_s < to_s) {
+		while (divider->next_slice < slices->count &&
+		       slices->items[divider->next_slice].end_s <= from_s)
+			divider->next_slice++;
+		const struct slice *slice = divider->next_slice < slices->count
+						    ? &slices->items[divider->next_slice]
+						    : &unsampled;
+		double until_s = fmin(slice->end_s, to_s);
+		divide_stretch(division, divider->waits, slice, from_s, until_s);
+		from_s = until_s;
+	}
+}
+
+static void divider_free(struct divider *divider)
+{
+	for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
+		array_free(&divider->waits[each].intervals);
+}
+
 /* NAN if the case never got so far. */
 static double first_access_s(const struct ledger *ledger)
 {
 	double first_s = ledger->requests.count ? ledger->requests.items[0].start_s : NAN;
 	array_each(connection, &ledger->connections)
 		if (!connection->internal)
-			first_s = fmin(first_s, connection->start_s);
+			first_s = fmin(first_s, begun_s(connection));
 	if (ledger->file_accesses.count)
 		first_s = fmin(first_s, ledger->file_accesses.items[0].start_s);
 	return first_s;
@@ -151,25 +198,33 @@ struct time_division time_spent_divide(const struct slices *slices, const struct
 		division.startup_cpu_s = cpu_before_s(slices, startup_s);
 	}
 
-	struct waits waits[ACTIVITY_COUNT] = { 0 };
-	const struct slice unsampled = { 0, timeline->total_s };
-	size_t next = 0;
-	gather_waits(waits, ledger);
+	struct divider divider = { .slices = slices };
+	gather_waits(divider.waits, ledger);
 	for (size_t i = 0; i < timeline->span_count; i++) {
 		const struct span *span = &timeline->spans[i];
-		double time_s = fmax(span->start_s, division.seconds[ACTIVITY_STARTUP]);
 		double end_s = i + 1 < timeline->span_count ? span[1].start_s : timeline->total_s;
-		while (time_s < end_s && (phase == UNKNOWN || phase == span->phase)) {
-			while (next < slices->count && slices->items[next].end_s <= time_s)
-				next++;
-			const struct slice *slice =
-				next < slices->count ? &slices->items[next] : &unsampled;
-			double until_s = fmin(slice->end_s, end_s);
-			divide_stretch(&division, waits, slice, time_s, until_s);
-			time_s = until_s;
-		}
+		if (phase == UNKNOWN || phase == span->phase)
+			divide(&division, &divider,
+			       fmax(span->start_s, division.seconds[ACTIVITY_STARTUP]), end_s);
 	}
-	for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
-		array_free(&waits[each].intervals);
+	divider_free(&divider);
 	return division;
+}
+
+void time_spent_name_moments(struct moment *moments, size_t count, const struct slices *slices,
+			     const struct ledger *ledger, double startup_s)
+{
+	struct divider divider = { .slices = slices };
+	gather_waits(divider.waits, ledger);
+	for (size_t i = 0; i < count; i++) {
+		double from_s = i ? moments[i - 1].time_s : 0, to_s = moments[i].time_s;
+		struct time_division part = { .seconds[ACTIVITY_STARTUP] =
+						      fmin(startup_s, to_s) - from_s };
+		divide(&part, &divider, fmax(from_s, startup_s), to_s);
+		enum activity longest = ACTIVITY_IDLE;
+		for (enum activity each = 0; each < ACTIVITY_COUNT; each++)
+			longest = part.seconds[each] > part.seconds[longest] ? each : longest;
+		moments[i].activity = activity_name(longest);
+	}
+	divider_free(&divider);
 }

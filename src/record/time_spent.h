@@ -3,6 +3,7 @@
 
 #include "record/activity.h"
 #include "record/ledger.h"
+#include "record/profile.h"
 #include "record/slices.h"
 #include "record/timeline.h"
 
@@ -17,3 +18,6 @@ struct time_division {
  */
 struct time_division time_spent_divide(const struct slices *slices, const struct ledger *ledger,
 				       const struct run_timeline *timeline, int64_t phase);
+/* Gives each moment the longest activity since the one before it, in whatever phase. */
+void time_spent_name_moments(struct moment *moments, size_t count, const struct slices *slices,
+			     const struct ledger *ledger, double startup_s);

@@ -225,7 +225,11 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 		report->division = time_spent_divide(slices, &others->capture.ledger, timeline,
 						     others->marks.measured);
 	list_moments(slices, timeline->total_s, report);
-	if (!scheduler->has_counts) /* The kernel was built without them. */
+	if (scheduler->has_counts)
+		time_spent_name_moments(report->moments.items, report->moments.count, slices,
+					&others->capture.ledger,
+					report->division.seconds[ACTIVITY_STARTUP]);
+	else /* The kernel was built without them. */
 		array_each(moment, &report->moments)
 			moment->busy_cores = NAN;
 	scheduler->round++;
