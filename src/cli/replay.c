@@ -10,6 +10,7 @@
 #include "cli/results.h"
 #include "db/load.h"
 #include "keeper/keeper.h"
+#include "record/activity.h"
 #include "report/table.h"
 
 #define NOTABLE_HEADROOM 1.2
@@ -37,7 +38,8 @@ static void print_headroom(const struct result *original, const struct result *r
 			   struct replay_counts counts)
 {
 	scoped_buffer struct buffer text = { 0 };
-	double ratio = original->figures.wall_s / replayed->figures.wall_s;
+	double original_s = result_wall_after_startup_s(original);
+	double replayed_s = result_wall_after_startup_s(replayed), ratio = original_s / replayed_s;
 	if (counts.taken == 1)
 		buffer_add_text(&text, "this request");
 	else
@@ -45,9 +47,9 @@ static void print_headroom(const struct result *original, const struct result *r
 	if (counts.sent < counts.taken)
 		buffer_printf(&text, ", coalesced into %s,",
 			      format_count((int64_t)counts.sent).text);
-	buffer_printf(&text, " can be had in %s; the reader took %s",
-		      format_seconds(replayed->figures.wall_s).text,
-		      format_seconds(original->figures.wall_s).text);
+	buffer_printf(&text, " can be had in %s; the reader took %s%s",
+		      format_seconds(replayed_s).text, format_seconds(original_s).text,
+		      result_startup_s(original) > 0 ? " after its start-up" : "");
 	if (counts.left_out)
 		buffer_printf(&text, ", but it also made %s that cannot be repeated",
 			      format_count((int64_t)counts.left_out).text);

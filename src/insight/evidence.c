@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "insight/statistics.h"
+#include "record/activity.h"
 
 #define LEAST_WAIT_QUANTILE 0.05
 
@@ -26,8 +27,8 @@ void evidence_gather(struct evidence *evidence, const struct result *result)
 	*evidence = (struct evidence){
 		.result = result,
 		.phase = result->measure ? result_find_phase(result, result->measure) : UNKNOWN,
-		.wall_s = result->figures.wall_s,
-		.cpu_s = result->figures.user_s + result->figures.system_s,
+		.wall_s = result_wall_after_startup_s(result),
+		.cpu_s = result_cpu_after_startup_s(result),
 	};
 	access_list_gather(&evidence->requests, result, SOURCE_HTTP);
 	access_list_gather(&evidence->file_accesses, result, SOURCE_FILE);

@@ -30,7 +30,8 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 {
 	(void)timeline;
 	scoped_free struct profiling *profiling = state;
-	struct profiled_run run = { &others->capture.ledger, UNKNOWN, others->cpu.whole };
+	struct profiled_run run = { &others->capture.ledger, UNKNOWN, others->cpu.whole,
+				    others->time.division.seconds[ACTIVITY_STARTUP] };
 	if (profiling->live->run->measure) {
 		/* A phase that never began is one that no access is in. */
 		bool began = others->marks.measured != UNKNOWN;

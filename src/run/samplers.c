@@ -12,10 +12,8 @@ static const struct {
 	const struct sampler *sampler;
 	size_t part;
 } table[] = {
-	{ &cpu_sampler, PART(cpu) },
-	{ &memory_sampler, PART(memory) },
-	{ &scheduler_sampler, PART(time) },
-	{ &stack_sampler },
+	{ &cpu_sampler, PART(cpu) },	     { &memory_sampler, PART(memory) },
+	{ &scheduler_sampler, PART(time) },  { &stack_sampler },
 	{ &profile_sampler, PART(profile) },
 };
 
