@@ -23,7 +23,7 @@ struct watch {
 	bool expects_deaths;
 	int64_t turnover;
 	procfs_visit_fn *on_thread_exit;
-	void *user;
+	void *exit_user;
 	int64_t largest_rss_bytes, stacks_cost_ns, last_kill_ns;
 };
 
@@ -66,7 +66,7 @@ static void on_exit_stop(struct watch *watch, pid_t tid)
 	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
 	int status = (int)message;
 	if (watch->on_thread_exit)
-		watch->on_thread_exit(watch->user, tid);
+		watch->on_thread_exit(watch->exit_user, tid);
 	note_kill(watch, status); /* A large process takes seconds more to be gone. */
 	if (WIFSIGNALED(status) && signal_dumps_core(WTERMSIG(status)) && !watch->expects_deaths)
 		crashes_note_death(watch->crashes, tid, WTERMSIG(status));
@@ -156,7 +156,7 @@ int64_t watch_turnover(const struct watch *watch)
 void watch_on_thread_exit(struct watch *watch, procfs_visit_fn *visit, void *user)
 {
 	watch->on_thread_exit = visit;
-	watch->user = user;
+	watch->exit_user = user;
 }
 
 void watch_expect_deaths(struct watch *watch)

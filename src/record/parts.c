@@ -51,5 +51,7 @@ struct run_timeline run_parts_timeline(const struct run_parts *parts, int64_t ru
 				      parts->command.total_s,
 				      marks->spans.items,
 				      marks->spans.count,
-				      marks->phases.count };
+				      marks->phases.count,
+				      UNKNOWN,
+				      UNKNOWN };
 }

@@ -210,6 +210,10 @@ int supervise_command(const struct supervision *order, struct run_parts *parts, 
 	watch_finish(take(job->watch), s.live.zero_ns, &parts->trace);
 	describe_exit(&s.live, parts);
 	struct run_timeline timeline = run_parts_timeline(parts, order->run_id, s.live.zero_ns);
+	if (job->guard.report.tree_is_gone) {
+		timeline.rchar = job->guard.report.rchar;
+		timeline.wchar = job->guard.report.wchar;
+	}
 	int status = job->guard.lost
 			     ? error_system(err, "netbench-guard, the case's parent, was killed")
 			     : 0;
