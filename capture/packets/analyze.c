@@ -147,7 +147,7 @@ static void fill_result(struct pass *pass, struct result *result)
 	report.requests_exact &= !loss;
 	result_join_capture(result, &report);
 	struct time_division division =
-		time_spent_divide(&(struct slices){ 0 }, &result->ledger, &timeline, UNKNOWN);
+		time_spent_divide(&(struct time_slices){ 0 }, &result->ledger, &timeline, UNKNOWN);
 	result_join_time(result, &division);
 }
 

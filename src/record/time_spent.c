@@ -31,7 +31,7 @@ struct waits { /* For one activity. They may overlap. */
 
 struct divider { /* Moves forward through a run. */
 	struct waits waits[ACTIVITY_COUNT];
-	const struct slices *slices;
+	const struct time_slices *slices;
 	size_t next_slice;
 };
 
@@ -117,7 +117,7 @@ static enum activity awaited_at(struct waits *all, double time_s, double *until_
 
 /* Adds a stretch of time that lies within one slice. */
 static void divide_stretch(struct time_division *division, struct waits *waits,
-			   const struct slice *slice, double from_s, double to_s)
+			   const struct time_slice *slice, double from_s, double to_s)
 {
 	double awaited_s[ACTIVITY_COUNT] = { 0 };
 	for (double time_s = from_s; time_s < to_s;) {
@@ -144,15 +144,15 @@ static void divide_stretch(struct time_division *division, struct waits *waits,
 static void divide(struct time_division *division, struct divider *divider, double from_s,
 		   double to_s)
 {
-	const struct slices *slices = divider->slices;
-	const struct slice unsampled = { from_s, to_s };
+	const struct time_slices *slices = divider->slices;
+	const struct time_slice unsampled = { from_s, to_s };
 	while (from_s < to_s) {
 		while (divider->next_slice < slices->count &&
 		       slices->items[divider->next_slice].end_s <= from_s)
 			divider->next_slice++;
-		const struct slice *slice = divider->next_slice < slices->count
-						    ? &slices->items[divider->next_slice]
-						    : &unsampled;
+		const struct time_slice *slice = divider->next_slice < slices->count
+							 ? &slices->items[divider->next_slice]
+							 : &unsampled;
 		double until_s = fmin(slice->end_s, to_s);
 		divide_stretch(division, divider->waits, slice, from_s, until_s);
 		from_s = until_s;
@@ -177,7 +177,7 @@ static double first_access_s(const struct ledger *ledger)
 	return first_s;
 }
 
-static double cpu_before_s(const struct slices *slices, double time_s)
+static double cpu_before_s(const struct time_slices *slices, double time_s)
 {
 	double cpu_s = 0;
 	array_each(slice, slices)
@@ -188,7 +188,8 @@ static double cpu_before_s(const struct slices *slices, double time_s)
 	return cpu_s;
 }
 
-struct time_division time_spent_divide(const struct slices *slices, const struct ledger *ledger,
+struct time_division time_spent_divide(const struct time_slices *slices,
+				       const struct ledger *ledger,
 				       const struct run_timeline *timeline, int64_t phase)
 {
 	struct time_division division = { .startup_cpu_s = NAN };
@@ -211,7 +212,7 @@ struct time_division time_spent_divide(const struct slices *slices, const struct
 	return division;
 }
 
-void time_spent_name_moments(struct moment *moments, size_t count, const struct slices *slices,
+void time_spent_name_moments(struct moment *moments, size_t count, const struct time_slices *slices,
 			     const struct ledger *ledger, double startup_s)
 {
 	struct divider divider = { .slices = slices };

@@ -4,7 +4,7 @@
 #include "record/activity.h"
 #include "record/ledger.h"
 #include "record/profile.h"
-#include "record/slices.h"
+#include "record/time_slices.h"
 #include "record/timeline.h"
 
 struct time_division {
@@ -16,8 +16,9 @@ struct time_division {
  * `phase` is the measured one, or UNKNOWN for the whole run. Without slices, as for a saved
  * capture, whatever is not the network's is idle, and there is no start-up.
  */
-struct time_division time_spent_divide(const struct slices *slices, const struct ledger *ledger,
+struct time_division time_spent_divide(const struct time_slices *slices,
+				       const struct ledger *ledger,
 				       const struct run_timeline *timeline, int64_t phase);
 /* Gives each moment the longest activity since the one before it, in whatever phase. */
-void time_spent_name_moments(struct moment *moments, size_t count, const struct slices *slices,
+void time_spent_name_moments(struct moment *moments, size_t count, const struct time_slices *slices,
 			     const struct ledger *ledger, double startup_s);

@@ -31,7 +31,7 @@ struct followed_thread {
 struct scheduler {
 	struct live_run *live;
 	struct map threads; /* By id. */
-	struct slices slices;
+	struct time_slices slices;
 	int64_t round;
 	double now_s;
 	pid_t listing;
@@ -82,13 +82,13 @@ static void add_gap(struct followed_thread *followed, double now_s)
 	gaps[followed->gap_count - 1].to_s = followed->counted_until_s = now_s;
 }
 
-static void fill_gaps(struct slices *slices, struct followed_thread *followed,
+static void fill_gaps(struct time_slices *slices, struct followed_thread *followed,
 		      enum thread_time kind, int64_t counted_ns)
 {
 	for (double left_s = seconds_from_ns(counted_ns); left_s > 0 && followed->gap_count;) {
 		struct gap *gap = &followed->gaps[followed->gap_count - 1];
 		double from_s = fmax(gap->from_s, gap->to_s - left_s);
-		slices_add(slices, kind, from_s, gap->to_s);
+		time_slices_add(slices, kind, from_s, gap->to_s);
 		left_s -= gap->to_s - gap->from_s;
 		gap->to_s = from_s;
 		followed->gap_count -= left_s >= 0;
@@ -117,9 +117,9 @@ static void look_at_thread(void *user, pid_t tid)
 }
 
 /* A slice stays open, and grows with each thread that ends, until the next round closes it. */
-static struct slice *slice_until(struct scheduler *scheduler, double now_s)
+static struct time_slice *slice_until(struct scheduler *scheduler, double now_s)
 {
-	struct slice *open = &scheduler->slices.items[scheduler->slices.count - 1];
+	struct time_slice *open = &scheduler->slices.items[scheduler->slices.count - 1];
 	open->end_s = scheduler->now_s = fmax(now_s, open->start_s);
 	return open;
 }
@@ -138,7 +138,7 @@ static void on_thread_exit(void *user, pid_t tid)
 static void look_at_all(struct scheduler *scheduler)
 {
 	struct live_run *live = scheduler->live;
-	struct slice *slice = slice_until(scheduler, seconds_now(scheduler));
+	struct time_slice *slice = slice_until(scheduler, seconds_now(scheduler));
 	scheduler->round++;
 	scheduler->any_ready = scheduler->any_on_disk = false;
 	job_update_tree(&live->job);
@@ -161,7 +161,7 @@ static void *start(struct live_run *live)
 	pid_t pid = live->job.guard.report.command_pid;
 	scheduler->live = live;
 	thread_look(&follow(scheduler, pid, pid)->thread); /* What came before the exec is ours. */
-	slices_extend(&scheduler->slices, 0);
+	time_slices_extend(&scheduler->slices, 0);
 	if (live->job.watch)
 		watch_on_thread_exit(live->job.watch, on_thread_exit, scheduler);
 	return scheduler;
@@ -172,14 +172,14 @@ static int64_t sample(void *state)
 	struct scheduler *scheduler = state;
 	int64_t start_ns = clock_now_ns();
 	look_at_all(scheduler);
-	slices_extend(&scheduler->slices, scheduler->now_s);
+	time_slices_extend(&scheduler->slices, scheduler->now_s);
 	return sampler_due_after(REST_PER_WORK * (clock_now_ns() - start_ns));
 }
 
 static void note_spans(void *state)
 {
 	struct scheduler *scheduler = state;
-	const struct slice *open = &scheduler->slices.items[scheduler->slices.count - 1];
+	const struct time_slice *open = &scheduler->slices.items[scheduler->slices.count - 1];
 	if (scheduler->live->run->measure && !job_has_exited(&scheduler->live->job) &&
 	    seconds_now(scheduler) - open->start_s >= SHORTEST_SLICE_S)
 		sample(scheduler);
@@ -195,14 +195,14 @@ static void stop(void *state, enum ending ending)
 		return;
 	/* We may have heard of the exit late, and nothing was done since. */
 	double exit_s = seconds_from_ns(live->job.guard.report.exit_ns - live->zero_ns);
-	struct slice *last = slice_until(scheduler, exit_s);
+	struct time_slice *last = slice_until(scheduler, exit_s);
 	last->compute_s = fmin(last->compute_s, last->end_s - last->start_s);
 	last->core_wait_s = fmin(last->core_wait_s, last->end_s - last->start_s - last->compute_s);
 }
 
-static void list_moments(struct slices *slices, double total_s, struct time_report *report)
+static void list_moments(struct time_slices *slices, double total_s, struct time_report *report)
 {
-	slices_merge(slices, MOMENTS_MAX);
+	time_slices_merge(slices, MOMENTS_MAX);
 	array_each(slice, slices)
 		if (slice->start_s < total_s && slice->end_s - slice->start_s >= SHORTEST_SLICE_S)
 			*array_push(&report->moments) = (struct moment){
@@ -217,9 +217,9 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 {
 	struct scheduler *scheduler = state;
 	struct time_report *report = part;
-	struct slices *slices = &scheduler->slices;
+	struct time_slices *slices = &scheduler->slices;
 	const struct figures *whole = &others->cpu.whole;
-	slices_add_unseen_cpu(slices, whole->user_s + whole->system_s);
+	time_slices_add_unseen_cpu(slices, whole->user_s + whole->system_s);
 	if (scheduler->has_counts &&
 	    (!scheduler->live->run->measure || others->marks.measured != UNKNOWN))
 		report->division = time_spent_divide(slices, &others->capture.ledger, timeline,
