@@ -1,16 +1,40 @@
 #include "insight/diagnose.h"
 
+#include <sys/param.h>
+
 #include "insight/rules/rule.h"
 
-extern const struct rule rule_amplification, rule_duplicate, rule_ignored_errors, rule_memory,
-	rule_missing_probes, rule_no_keepalive, rule_range_ignored, rule_redirects, rule_retries,
-	rule_serial, rule_stall, rule_tiny_reads;
+#define LEAST_UNCHECKED_BYTES 1000000 /* Less than this is quick to read, needed or not. */
 
+extern const struct rule rule_abandoned, rule_amplification, rule_duplicate, rule_expect_wait,
+	rule_failed_connect, rule_ignored_errors, rule_listing, rule_memory, rule_missing_probes,
+	rule_no_keepalive, rule_range_ignored, rule_redirects, rule_retries, rule_rewrite,
+	rule_serial, rule_stall, rule_tiny_reads, rule_wrong_range;
+
+/* A rule skips the requests that an earlier one explains, so the particular precede the general. */
 static const struct rule *const rules[] = {
-	&rule_ignored_errors, &rule_serial,	   &rule_duplicate,	&rule_amplification,
-	&rule_tiny_reads,     &rule_no_keepalive,  &rule_redirects,	&rule_retries,
-	&rule_missing_probes, &rule_range_ignored, &rule_stall,		&rule_memory,
-	&rule_cpu_bound,      &rule_link_bound,	   &rule_latency_bound,
+	&rule_wrong_range,
+	&rule_ignored_errors,
+	&rule_failed_connect,
+	&rule_range_ignored,
+	&rule_retries,
+	&rule_rewrite,
+	&rule_expect_wait,
+	&rule_abandoned,
+	&rule_missing_probes,
+	&rule_listing,
+	&rule_redirects,
+	&rule_duplicate,
+	&rule_amplification,
+	&rule_tiny_reads,
+	&rule_no_keepalive,
+	&rule_serial,
+	&rule_stall,
+	&rule_memory,
+	/* The verdicts. */
+	&rule_cpu_bound,
+	&rule_link_bound,
+	&rule_latency_bound,
 };
 
 static const struct rule *rule_of(const struct finding *finding)
@@ -77,8 +101,8 @@ static const char *doubt_about(const struct evidence *evidence, enum access_sour
 					    : NULL;
 }
 
-static void apply(const struct rule *rule, enum access_source source,
-		  const struct evidence *evidence, struct result *result)
+static void apply(const struct rule *rule, enum access_source source, struct evidence *evidence,
+		  struct result *result)
 {
 	struct claim claim = { .seconds_lost = NAN, .bytes_wasted = UNKNOWN };
 	(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
@@ -93,9 +117,12 @@ static void apply(const struct rule *rule, enum access_source source,
 			.bytes_wasted = claim.bytes_wasted,
 			.site = result_keep(result, claim_site(&claim)),
 		};
+		array_each(cited, &claim.cited)
+			if (rule->explains && source == SOURCE_HTTP)
+				evidence->explained[*cited - evidence->requests.items] = true;
 	}
 	buffer_free(&claim.message);
-	map_free(&claim.sites);
+	array_free(&claim.cited);
 }
 
 void diagnose_result(struct result *result)
@@ -113,6 +140,33 @@ void diagnose_result(struct result *result)
 			apply(rules[i], SOURCE_FILE, &evidence, result);
 	}
 	array_sort(&result->findings, by_weight_and_rule);
+}
+
+char *diagnosis_unchecked(const struct result *result)
+{
+	struct buffer text = { 0 };
+	const struct figures *figures = &result->figures;
+	if (result->status == STATUS_SKIPPED)
+		return NULL;
+	if (!result->attribution)
+		return xstrdup(
+			"Requests and file reads were not recorded, so they were not checked. To check them, use 'netbench track'.");
+	if (result->requests_lower_bound == 1)
+		buffer_add_text(
+			&text,
+			" Requests inside encrypted HTTP/2 were not checked. To check them, make the program write its TLS keys to the file that SSLKEYLOGFILE names.");
+	else if (result->requests_exact == 0)
+		buffer_add_text(
+			&text,
+			" Requests that could not be read were not checked for errors or repeats. If they are encrypted, make the program write its TLS keys to the file that SSLKEYLOGFILE names.");
+	if (isnan(result_metric(result, "useful_bytes")) &&
+	    MAX(figures->body_bytes_down, figures->file_bytes_read) >= LEAST_UNCHECKED_BYTES)
+		buffer_add_text(
+			&text,
+			" netbench did not check whether more was read than needed. To check that, tell it the size of the result: netbench.metric(\"useful_bytes\", data.nbytes).");
+	char *sentences = text.length ? xstrdup(text.data + 1) : NULL;
+	buffer_free(&text);
+	return sentences;
 }
 
 int diagnose_batch(struct db *db, const struct selection *batch, struct error *err)

@@ -6,6 +6,8 @@
 
 /* Adds the findings that one run's own numbers show, largest first. */
 void diagnose_result(struct result *result);
+/* Sentences on what was not checked and how to enable it, or NULL. The caller frees them. */
+char *diagnosis_unchecked(const struct result *result);
 /* Stores the findings that show only beside the batch's other runs; none is stored twice. */
 int diagnose_batch(struct db *db, const struct selection *batch, struct error *err);
 

@@ -6,6 +6,7 @@
 #include "record/activity.h"
 
 #define LEAST_WAIT_QUANTILE 0.05
+#define FEWEST_PACES 3
 
 static void time_requests(struct evidence *evidence)
 {
@@ -14,12 +15,25 @@ static void time_requests(struct evidence *evidence)
 	array_each(access, &evidence->requests) {
 		periods_add(&receiving, access->start_s + access->wait_s, access->end_s);
 		if (access_is_answered(access))
-			numbers_add(&waits, access->wait_s);
+			numbers_add(&waits, access_server_wait_s(access));
 	}
 	evidence->receiving_s = periods_merge(&receiving);
 	evidence->typical_wait_s = numbers_median(&waits);
 	evidence->least_wait_s =
 		numbers_at_rank(&waits, (size_t)(LEAST_WAIT_QUANTILE * (double)waits.count));
+}
+
+/* The median of the larger bodies: a small one arrives in one packet. */
+static double typical_pace(const struct access_list *requests)
+{
+	scoped_numbers struct numbers paces = { 0 };
+	double mean_bytes = (double)requests->bytes_read / (double)requests->count;
+	array_each(access, requests)
+		if (access->outcome == OUTCOME_OK && access->kind != ACCESS_WRITE &&
+		    access->bytes && (double)access->bytes >= mean_bytes / 2)
+			numbers_add(&paces, (access->end_s - access->start_s - access->wait_s) /
+						    (double)access->bytes);
+	return paces.count >= FEWEST_PACES ? numbers_median(&paces) : NAN;
 }
 
 void evidence_gather(struct evidence *evidence, const struct result *result)
@@ -33,12 +47,15 @@ void evidence_gather(struct evidence *evidence, const struct result *result)
 	access_list_gather(&evidence->requests, result, SOURCE_HTTP);
 	access_list_gather(&evidence->file_accesses, result, SOURCE_FILE);
 	time_requests(evidence);
+	evidence->typical_pace = typical_pace(&evidence->requests);
+	evidence->connect_delay_s = evidence_origin(evidence, "connect_ms") / 1000;
 }
 
 void evidence_map_reads(struct evidence *evidence)
 {
 	extents_gather(&evidence->request_extents, &evidence->requests, GOOD_READS);
 	extents_gather(&evidence->file_extents, &evidence->file_accesses, GOOD_READS);
+	evidence->explained = xcalloc(evidence->requests.count + 1, sizeof(bool));
 	file_uses_gather(&evidence->files, evidence->result, &evidence->file_accesses,
 			 &evidence->file_extents);
 }
@@ -50,6 +67,12 @@ void evidence_free(struct evidence *evidence)
 	extents_free(&evidence->request_extents);
 	extents_free(&evidence->file_extents);
 	array_free(&evidence->files);
+	free(evidence->explained);
+}
+
+bool evidence_explains(const struct evidence *evidence, const struct access *request)
+{
+	return evidence->explained[request - evidence->requests.items];
 }
 
 double evidence_origin(const struct evidence *evidence, const char *key)

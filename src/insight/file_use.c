@@ -140,27 +140,3 @@ void file_uses_gather(struct file_uses *uses, const struct result *result,
 	}
 	fit_into(uses, result->figures.wall_s);
 }
-
-/* A chunk's key is its numbers: 0.3.1, or 0/3/1 in folders. */
-static bool names_chunk(const char *path)
-{
-	const char *end = path + strlen(path), *start = end;
-	while (start > path && strchr("0123456789./", start[-1]))
-		start--;
-	const char *key = strchr(start, '/');
-	return key && key[1] && (strpbrk(key + 1, "./") || (key > path && key[-1] == 'c'));
-}
-
-enum file_format file_format_of(const char *path)
-{
-	static const char *const hdf5[] = { ".h5",  ".hdf5", ".hdf", ".he5", ".h5ad",
-					    ".nwb", ".nxs",  ".cxi", ".nc4" };
-	static const char *const zarr[] = { "/.zarray", "/.zattrs", "/.zgroup", "/zarr.json" };
-	for (size_t i = 0; i < ARRAY_LENGTH(hdf5); i++)
-		if (text_ends_with(path, hdf5[i]))
-			return FORMAT_HDF5;
-	for (size_t i = 0; i < ARRAY_LENGTH(zarr); i++)
-		if (text_ends_with(path, zarr[i]))
-			return FORMAT_ZARR;
-	return strstr(path, ".zarr/") || names_chunk(path) ? FORMAT_ZARR : FORMAT_OTHER;
-}

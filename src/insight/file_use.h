@@ -39,6 +39,3 @@ void file_uses_gather(struct file_uses *uses, const struct result *result,
 
 /* Until the list's next access starts; 0 for the last. */
 double pause_after_s(const struct access_list *list, const struct access *access);
-
-enum file_format { FORMAT_OTHER, FORMAT_HDF5, FORMAT_ZARR };
-enum file_format file_format_of(const char *path); /* By its name alone. */

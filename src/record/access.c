@@ -1,9 +1,12 @@
 #include "record/access.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
+
+#define LARGEST_PAGE_BYTES 1000000 /* More than this is data, whatever the server calls it. */
 
 const char *outcome_name(enum access_outcome outcome)
 {
@@ -18,6 +21,7 @@ const char *outcome_name(enum access_outcome outcome)
 		[OUTCOME_SERVER_ERROR] = "server error",
 		[OUTCOME_CUT_SHORT] = "cut short",
 		[OUTCOME_UNANSWERED] = "unanswered",
+		[OUTCOME_WRONG] = "wrong reply",
 	};
 	return names[outcome];
 }
@@ -33,6 +37,7 @@ static enum access_outcome outcome_of(const struct request *request)
 		return OUTCOME_REDIRECTED;
 	case 404:
 	case 410:
+	case 416:
 		return OUTCOME_MISSING;
 	case 401:
 	case 403:
@@ -55,11 +60,21 @@ static enum access_outcome outcome_of(const struct request *request)
 	return text_equal(request->ended_by, "client") ? OUTCOME_ABANDONED : OUTCOME_CUT_SHORT;
 }
 
+static bool has_parameter(const char *query, const char *start)
+{
+	for (; *query; query = strchrnul(query + 1, '&'))
+		if (text_starts_with(query + 1, start))
+			return true;
+	return false;
+}
+
+/* A folder, or the keys of a bucket of S3, Google Cloud Storage or Azure. */
 static bool names_listing(const char *url)
 {
 	const char *query = strchrnul(url, '?');
-	return (query > url && query[-1] == '/') ||
-	       (*query && (strstr(query, "list-type=") || strstr(query, "prefix=")));
+	return (query > url && query[-1] == '/') || has_parameter(query, "list-type=") ||
+	       has_parameter(query, "prefix=") || has_parameter(query, "comp=list") ||
+	       has_parameter(query, "delimiter=") || has_parameter(query, "pageToken=");
 }
 
 static enum access_kind kind_of(const struct request *request)
@@ -75,13 +90,78 @@ static enum access_kind kind_of(const struct request *request)
 	return ACCESS_OTHER;
 }
 
+/* Reads the number at *text, which is UNKNOWN if there is none, and passes the next character. */
+static int64_t take_number(const char **text)
+{
+	int64_t number = UNKNOWN;
+	for (; isdigit((uint8_t) * *text); ++*text)
+		number = number < INT64_MAX / 100 ? MAX(number, 0) * 10 + (**text - '0') : number;
+	*text += **text != '\0';
+	return number;
+}
+
+/* From the Content-Range header: "bytes 0-99/4096". */
+static struct byte_range answered_range(const struct request *request)
+{
+	const char *text = request->content_range;
+	if (!text || !text_starts_with(text, "bytes "))
+		return (struct byte_range){ UNKNOWN, UNKNOWN };
+	text += strlen("bytes ");
+	int64_t first = take_number(&text);
+	return (struct byte_range){ first, take_number(&text) };
+}
+
+struct byte_range access_asked(const struct access *access)
+{
+	const char *text = access->request->range;
+	int64_t size = access_object_bytes(access), end = size > 0 ? size - 1 : UNKNOWN;
+	if (!text)
+		return (struct byte_range){ 0, end };
+	if (!text_starts_with(text, "bytes=") || strchr(text, ','))
+		return (struct byte_range){ UNKNOWN, UNKNOWN };
+	text += strlen("bytes=");
+	int64_t first = take_number(&text), last = take_number(&text);
+	if (first == UNKNOWN) /* The object's last so many bytes. */
+		return (struct byte_range){ size > 0 ? MAX(size - last, 0) : UNKNOWN, end };
+	return (struct byte_range){ first,
+				    last == UNKNOWN || (size > 0 && last > end) ? end : last };
+}
+
+bool access_got_web_page(const struct access *access)
+{
+	const struct request *request = access->request;
+	return request && request->http_status == 200 && request->complete &&
+	       request->content_type && text_starts_with(request->content_type, "text/html") &&
+	       access->bytes < LARGEST_PAGE_BYTES;
+}
+
+/* Where the object's size is not told, a short answer may simply have reached its end. */
+static bool got_wrong_reply(const struct access *access)
+{
+	const struct request *request = access->request;
+	if (access->kind != ACCESS_READ || !request->range || !request->exact)
+		return false;
+	if (request->http_status != 206)
+		return access_got_web_page(access) && !strstr(access->name, ".htm");
+	struct byte_range asked = access_asked(access), came = answered_range(request);
+	if (asked.first == UNKNOWN || came.first == UNKNOWN || came.last == UNKNOWN)
+		return false;
+	if (came.first != asked.first ||
+	    (request->complete && access->bytes != came.last - came.first + 1))
+		return true;
+	return asked.last != UNKNOWN &&
+	       (came.last > asked.last ||
+		(came.last < asked.last && access_object_bytes(access) != UNKNOWN));
+}
+
 /* A 200 starts at the first byte, whatever range was asked for. */
 static int64_t offset_of(const struct request *request, enum access_kind kind)
 {
 	if (kind != ACCESS_READ)
 		return UNKNOWN;
 	if (request->http_status == 206)
-		return request->range_start;
+		return request->content_range ? answered_range(request).first
+					      : request->range_start;
 	return request->http_status == 200 ? 0 : UNKNOWN;
 }
 
@@ -91,7 +171,7 @@ static struct access from_request(const struct request *request, const struct re
 	enum access_outcome outcome = outcome_of(request);
 	double start_s = isfinite(request->start_s) ? request->start_s : 0;
 	double end_s = fmax(isnan(request->end_s) ? result->total_s : request->end_s, start_s);
-	return (struct access){
+	struct access access = {
 		.request = request,
 		.name = request->url,
 		.site = request->site,
@@ -106,9 +186,12 @@ static struct access from_request(const struct request *request, const struct re
 		.source = SOURCE_HTTP,
 		.kind = kind,
 		.outcome = outcome,
-		.failed = outcome >= OUTCOME_DENIED && request->exact,
 		.retry_s = NAN,
 	};
+	if ((outcome == OUTCOME_OK || outcome == OUTCOME_ABANDONED) && got_wrong_reply(&access))
+		access.outcome = OUTCOME_WRONG;
+	access.failed = access.outcome >= OUTCOME_DENIED && request->exact;
+	return access;
 }
 
 static struct access from_file(const struct file_access *row, const struct result *result)
@@ -187,7 +270,13 @@ bool access_is_answered(const struct access *access)
 	return !access->failed && (!access->request || !isnan(access->request->response_start_s));
 }
 
-bool access_is_probe(const struct access *access)
+double access_server_wait_s(const struct access *access)
+{
+	double sending_s = access->request ? fmax(access->request->sent_s - access->start_s, 0) : 0;
+	return fmax(access->wait_s - sending_s, 0);
+}
+
+bool access_is_zarr_metadata(const struct access *access)
 {
 	static const char *const names[] = { "/.zarray", "/.zattrs", "/.zgroup", "/.zmetadata",
 					     "/zarr.json" };
@@ -197,7 +286,13 @@ bool access_is_probe(const struct access *access)
 		if ((size_t)(end - name) >= length && text_starts_with(end - length, names[i]))
 			return true;
 	}
-	return access->kind == ACCESS_HEAD || access->kind == ACCESS_LISTING;
+	return false;
+}
+
+bool access_is_probe(const struct access *access)
+{
+	return access->kind == ACCESS_HEAD || access->kind == ACCESS_LISTING ||
+	       (access->kind == ACCESS_READ && access_is_zarr_metadata(access));
 }
 
 bool access_found_nothing(const struct access *access)
@@ -212,7 +307,7 @@ int64_t access_ignored_range_bytes(const struct access *access)
 	const struct request *request = access->request;
 	int64_t asked_bytes;
 	if (!request || request->http_status != 200 || !request->range ||
-	    access->kind != ACCESS_READ)
+	    access->kind != ACCESS_READ || access->outcome == OUTCOME_WRONG)
 		return UNKNOWN;
 	if (request->range_end != UNKNOWN && request->range_end >= request->range_start)
 		asked_bytes = request->range_end - request->range_start + 1;
@@ -222,7 +317,9 @@ int64_t access_ignored_range_bytes(const struct access *access)
 		 !parse_integer(request->range + strlen("bytes=-"), &asked_bytes) ||
 		 asked_bytes < 0)
 		asked_bytes = 0;
-	return request->range_start > 0 || access->bytes > asked_bytes ? asked_bytes : UNKNOWN;
+	bool is_bounded = request->range_end != UNKNOWN || request->range_start == UNKNOWN;
+	int64_t offered_bytes = is_bounded ? MAX(access->bytes, request->content_length) : 0;
+	return request->range_start > 0 || offered_bytes > asked_bytes ? asked_bytes : UNKNOWN;
 }
 
 bool access_is_good_read(const struct access *access)
@@ -236,8 +333,8 @@ int64_t access_object_bytes(const struct access *access)
 	const struct request *request = access->request;
 	if (!request || access->kind != ACCESS_READ)
 		return UNKNOWN;
-	if (request->http_status == 200 && request->complete)
-		return access->bytes;
+	if (request->http_status == 200)
+		return request->complete ? access->bytes : request->content_length;
 	const char *slash = request->content_range ? strrchr(request->content_range, '/') : NULL;
 	int64_t bytes;
 	return slash && parse_integer(slash + 1, &bytes) && bytes >= 0 ? bytes : UNKNOWN;

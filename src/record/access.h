@@ -29,7 +29,7 @@ enum __attribute__((packed)) access_kind {
 enum __attribute__((packed)) access_outcome {
 	OUTCOME_OK,
 	OUTCOME_REDIRECTED,
-	OUTCOME_MISSING,   /* 404 or 410, which is an answer: Zarr leaves empty chunks out. */
+	OUTCOME_MISSING,   /* 404, 410 or 416, which is an answer: Zarr leaves empty chunks out. */
 	OUTCOME_ABANDONED, /* The client stopped reading a response that had begun. */
 
 	/* The failures. */
@@ -39,6 +39,7 @@ enum __attribute__((packed)) access_outcome {
 	OUTCOME_SERVER_ERROR,
 	OUTCOME_CUT_SHORT,
 	OUTCOME_UNANSWERED, /* No response began, whoever gave up; or 408. */
+	OUTCOME_WRONG,	    /* Another range than was asked for, or a web page in its place. */
 	OUTCOME_COUNT,
 };
 const char *outcome_name(enum access_outcome outcome); /* "cut short" */
@@ -83,6 +84,10 @@ const char *access_verb(const struct access *access);
 /* Its response began, and it did not fail. */
 bool access_is_answered(const struct access *access);
 bool access_is_unfinished(const struct access *access); /* Unanswered, or cut short. */
+/* From the request's last byte until its response began: the wait without the sending. */
+double access_server_wait_s(const struct access *access);
+bool access_is_zarr_metadata(const struct access *access);
+bool access_got_web_page(const struct access *access); /* A whole, small HTML page. */
 /* Asks what is there rather than for data: a HEAD, a listing, or a Zarr metadata file. */
 bool access_is_probe(const struct access *access);
 /* Also a probe's 403, which is how S3 tells those who may not list a bucket of a missing key. */
@@ -92,3 +97,9 @@ int64_t access_ignored_range_bytes(const struct access *access);
 /* A read that brought what it asked for, from a known place. */
 bool access_is_good_read(const struct access *access);
 int64_t access_object_bytes(const struct access *access); /* The object's size, or UNKNOWN. */
+
+struct byte_range {
+	int64_t first, last; /* Inclusive. Either may be UNKNOWN. */
+};
+/* What a GET asked for, cut to the object's size where the response tells it. */
+struct byte_range access_asked(const struct access *access);

@@ -2,21 +2,80 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
+#include "base/url.h"
 #include "record/sweep.h"
 
-/* `unmended` leads from what was asked for to the index, plus 1, of the access that last failed. */
-static void link_attempt(struct access_list *list, struct map *unmended,
+/* Each leads to an index in the list, plus 1. */
+struct pending {
+	struct map failures;  /* From what was asked for. */
+	struct map broken;    /* From an object and the last byte that a broken response owed. */
+	struct map redirects; /* From the path that was pointed to, to the first of the chain. */
+};
+
+static void link_retry(struct access_list *list, struct map *map, const void *key, size_t key_bytes,
+		       const struct access *access)
+{
+	size_t place = (size_t)map_get(map, key, key_bytes);
+	struct access *earlier = place ? &list->items[place - 1] : NULL;
+	if (!earlier || earlier->end_s > access->start_s)
+		return;
+	earlier->retry_s = fmin(earlier->retry_s, access->start_s);
+	map_remove(map, key, key_bytes);
+}
+
+/* A failed request is tried again either as it was, or for just the bytes that did not come. */
+static void link_attempt(struct access_list *list, struct pending *pending,
 			 const struct access *access, bool kept)
 {
+	void *place = (void *)(list->count + 1);
 	uint64_t key[] = { (uintptr_t)access->request->method, (uint64_t)access->object,
 			   (uintptr_t)access->request->range };
-	size_t earlier = (size_t)map_get(unmended, key, sizeof key);
-	if (earlier && list->items[earlier - 1].end_s <= access->start_s) {
-		list->items[earlier - 1].retry_s = access->start_s;
-		map_remove(unmended, key, sizeof key);
-	}
+	link_retry(list, &pending->failures, key, sizeof key, access);
 	if (access->failed && kept)
-		map_put(unmended, key, sizeof key)->value = (void *)(list->count + 1);
+		map_put(&pending->failures, key, sizeof key)->value = place;
+	if (access->kind != ACCESS_READ || (!access->failed && !pending->broken.count))
+		return;
+	int64_t rest[] = { access->object, access_asked(access).last };
+	if (rest[1] == UNKNOWN)
+		return;
+	link_retry(list, &pending->broken, rest, sizeof rest, access);
+	if (access->outcome == OUTCOME_CUT_SHORT && access->failed && kept)
+		map_put(&pending->broken, rest, sizeof rest)->value = place;
+}
+
+/* A folder's index, or a page that only moved, keeps the name that was asked for. */
+static bool is_page_for_data(const struct access *redirect, const struct access *reply)
+{
+	if (redirect->kind != ACCESS_READ || !access_got_web_page(reply))
+		return false;
+	scoped_free char *asked = xstrndup(redirect->name, strcspn(redirect->name, "?"));
+	scoped_free char *given = xstrndup(reply->name, strcspn(reply->name, "?"));
+	const char *name = strrchr(asked, '/');
+	return name && !strstr(name, ".htm") && !strstr(url_path(given), name);
+}
+
+/* A log-in or rate-limit page at the end of redirects is a wrong reply for what they began with. */
+static void follow_redirect(struct access_list *list, struct pending *pending,
+			    struct access *access)
+{
+	const char *location = access->request->location;
+	if (!access->name || (!pending->redirects.count && !location))
+		return;
+	const char *path = url_path(access->name);
+	size_t place = (size_t)map_get(&pending->redirects, path, strcspn(path, "?"));
+	if (access->outcome == OUTCOME_REDIRECTED && location) {
+		path = url_path(location);
+		map_put(&pending->redirects, path, strcspn(path, "?"))->value =
+			(void *)(place ? place : list->count + 1);
+	} else if (place && is_page_for_data(&list->items[place - 1], access)) {
+		const struct access *redirect = &list->items[place - 1];
+		access->name = redirect->name;
+		access->object = redirect->object;
+		access->kind = ACCESS_READ;
+		access->outcome = OUTCOME_WRONG;
+		access->failed = true;
+	}
 }
 
 struct sharing {
@@ -61,19 +120,24 @@ static void share_time(struct access_list *list)
 void access_list_gather(struct access_list *list, const struct result *result,
 			enum access_source sources)
 {
-	scoped_map struct map unmended = { 0 };
+	struct pending pending = { 0 };
 	struct access_cursor cursor = { result, sources };
 	struct access access;
 	*list = (struct access_list){ 0 };
 	while (access_next(&cursor, &access)) {
 		bool kept = access_is_measured(&access, result);
+		if (access.request && kept)
+			follow_redirect(list, &pending, &access);
 		if (access.request)
-			link_attempt(list, &unmended, &access, kept);
+			link_attempt(list, &pending, &access, kept);
 		if (!kept)
 			continue;
 		*array_push(list) = access;
 		list->bytes_read += access.kind == ACCESS_WRITE ? 0 : access.bytes;
 	}
+	map_free(&pending.failures);
+	map_free(&pending.broken);
+	map_free(&pending.redirects);
 	share_time(list);
 }
 

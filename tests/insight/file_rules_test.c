@@ -57,13 +57,6 @@ static void read_bytes(struct script *script, int64_t offset, int64_t bytes, dou
 	script->result.figures.wall_s = script->result.figures.user_s = script->now_s;
 }
 
-static void expect_words(const struct script *script, const char *words)
-{
-	const char *message = script->result.findings.items[0].message;
-	if (!strstr(message, words))
-		fail_msg("'%s' is not in: %s", words, message);
-}
-
 static struct script chunk_trap(const char *path, size_t most_rows)
 {
 	struct script script = begin(most_rows);
@@ -78,8 +71,8 @@ TEST(a_chunk_read_again_loses_the_time_between_the_reads)
 	scoped_script struct script script = chunk_trap("/data/run42.h5", SIZE_MAX);
 	const struct finding *finding;
 	expect_rules(&script.result, "duplicate");
-	expect_words(&script, "The same 1.45 MB of run42.h5 was read 128 times");
-	expect_words(&script, "rdcc_nbytes");
+	expect_said(&script.result, "The same 1.45 MB of run42.h5 was read 128 times");
+	expect_said(&script.result, "rdcc_nbytes");
 	finding = script.result.findings.items;
 	assert_float_equal(finding->seconds_lost, 127 * 0.035, 0.05);
 	assert_int_equal(finding->bytes_wasted, 127 * (int64_t)CHUNK_BYTES);
@@ -99,7 +92,7 @@ TEST(the_advice_suits_the_format)
 	for (size_t i = 0; i < ARRAY_LENGTH(samples); i++) {
 		scoped_script struct script script = chunk_trap(samples[i][0], SIZE_MAX);
 		expect_rules(&script.result, "duplicate");
-		expect_words(&script, samples[i][1]);
+		expect_said(&script.result, samples[i][1]);
 	}
 }
 
@@ -107,19 +100,19 @@ TEST(the_totals_go_on_where_the_rows_stop)
 {
 	scoped_script struct script trap = chunk_trap("/data/run42.h5", 32), tiny = begin(1000);
 	expect_rules(&trap.result, "duplicate");
-	expect_words(&trap, "was read 128 times");
-	expect_words(&trap, "only by their totals");
+	expect_said(&trap.result, "was read 128 times");
+	expect_said(&trap.result, "only by their totals");
 	assert_float_equal(trap.result.findings.items[0].seconds_lost, 127 * 0.035, 0.2);
 
 	trap.result.figures.file_reads = 40; /* Most of the later ones were in another phase. */
 	expect_rules(&trap.result, "duplicate");
-	expect_words(&trap, "was read 32 times");
+	expect_said(&trap.result, "was read 32 times");
 
 	open_file(&tiny, "/data/records");
 	for (int64_t i = 0; i < 400000; i++)
 		read_bytes(&tiny, i * 64, 64, 1e-6);
 	expect_rules(&tiny.result, "tiny-reads");
-	expect_words(&tiny, "400,000 small reads");
+	expect_said(&tiny.result, "400,000 small reads");
 	assert_float_equal(tiny.result.findings.items[0].seconds_lost, 0.8, 0.01);
 }
 
@@ -155,7 +148,7 @@ TEST(many_small_chunks_are_tiny_reads_and_many_absent_ones_are_probes)
 		read_bytes(&script, 0, 2000, 0.0003);
 	}
 	expect_rules(&script.result, "tiny-reads");
-	expect_words(&script, "600 files such as a.zarr/0.599");
+	expect_said(&script.result, "600 files such as a.zarr/0.599");
 	struct file *absent = open_file(&script, "/data/a.zarr/1.0");
 	absent->opens = 0;
 	absent->failed_opens = 200;
@@ -176,7 +169,7 @@ TEST(amplification_leaves_repeated_bytes_to_duplicate)
 	expect_rules(&plane.result, "");
 	*array_push(&plane.result.metrics) = (struct metric){ "useful_bytes", CHUNK_BYTES };
 	expect_rules(&plane.result, "amplification");
-	expect_words(&plane, "50× as much");
+	expect_said(&plane.result, "50× as much");
 }
 
 TEST(slow_serial_reads_get_no_rule_about_requests_and_explain_a_gap)

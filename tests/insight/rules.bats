@@ -64,7 +64,7 @@ assert_findings() {
 @test "tiny-reads" {
 	measure '{"latency_ms": 20}' '{netbench}' read '{origin}/big' --block 32KiB
 	assert_findings tiny-reads
-	assert_contains "$(finding tiny-reads message)" 'could have been 1 request;'
+	assert_contains "$(finding tiny-reads message)" 'could have been 1 request,'
 	measure '{"latency_ms": 20}' '{netbench}' read '{origin}/big' --block 128KiB
 	assert_findings
 }
@@ -101,9 +101,9 @@ assert_findings() {
 	assert_findings missing-probes
 	assert_contains "$(finding missing-probes message)" '8 of 16 requests'
 	measure '{"latency_ms": 20}' curl -sI "${AT_ONCE[@]}" '{origin}/1#[1-10]'
-	assert_contains "$(finding missing-probes message)" '9 needless HEADs'
+	assert_contains "$(finding missing-probes message)" '9 of 10 requests brought no data'
 	measure '{"latency_ms": 20}' curl -s "${AT_ONCE[@]}" '{origin}/#[1-10]'
-	assert_contains "$(finding missing-probes message)" '9 for a listing'
+	assert_contains "$(finding missing-probes message)" 'repeated a listing'
 	measure '{"latency_ms": 20}' curl -sI "${AT_ONCE[@]}" '{origin}/[1-10]'
 	assert_findings
 }
@@ -119,7 +119,7 @@ assert_findings() {
 @test "ignored-errors" {
 	measure '{"faults": {"error_503": 1}}' curl -s '{origin}/1'
 	assert_findings ignored-errors
-	assert_contains "$(finding ignored-errors message)" '503 for /1'
+	assert_contains "$(finding ignored-errors message)" 'GET /1, got status 503'
 	write_suite '{"faults": {"error_503": 1}}' curl -fs '{origin}/1'
 	run -1 track s.json
 	assert_equal "$(finding ignored-errors 'count(*)')" 0
@@ -131,7 +131,7 @@ assert_findings() {
 	run -1 track s.json
 	assert_contains "$(finding stall message)" 'was given up after'
 	measure '{}' sh -c 'curl -s "$0/1"; sleep 1; curl -s "$0/2"' '{origin}'
-	assert_contains "$(finding stall message)" 'Nothing was in flight'
+	assert_contains "$(finding stall message)" 'paused with no request in flight'
 	measure '{"latency_ms": 400}' curl -s "${AT_ONCE[@]}" '{origin}/[1-8]'
 	assert_equal "$(finding stall 'count(*)')" 0
 }

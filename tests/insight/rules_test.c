@@ -14,10 +14,10 @@ static struct result serial_run(void)
 TEST(serial_loses_its_waits_but_no_more_than_the_link_allows)
 {
 	scoped_result struct result result = serial_run();
-	expect_rules(&result, "serial latency-bound");
+	expect_rules(&result, "serial");
 	expect_lost(&result, 1.99 * 31 / 32);
 	result.link_mbit = 80;
-	expect_rules(&result, "serial latency-bound");
+	expect_rules(&result, "serial");
 	expect_lost(&result, 1);
 }
 
@@ -25,11 +25,10 @@ TEST(estimates_say_so_and_hidden_requests_silence_timing_rules)
 {
 	scoped_result struct result result = serial_run();
 	result.requests_exact = 0;
-	expect_rules(&result, "serial latency-bound");
-	array_each(finding, &result.findings)
-		assert_non_null(strstr(finding->message, "estimate"));
+	expect_rules(&result, "serial");
+	expect_said(&result, "estimate");
 	result.requests_lower_bound = 1;
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 }
 
 TEST(only_what_is_measured_is_judged)
@@ -41,7 +40,7 @@ TEST(only_what_is_measured_is_judged)
 	get(&result, 0, 2, 0.5)->phase = result_enter_phase(&result, "read", 2);
 	result.measure = "read";
 	result.figures.wall_s = 0.5;
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 	result.attribution = NULL;
 	expect_rules(&result, "");
 }
@@ -63,7 +62,7 @@ TEST(duplicate_bytes_are_those_that_a_bitmap_finds)
 				seen[object][block] = true;
 			}
 		}
-		expect_rules(&result, "duplicate latency-bound");
+		expect_rules(&result, "duplicate");
 		assert_int_equal(result.findings.items[0].bytes_wasted, again << 16);
 	}
 }
@@ -75,9 +74,9 @@ TEST(small_ranges_far_apart_are_not_tiny_reads)
 		set_range(&near, get(&near, 0, 0, 1), i * 2000, 1000);
 		set_range(&far, get(&far, 0, 0, 1), i * 200000, 1000);
 	}
-	expect_rules(&near, "tiny-reads latency-bound");
+	expect_rules(&near, "tiny-reads");
 	expect_lost(&near, 31.0 / 32);
-	expect_rules(&far, "latency-bound");
+	expect_rules(&far, "");
 }
 
 TEST(a_retry_under_a_new_signature_or_in_a_later_phase_counts)
@@ -88,9 +87,9 @@ TEST(a_retry_under_a_new_signature_or_in_a_later_phase_counts)
 	refused->url = "http://host/0?date=1&sig=REDACTED";
 	refused->phase = result_enter_phase(&result, "read", 0);
 	result.measure = "read";
-	expect_rules(&result, "ignored-errors latency-bound");
+	expect_rules(&result, "ignored-errors");
 	get(&result, 0, 1.1, 0.1)->url = "http://host/0?date=2&sig=REDACTED";
-	expect_rules(&result, "retries latency-bound");
+	expect_rules(&result, "retries");
 	expect_lost(&result, 1.1);
 }
 
@@ -100,10 +99,10 @@ TEST(refused_metadata_and_a_run_that_failed_ignore_nothing)
 	struct request *refused = get(&result, 0, 0, 1);
 	refused->http_status = 403;
 	result.exit_code = 1;
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 	result.exit_code = 0;
 	refused->url = "http://host/array/.zattrs";
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 }
 
 TEST(a_whole_object_within_the_range_is_a_fair_answer)
@@ -113,9 +112,9 @@ TEST(a_whole_object_within_the_range_is_a_fair_answer)
 	set_range(&result, request, 0, 2048);
 	request->http_status = 200;
 	request->body_bytes = 1000;
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 	request->body_bytes = 5000;
-	expect_rules(&result, "range-ignored latency-bound");
+	expect_rules(&result, "range-ignored");
 	assert_int_equal(result.findings.items[0].bytes_wasted, 5000 - 2048);
 }
 
@@ -125,7 +124,7 @@ TEST(a_straggler_costs_only_the_time_that_it_flies_alone)
 	get(&result, 0, 0, 3);
 	for (int i = 0; i < 20; i++)
 		get(&result, i + 1, floor(i / 2.0) * 0.1, 0.1);
-	expect_rules(&result, "stall latency-bound");
+	expect_rules(&result, "stall");
 	expect_lost(&result, 2);
 }
 
@@ -134,35 +133,10 @@ TEST(a_gap_is_a_stall_unless_the_cpu_was_busy)
 	scoped_result struct result result = tracked(1.2);
 	get(&result, 0, 0, 0.1);
 	get(&result, 1, 1.1, 0.1);
-	expect_rules(&result, "stall latency-bound");
+	expect_rules(&result, "stall");
 	expect_lost(&result, 1);
 	result.figures.user_s = 1;
-	expect_rules(&result, "cpu-bound");
-}
-
-TEST(a_full_link_outranks_a_busy_core)
-{
-	scoped_result struct result result = tracked(1);
-	get(&result, 0, 0, 0.01)->end_s = 1;
-	result.figures.wire_bytes_down = 12000000;
-	expect_rules(&result, "link-bound");
-	assert_non_null(strstr(result.findings.items[0].message, "--link-mbit"));
-	result.figures.user_s = 1;
-	expect_rules(&result, "cpu-bound");
-	result.link_mbit = 100;
-	expect_rules(&result, "link-bound");
-}
-
-TEST(only_a_long_run_is_asked_where_its_time_went)
-{
-	scoped_result struct result result = tracked(0.05);
-	get(&result, 0, 0, 0.001);
-	result.figures.user_s = 0.01;
-	expect_rules(&result, "cpu-bound");
-	assert_non_null(strstr(result.findings.items[0].message, "So short a run"));
-	result.figures.wall_s = 5;
-	expect_rules(&result, "cpu-bound");
-	assert_non_null(strstr(result.findings.items[0].message, "unexplained"));
+	expect_rules(&result, "");
 }
 
 TEST(an_object_that_is_written_back_is_not_fetched_twice)
@@ -170,9 +144,9 @@ TEST(an_object_that_is_written_back_is_not_fetched_twice)
 	scoped_result struct result result = tracked(1);
 	for (int i = 0; i < 4; i++)
 		get(&result, 0, 0, 1);
-	expect_rules(&result, "duplicate latency-bound");
+	expect_rules(&result, "duplicate");
 	get(&result, 0, 0, 1)->method = "PUT";
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 }
 
 TEST(a_response_that_the_client_closes_is_no_retry)
@@ -180,10 +154,12 @@ TEST(a_response_that_the_client_closes_is_no_retry)
 	scoped_result struct result result = tracked(0.4);
 	for (int i = 0; i < 4; i++)
 		get(&result, 0, i * 0.1, 0.09)->complete = false;
-	expect_rules(&result, "retries latency-bound");
+	array_each(request, &result.ledger.requests)
+		request->ended_by = "server";
+	expect_rules(&result, "ignored-errors retries");
 	array_each(request, &result.ledger.requests)
 		request->ended_by = "client";
-	expect_rules(&result, "latency-bound");
+	expect_rules(&result, "");
 }
 
 TEST(a_finding_has_the_site_of_most_of_its_requests)
@@ -192,10 +168,10 @@ TEST(a_finding_has_the_site_of_most_of_its_requests)
 	struct request *requests = result.ledger.requests.items;
 	for (int i = 0; i < 60; i++)
 		requests[i].site = i < 30 ? "a.py:1" : "a.py:2";
-	expect_rules(&result, "serial latency-bound");
+	expect_rules(&result, "serial");
 	assert_null(result.findings.items[0].site);
 	requests[99].site = "a.py:2";
-	expect_rules(&result, "serial latency-bound");
+	expect_rules(&result, "serial");
 	assert_string_equal(result.findings.items[0].site, "a.py:2");
 }
 
@@ -207,6 +183,12 @@ static void add_odd_request(struct result *result, uint64_t *seed, double start_
 	if (random_below(seed, 2))
 		set_range(result, request, (int64_t)random_below(seed, 9999), 500);
 	request->http_status = statuses[random_below(seed, ARRAY_LENGTH(statuses))];
+	if (!random_below(seed, 4))
+		request->method = random_below(seed, 2) ? "PUT" : "HEAD";
+	request->content_range = random_below(seed, 4) ? NULL : "bytes 0-99/5000";
+	request->content_type = random_below(seed, 4) ? NULL : "text/html";
+	request->location = random_below(seed, 4) ? NULL : "/1";
+	request->ended_by = random_below(seed, 2) ? "client" : "server";
 	request->connection = (int64_t)random_below(seed, 4) - 1;
 	request->complete = random_below(seed, 4);
 	request->end_s = random_below(seed, 9) ? request->end_s + random_unit(seed) / 9 : NAN;
@@ -253,8 +235,6 @@ int main(void)
 		cmocka_unit_test(a_whole_object_within_the_range_is_a_fair_answer),
 		cmocka_unit_test(a_straggler_costs_only_the_time_that_it_flies_alone),
 		cmocka_unit_test(a_gap_is_a_stall_unless_the_cpu_was_busy),
-		cmocka_unit_test(a_full_link_outranks_a_busy_core),
-		cmocka_unit_test(only_a_long_run_is_asked_where_its_time_went),
 		cmocka_unit_test(an_object_that_is_written_back_is_not_fetched_twice),
 		cmocka_unit_test(a_response_that_the_client_closes_is_no_retry),
 		cmocka_unit_test(a_finding_has_the_site_of_most_of_its_requests),

@@ -37,6 +37,22 @@ static inline struct request *get(struct result *result, int object, double star
 	return request;
 }
 
+static inline struct request *get_url(struct result *result, const char *method, const char *url,
+				      double start_s, double wait_s)
+{
+	struct request *request = get(result, 0, start_s, wait_s);
+	request->method = map_intern(&result->ledger.strings, method);
+	request->url = map_intern(&result->ledger.strings, url);
+	request->object = ledger_object(&result->ledger, url);
+	request->body_bytes = text_equal(method, "GET") ? request->body_bytes : 0;
+	return request;
+}
+
+static inline void load_library(struct result *result, const char *name, const char *version)
+{
+	*array_push(&result->info) = (struct info){ name, version };
+}
+
 static inline void set_range(struct result *result, struct request *request, int64_t start,
 			     int64_t bytes)
 {
@@ -49,14 +65,23 @@ static inline void set_range(struct result *result, struct request *request, int
 	request->http_status = 206;
 }
 
+/* The findings in their order, without the verdict. */
 static inline void expect_rules(struct result *result, const char *rules)
 {
 	scoped_buffer struct buffer found = { 0 };
 	result->findings.count = 0;
 	diagnose_result(result);
 	array_each(finding, &result->findings)
-		buffer_printf(&found, "%s%s", found.length ? " " : "", finding->rule);
+		if (finding_kind(finding) != FINDING_VERDICT)
+			buffer_printf(&found, "%s%s", found.length ? " " : "", finding->rule);
 	assert_string_equal(buffer_text(&found), rules);
+}
+
+static inline void expect_said(const struct result *result, const char *words)
+{
+	const char *message = result->findings.items[0].message;
+	if (!strstr(message, words))
+		fail_msg("'%s' is not in: %s", words, message);
 }
 
 static inline void expect_lost(const struct result *result, double seconds)

@@ -3,20 +3,55 @@
 
 #define LEAST_RATIO 3
 #define LEAST_WASTED_BYTES 262144
-#define READ_AHEAD_BYTES 1048576
-#define RECHUNK "Store the data in chunks that are smaller, or shaped like this selection."
+#define SMALLEST_BLOCK_BYTES 4096
+#define LARGE_RANGE_BYTES 1048576
+#define RECHUNK \
+	"A chunk is read whole, however little of it is selected. Only storing the data in chunks that are smaller, or shaped like this selection, would help."
 
-/* Read-ahead shows as large ranges of one file, where chunks would be objects of their own. */
-static bool is_read_ahead(const struct evidence *evidence)
+/* Then it asks for no more than it needs. A file's last block may be short in any case. */
+static bool reads_small_pieces(const struct claim *claim)
 {
-	int64_t object = 0, bytes = 0;
-	array_each(access, &evidence->requests) {
-		if (!access->request->range || access->bytes < READ_AHEAD_BYTES)
-			continue;
-		object = bytes ? object : access->object;
-		bytes += access->object == object ? access->bytes : 0;
+	array_each(each, &claim->cited)
+		if ((*each)->request->range && (*each)->bytes < SMALLEST_BLOCK_BYTES &&
+		    (*each)->offset + (*each)->bytes != access_object_bytes(*each))
+			return true;
+	return false;
+}
+
+static void advise(const struct evidence *evidence, struct claim *claim)
+{
+	const struct access *largest = claim->cited.items[0];
+	int64_t whole_bytes = 0, large_bytes = 0, half = evidence->requests.bytes_read / 2;
+	array_each(each, &claim->cited) {
+		const struct access *access = *each;
+		bool ranged = access->request->range, large = access->bytes >= LARGE_RANGE_BYTES;
+		largest = access->bytes > largest->bytes ? access : largest;
+		whole_bytes += ranged ? 0 : access->bytes;
+		large_bytes += ranged && large ? access->bytes : 0;
 	}
-	return bytes > evidence->requests.bytes_read / 4 * 3;
+	enum file_format format = file_format_of(largest->name);
+	if (format == FORMAT_ZARR) {
+		buffer_add_text(&claim->message, RECHUNK);
+	} else if (whole_bytes > half) {
+		buffer_printf(&claim->message, "Objects such as %s were downloaded whole. ",
+			      short_name(largest).text);
+		remedy_add(&claim->message, evidence, NEED_RANGES, largest->name, NO_VALUES);
+		if (format == FORMAT_OTHER && claim->cited.count > 1)
+			buffer_add_text(
+				&claim->message,
+				" If they are the chunks of an array, only smaller chunks would help.");
+	} else if (large_bytes > half && reads_ahead(evidence, largest->object)) {
+		buffer_printf(&claim->message, "Even the header of %s came in a large block. ",
+			      short_name(largest).text);
+		remedy_add(&claim->message, evidence, NEED_LESS_READ_AHEAD, largest->name,
+			   NO_VALUES);
+	} else if (format == FORMAT_HDF5 && reads_small_pieces(claim)) {
+		buffer_add_text(&claim->message, RECHUNK);
+	} else {
+		buffer_add_text(
+			&claim->message,
+			"The requests do not show whether the reader fetches more than it needs, or the file's chunks are larger than the selection. Try a smaller block size. If as much is still fetched, only other chunks would help.");
+	}
 }
 
 /* The bytes that were read for nothing, or 0 if they are few. */
@@ -35,22 +70,38 @@ static void cite_reads(struct claim *claim, const struct access_list *list)
 			claim_cite(claim, access);
 }
 
+/* Listings, repeats and ignored ranges have rules of their own, and need other remedies. */
+static double distinct_bytes(const struct evidence *evidence)
+{
+	double bytes = 0;
+	array_each(extent, &evidence->request_extents)
+		bytes += (double)(extent->access->bytes -
+				  (evidence_explains(evidence, extent->access)
+					   ? extent_repeated_bytes(extent)
+					   : 0));
+	array_each(access, &evidence->requests)
+		bytes += access->request->exact ? 0 : (double)access->bytes;
+	return bytes;
+}
+
 static void check(const struct evidence *evidence, struct claim *claim)
 {
-	double bytes = (double)evidence->requests.bytes_read;
+	double bytes = distinct_bytes(evidence);
 	double wasted_bytes = wasted_of(evidence, bytes), useful_bytes = bytes - wasted_bytes;
 	if (!wasted_bytes)
 		return;
 	cite_reads(claim, &evidence->requests);
 	claim->bytes_wasted = (int64_t)wasted_bytes;
-	claim->seconds_lost = evidence->receiving_s * wasted_bytes / bytes;
-	buffer_printf(
-		&claim->message, "%s was fetched for %s wanted, %s× as much; about %s lost. %s",
-		format_bytes(bytes).text, format_bytes(useful_bytes).text,
-		format_number(bytes / useful_bytes).text, format_seconds(claim->seconds_lost).text,
-		is_read_ahead(evidence)
-			? "Most came in large ranges of one file: lower the block size or read-ahead."
-			: RECHUNK);
+	buffer_printf(&claim->message, "%s was fetched to get %s, or %s× as much as was needed",
+		      format_bytes(bytes).text, format_bytes(useful_bytes).text,
+		      format_number(bytes / useful_bytes).text);
+	claim_cost(claim, evidence->receiving_s * wasted_bytes /
+				  fmax((double)evidence->requests.bytes_read, bytes));
+	if (claim->cited.count)
+		advise(evidence, claim);
+	else
+		buffer_add_text(&claim->message,
+				"The requests could not be read, so the cause is not known.");
 }
 
 /*
@@ -75,13 +126,13 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 	claim->seconds_lost = cost_s * wasted_bytes / bytes;
 	buffer_printf(
 		&claim->message,
-		"%s was read from files such as %s for %s wanted, %s× as much; up to %s lost. %s",
+		"%s was read from files such as %s to get %s, or %s× as much as was needed, which cost up to %s. %s",
 		format_bytes(bytes).text, short_path(largest->file->path).text,
 		format_bytes(useful_bytes).text, format_number(bytes / useful_bytes).text,
 		format_seconds(claim->seconds_lost).text,
-		file_format_of(largest->file->path) != FORMAT_OTHER
+		file_format_of(largest->file->path) & (FORMAT_HDF5 | FORMAT_ZARR)
 			? RECHUNK
-			: "Seek to the part that is wanted, or store the data so that it lies together.");
+			: "Read only the part of each file that you need, or store the data so that this part lies together.");
 }
 
 const struct rule rule_amplification = { "amplification", check, FINDING_WASTE,

@@ -1,4 +1,6 @@
 /* The same bytes fetched or read again, whole or in overlapping ranges. */
+#include <sys/param.h>
+
 #include "insight/rules/rule.h"
 
 #define LEAST_BYTES 65536
@@ -8,12 +10,21 @@
 #define LEAST_REQUEST_SHARE 0.25
 #define LEAST_FILE_BYTES 262144 /* More than a library's second look at its metadata. */
 #define HDF5_SIEVE_BYTES 65536	/* Its buffer for a dataset without chunks. */
+#define SMALLEST_CHUNK_CACHE_BYTES (64 << 20)
+#define COMPRESSION_RATIO 8 /* A chunk cache holds decoded chunks, whose size is not seen. */
 
 struct repeats {
 	int64_t bytes, whole_requests;
+	int64_t identical_bytes; /* In requests for just the range of an earlier one. */
 	double seconds;
 	const struct access *worst; /* One for the object with the most repeated bytes. */
 };
+
+static bool is_identical(const struct extent *extent)
+{
+	return extent->reached != UNKNOWN && extent[-1].start == extent->start &&
+	       extent[-1].end == extent->end;
+}
 
 static struct repeats find_repeats(const struct evidence *evidence, struct claim *claim)
 {
@@ -23,10 +34,11 @@ static struct repeats find_repeats(const struct evidence *evidence, struct claim
 		if (extent->reached == UNKNOWN)
 			object_bytes = 0;
 		int64_t bytes = extent_repeated_bytes(extent);
-		if (!bytes)
+		if (!bytes || evidence_explains(evidence, extent->access))
 			continue;
 		claim_cite(claim, extent->access);
 		repeats.bytes += bytes;
+		repeats.identical_bytes += is_identical(extent) ? bytes : 0;
 		repeats.whole_requests += bytes == extent->access->bytes;
 		repeats.seconds +=
 			extent->access->share_s * (double)bytes / (double)extent->access->bytes;
@@ -41,6 +53,65 @@ static struct repeats find_repeats(const struct evidence *evidence, struct claim
 	return repeats;
 }
 
+/* A reader fetches a file's first bytes once each time that it opens the file. */
+static bool was_reopened(const struct evidence *evidence, const struct access *worst)
+{
+	int64_t opens = 0, times = 0, most_times = 0;
+	array_each(extent, &evidence->request_extents) {
+		if (extent->access->object != worst->object)
+			continue;
+		times = is_identical(extent) ? times + 1 : 1;
+		most_times = MAX(most_times, times);
+		opens = extent->start == 0 ? MAX(opens, times) : opens;
+	}
+	return opens > 1 && opens > most_times / 2;
+}
+
+static void advise_chunk_cache(const struct evidence *evidence, const char *name,
+			       int64_t distinct_bytes, struct claim *claim)
+{
+	int64_t bytes = SMALLEST_CHUNK_CACHE_BYTES;
+	while (bytes < LARGEST_CACHE_BYTES && bytes / COMPRESSION_RATIO < distinct_bytes)
+		bytes *= 2;
+	remedy_add(&claim->message, evidence, NEED_CHUNK_CACHE, name,
+		   (struct remedy_values){ bytes });
+}
+
+static void advise(const struct evidence *evidence, const struct repeats *repeats,
+		   struct claim *claim)
+{
+	const struct access *worst = repeats->worst;
+	const char *range = worst->request->range;
+	bool is_zarr = file_format_of(worst->name) == FORMAT_ZARR;
+	if (access_is_zarr_metadata(worst)) {
+		buffer_add_text(
+			&claim->message,
+			"Zarr fetches metadata each time that a group or an array is opened. Open each once, and keep it in a variable.");
+	} else if (is_zarr) {
+		bool is_index = range && text_starts_with(range, "bytes=-");
+		remedy_add(&claim->message, evidence,
+			   is_index ? NEED_SHARD_INDEX_CACHE : NEED_CHUNK_CACHE, worst->name,
+			   NO_VALUES);
+	} else if (!range) {
+		buffer_add_text(&claim->message,
+				"Fetch each object once, and keep it in memory or on disk.");
+	} else if (was_reopened(evidence, worst)) {
+		buffer_add_text(
+			&claim->message,
+			"Its first bytes were among them, so the file was probably opened again and again. Open it once in each process, and keep it open.");
+	} else if (repeats->identical_bytes > repeats->bytes / 2 &&
+		   !reads_ahead(evidence, worst->object)) {
+		advise_chunk_cache(evidence, worst->name,
+				   evidence->requests.bytes_read - repeats->bytes, claim);
+	} else {
+		struct block_plan plan = block_plan_find(evidence);
+		buffer_add_text(
+			&claim->message,
+			"The ranges overlap, as when a reader drops its buffer at each seek. ");
+		advise_blocks(evidence, &plan, worst, claim);
+	}
+}
+
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	struct repeats repeats = find_repeats(evidence, claim);
@@ -50,7 +121,6 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	if (!repeats.worst || (!by_bytes && !is_common(evidence, repeats.whole_requests,
 						       LEAST_REQUESTS, LEAST_REQUEST_SHARE)))
 		return;
-	claim->seconds_lost = repeats.seconds;
 	claim->bytes_wasted = repeats.bytes;
 	if (by_bytes)
 		buffer_printf(&claim->message, "%s of the %s fetched had been fetched before",
@@ -60,23 +130,10 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		buffer_printf(&claim->message, "%s of %s requests brought nothing new",
 			      format_count(repeats.whole_requests).text,
 			      format_requests(evidence).text);
-	buffer_printf(&claim->message, ", most of all from %s; about %s lost. %s",
-		      short_name(repeats.worst).text, format_seconds(repeats.seconds).text,
-		      repeats.worst->request->range
-			      ? "Keep what was read: use a block cache, or a larger chunk cache."
-			      : "Cache these objects, or read along the chunks' bounds.");
-}
-
-static const char *file_advice(const struct file_use *use)
-{
-	enum file_format format = file_format_of(use->file->path);
-	if (format == FORMAT_HDF5 && use->largest_repeat_bytes == HDF5_SIEVE_BYTES)
-		return "HDF5 reads a dataset without chunks 64 KiB at a time, however little of that is selected. Read larger blocks and slice them in memory, or store the data in chunks shaped like the selection.";
-	if (format == FORMAT_HDF5)
-		return "HDF5 reads and decompresses a chunk again whenever it does not fit the chunk cache, or the dataset was closed. Keep the dataset open and give the file a larger rdcc_nbytes, or read a whole chunk at a time.";
-	if (format == FORMAT_ZARR)
-		return "Zarr reads and decompresses a chunk again for each selection that touches it. Read whole chunks at a time, and slice them in memory.";
-	return "Keep what was read in memory. If these are compressed chunks, read a whole chunk at a time, or enlarge the library's chunk cache.";
+	claim_cost(claim, repeats.seconds);
+	buffer_printf(&claim->message, "The most repeated was %s. ",
+		      short_name(repeats.worst).text);
+	advise(evidence, &repeats, claim);
 }
 
 static void check_files(const struct evidence *evidence, struct claim *claim)
@@ -106,12 +163,20 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 	buffer_printf(&claim->message, "The same %s of ",
 		      format_bytes((double)distinct_bytes).text);
 	if (count > 1)
-		buffer_printf(&claim->message, "%s files, above all ", format_count(count).text);
-	buffer_printf(&claim->message, "%s%s was read %s times; up to %s lost. %s",
-		      short_path(worst->file->path).text, count > 1 ? "," : "",
+		buffer_printf(&claim->message, "%s files such as ", format_count(count).text);
+	buffer_printf(&claim->message, "%s was read %s times, which cost up to %s. ",
+		      short_path(worst->file->path).text,
 		      format_number(times < 10 ? round(times * 10) / 10 : round(times)).text,
-		      format_seconds(lost_s).text, file_advice(worst));
+		      format_seconds(lost_s).text);
+	if (file_format_of(worst->file->path) == FORMAT_HDF5 &&
+	    worst->largest_repeat_bytes == HDF5_SIEVE_BYTES)
+		buffer_add_text(
+			&claim->message,
+			"HDF5 reads a dataset without chunks 64 KiB at a time, however little of that is selected. Read larger blocks and slice them in memory, or store the data in chunks shaped like the selection.");
+	else
+		advise_chunk_cache(evidence, worst->file->path,
+				   worst->bytes - worst->repeated_bytes, claim);
 }
 
-const struct rule rule_duplicate = { "duplicate", check, FINDING_WASTE,
-				     .check_files = check_files };
+const struct rule rule_duplicate = { "duplicate", check, FINDING_WASTE, .check_files = check_files,
+				     .explains = true };

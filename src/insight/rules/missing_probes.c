@@ -1,89 +1,139 @@
 /* Requests and opens that bring no data: for what is not there, or for what is known already. */
 #include <sys/param.h>
 
+#include "base/stretch.h"
 #include "insight/rules/rule.h"
 
 #define LEAST_REQUESTS 8
 #define LEAST_SHARE 0.1
 #define LEAST_FAILED_OPENS 100
 #define LEAST_FAILED_SHARE 0.25 /* Of the attempts to open a data file. */
+#define SPARSE_ADVICE \
+	"Zarr leaves out chunks that hold only the fill value. If the array should be full, data is missing. If it is sparse, larger chunks or shards need fewer requests."
 
-enum kind { MISSING, HEAD, LISTING, KIND_COUNT };
+enum kind { METADATA, CHUNK, SIDECAR, MISSING, HEAD, HEAD_AFTER_PUT, LISTING, KIND_COUNT };
 
 static const struct {
-	const char *name, *advice;
+	const char *name, *advice; /* Without advice, the remedy is the need's. */
+	enum need need;
 } kinds[KIND_COUNT] = {
-	[MISSING] = { "for objects that are not there",
-		      "Consolidate the metadata, name the format's version, or shard a sparse array." },
-	[HEAD] = { "needless HEAD", "Remember sizes, and let a GET's 404 say what is missing." },
-	[LISTING] = { "for a listing already seen", "Cache the listing." },
+	[METADATA] = { "looked for Zarr metadata that is not there, such as", NULL,
+		       NEED_CONSOLIDATED_METADATA },
+	[CHUNK] = { "asked for chunks that are not there, such as", SPARSE_ADVICE },
+	[SIDECAR] = { "looked beside a file for others that are not there, such as", NULL,
+		      NEED_NO_SIDECARS },
+	[MISSING] = { "asked for objects that are not there, such as",
+		      "Check the names, or list the folder once and ask only for what is there." },
+	[HEAD] = { "were needless HEAD requests, such as for",
+		   "Remember each object's size, and fetch an object without first asking whether it exists." },
+	[HEAD_AFTER_PUT] = { "were HEAD requests for an object just written, such as",
+			     "A successful PUT already shows that the object is stored. Turn off the check after each upload." },
+	[LISTING] = { "repeated a listing, such as of",
+		      "List each folder once, and keep the result." },
 };
 
-static bool asks_what_is_there(const struct access *access)
+struct knowledge {	  /* Each leads to an access. */
+	struct map known; /* By object: what told the program that it is there. */
+	struct map stems; /* By the name of a file that was read, without its ending. */
+};
+
+/* A URL's last part, up to its first dot. */
+static struct stretch stem_of(const char *url)
 {
-	return access->request->http_status == 200 &&
-	       (access->kind == ACCESS_HEAD || access->kind == ACCESS_LISTING);
+	const char *slash = memrchr(url, '/', strcspn(url, "?")), *name = slash ? slash : url;
+	return (struct stretch){ name, name + strcspn(name, ".?") };
 }
 
-/* Marks, among the objects that were asked about, those that were also fetched. */
-static void mark_fetched(const struct evidence *evidence, struct map *known)
+/* A HEAD is needless even before a GET of the whole object. */
+static void note_reads(const struct evidence *evidence, struct knowledge *knowledge)
 {
 	scoped_map struct map asked = { 0 };
-	array_each(access, &evidence->requests)
+	bool any_missing = false;
+	array_each(access, &evidence->requests) {
+		any_missing |= access_found_nothing(access);
 		if (access->request->http_status == 200 && access->kind == ACCESS_HEAD)
 			map_put(&asked, &access->object, sizeof access->object)->value = access;
-	array_each(access, &evidence->requests)
-		if (access->request->http_status == 200 && !access->request->range &&
-		    access->kind == ACCESS_READ &&
+	}
+	array_each(access, &evidence->requests) {
+		if (access->kind != ACCESS_READ || access->outcome != OUTCOME_OK)
+			continue;
+		if (any_missing && access->request->range) {
+			struct stretch stem = stem_of(access->name);
+			map_put(&knowledge->stems, stem.start, stretch_length(stem))->value =
+				access;
+		}
+		if (!access->request->range &&
 		    map_get(&asked, &access->object, sizeof access->object))
-			map_put(known, &access->object, sizeof access->object)->value = access;
+			map_put(&knowledge->known, &access->object, sizeof access->object)->value =
+				access;
+	}
 }
 
-static enum kind kind_of(struct access *access, struct map *known)
+static enum kind kind_of_missing(const struct access *access, const struct knowledge *knowledge)
 {
-	if (access_found_nothing(access))
-		return MISSING;
-	if (!asks_what_is_there(access))
+	if (access_is_zarr_metadata(access))
+		return METADATA;
+	if (file_format_of(access->name) == FORMAT_ZARR)
+		return CHUNK;
+	struct stretch stem = stem_of(access->name);
+	return map_get(&knowledge->stems, stem.start, stretch_length(stem)) ? SIDECAR : MISSING;
+}
+
+static enum kind kind_of(struct access *access, struct knowledge *knowledge)
+{
+	if (access->name && access->kind != ACCESS_WRITE && access_found_nothing(access))
+		return kind_of_missing(access, knowledge);
+	bool is_put = text_equal(access->request->method, "PUT");
+	if (access->outcome != OUTCOME_OK ||
+	    (!is_put && access->kind != ACCESS_HEAD && access->kind != ACCESS_LISTING))
 		return KIND_COUNT;
-	struct map_entry *entry = map_put(known, &access->object, sizeof access->object);
-	bool was_known = entry->value;
+	struct map_entry *entry =
+		map_put(&knowledge->known, &access->object, sizeof access->object);
+	const struct access *earlier = entry->value;
 	entry->value = access;
-	return !was_known ? KIND_COUNT : access->kind == ACCESS_HEAD ? HEAD : LISTING;
+	if (!earlier || is_put)
+		return KIND_COUNT;
+	if (access->kind == ACCESS_LISTING)
+		return LISTING;
+	return earlier->kind == ACCESS_WRITE ? HEAD_AFTER_PUT : HEAD;
 }
 
 static void check(const struct evidence *evidence, struct claim *claim)
 {
-	scoped_map struct map known = { 0 };
-	int64_t counts[KIND_COUNT] = { 0 }, count = 0;
+	struct knowledge knowledge = { 0 };
+	const struct access *examples[KIND_COUNT] = { 0 };
+	int64_t counts[KIND_COUNT] = { 0 };
+	enum kind commonest = METADATA;
 	double lost_s = 0;
-	mark_fetched(evidence, &known);
+	note_reads(evidence, &knowledge);
 	array_each(access, &evidence->requests) {
-		enum kind kind = kind_of(access, &known);
-		if (kind == KIND_COUNT)
+		enum kind kind = kind_of(access, &knowledge);
+		if (kind == KIND_COUNT || evidence_explains(evidence, access))
 			continue;
-		counts[kind]++;
-		count++;
+		examples[kind] = counts[kind]++ ? examples[kind] : access;
+		commonest = counts[kind] > counts[commonest] ? kind : commonest;
 		claim_cite(claim, access);
 		lost_s += access->share_s;
 	}
+	map_free(&knowledge.known);
+	map_free(&knowledge.stems);
+	int64_t count = (int64_t)claim->cited.count;
 	if (!is_common(evidence, count, LEAST_REQUESTS, LEAST_SHARE))
 		return;
-	enum kind commonest = MISSING;
-	const char *separator = "";
-	claim->seconds_lost = lost_s;
-	buffer_printf(&claim->message, "%s of %s requests brought no data (",
+	buffer_printf(&claim->message, "%s of %s requests brought no data",
 		      format_count(count).text, format_requests(evidence).text);
-	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-		if (!counts[kind])
-			continue;
-		buffer_printf(&claim->message, "%s%s %s%s", separator,
-			      format_count(counts[kind]).text, kinds[kind].name,
-			      kind == HEAD ? plural(counts[kind]) : "");
-		separator = "; ";
-		commonest = counts[kind] > counts[commonest] ? kind : commonest;
-	}
-	buffer_printf(&claim->message, "); about %s lost. %s", format_seconds(lost_s).text,
-		      kinds[commonest].advice);
+	claim_cost(claim, lost_s);
+	if (counts[commonest] < count)
+		buffer_printf(&claim->message, "Of those, %s",
+			      format_count(counts[commonest]).text);
+	else
+		buffer_add_text(&claim->message, "They");
+	buffer_printf(&claim->message, " %s %s. ", kinds[commonest].name,
+		      short_name(examples[commonest]).text);
+	if (kinds[commonest].advice)
+		buffer_add_text(&claim->message, kinds[commonest].advice);
+	else
+		remedy_add(&claim->message, evidence, kinds[commonest].need, NULL, NO_VALUES);
 }
 
 /* Opens have no rows, and so neither a phase nor a duration. */
@@ -107,9 +157,9 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 		format_count(failed).text, format_count(attempts).text,
 		short_path(worst->path).text,
 		file_format_of(worst->path) == FORMAT_ZARR
-			? kinds[MISSING].advice
+			? SPARSE_ADVICE
 			: "List the folder once, and open only what is there.");
 }
 
 const struct rule rule_missing_probes = { "missing-probes", check, FINDING_WASTE,
-					  .check_files = check_files };
+					  .check_files = check_files, .explains = true };

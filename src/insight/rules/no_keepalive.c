@@ -31,8 +31,6 @@ static void list_events(const struct evidence *evidence, struct events *events)
 {
 	const struct ledger *ledger = &evidence->result->ledger;
 	scoped_free struct use *uses = xcalloc(ledger->connections.count + 1, sizeof *uses);
-	/* Without TLS, the origin's delay for a connection hides in its first request's wait. */
-	double hidden_s = fmax(evidence_origin(evidence, "connect_ms") / 1000, 0);
 	array_each(access, &evidence->requests) {
 		size_t index = (size_t)access->request->connection - 1;
 		if (index >= ledger->connections.count)
@@ -45,8 +43,7 @@ static void list_events(const struct evidence *evidence, struct events *events)
 		const struct connection *connection = &ledger->connections.items[i];
 		if (!uses[i].first)
 			continue;
-		double setup_s = fmax(connection->connect_s, 0) +
-				 (connection->tls ? fmax(connection->handshake_s, 0) : hidden_s);
+		double setup_s = connection_setup_s(evidence, connection);
 		*array_push(events) = (struct event){
 			connection->peer, fmin(connection->start_s, uses[i].first->start_s), setup_s
 		};
@@ -81,14 +78,13 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		return;
 	array_each(access, &evidence->requests)
 		claim_cite(claim, access);
-	claim->seconds_lost = setup_s / fmax((double)(opened - needless), 1);
-	buffer_printf(
-		&claim->message,
-		"%s requests took %s connections where %s would do, each needing %s to open; about %s lost. Reuse one session, and check that the server keeps connections alive.",
-		format_requests(evidence).text, format_count(opened).text,
-		format_count(opened - needless).text,
-		format_seconds(setup_s / (double)needless).text,
-		format_seconds(claim->seconds_lost).text);
+	buffer_printf(&claim->message,
+		      "%s requests took %s connections where %s would do, each taking %s to open",
+		      format_requests(evidence).text, format_count(opened).text,
+		      format_count(opened - needless).text,
+		      format_seconds(setup_s / (double)needless).text);
+	claim_cost(claim, setup_s / fmax((double)(opened - needless), 1));
+	remedy_add(&claim->message, evidence, NEED_ONE_SESSION, NULL, NO_VALUES);
 }
 
 const struct rule rule_no_keepalive = { "no-keepalive", check, FINDING_WASTE,

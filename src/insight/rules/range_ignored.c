@@ -23,13 +23,14 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	}
 	if (!first)
 		return;
-	claim->seconds_lost = lost_s;
 	claim->bytes_wasted = wasted_bytes;
 	buffer_printf(
 		&claim->message,
-		"%s request%s for a range got the whole object, the first for %s; %s too much came, and about %s was lost. Serve the data from somewhere that honours Range: some readers take the wrong bytes.",
-		format_count(count).text, plural(count), short_name(first).text,
-		format_bytes((double)wasted_bytes).text, format_seconds(lost_s).text);
+		"The server ignored the range of %s request%s, the first for %s, and sent the file from its start",
+		format_count(count).text, plural(count), short_name(first).text);
+	claim_cost(claim, lost_s);
+	buffer_add_text(&claim->message, "Some readers then fail, and some use the wrong bytes. ");
+	remedy_add(&claim->message, evidence, NEED_LOCAL_COPY, first->name, NO_VALUES);
 }
 
-const struct rule rule_range_ignored = { "range-ignored", check, FINDING_WASTE };
+const struct rule rule_range_ignored = { "range-ignored", check, FINDING_WASTE, .explains = true };

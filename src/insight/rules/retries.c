@@ -4,21 +4,23 @@
 #define LEAST_REQUESTS 3
 #define LEAST_SHARE 0.1 /* Of the measured time, for fewer requests than that. */
 
-enum cause { THROTTLED, SERVER_ERROR, DENIED, REJECTED, BROKEN, CAUSE_COUNT };
+enum cause { THROTTLED, SERVER_ERROR, DENIED, REJECTED, WRONG, BROKEN, CAUSE_COUNT };
 
 static const struct {
 	const char *name, *advice;
 } causes[CAUSE_COUNT] = {
-	[THROTTLED] = { "with 429 or 503",
-			"The server is shedding load: lower the concurrency or the rate." },
-	[SERVER_ERROR] = { "with a server error",
-			   "See the server's log, and start the back-off shorter." },
-	[DENIED] = { "with 401 or 403",
-		     "Send credentials with the first attempt, and renew them and signed URLs before they expire." },
-	[REJECTED] = { "with another 4xx",
-		       "The server finds fault with the request itself: see its log or its reply." },
-	[BROKEN] = { "reset, cut short or timed out",
-		     "Look for a proxy or an idle time-out that drops connections." },
+	[THROTTLED] = { "got 429 or 503",
+			"The server is overloaded or limits your rate. Send fewer requests at once." },
+	[SERVER_ERROR] = { "got a server error",
+			   "The fault is the server's, so tell whoever runs it. Shorter pauses before the first retry would lose less time." },
+	[DENIED] = { "got 401 or 403",
+		     "Send credentials with the first attempt, and renew them and any signed URLs before they expire." },
+	[REJECTED] = { "got another 4xx status",
+		       "The server rejects the request itself. Its reply or its log will say why." },
+	[WRONG] = { "got other bytes than were asked for",
+		    "Look for a rate limit, or for a proxy or cache that mishandles ranges." },
+	[BROKEN] = { "broke off or timed out",
+		     "Look for a proxy or a time-out that drops connections." },
 };
 
 static enum cause cause_of(const struct access *access)
@@ -32,29 +34,33 @@ static enum cause cause_of(const struct access *access)
 		return DENIED;
 	case OUTCOME_REJECTED:
 		return REJECTED;
+	case OUTCOME_WRONG:
+		return WRONG;
 	default:
 		return BROKEN;
 	}
 }
 
 static void describe(const int64_t counts[CAUSE_COUNT], int64_t count, double paused_s,
-		     struct claim *claim)
+		     double lost_s, struct claim *claim)
 {
 	enum cause commonest = THROTTLED;
-	const char *separator = "";
-	buffer_printf(&claim->message, "%s request%s failed and had to be sent again (",
+	const char *separator = count > 1 ? "Of those, " : "That ";
+	buffer_printf(&claim->message, "%s request%s failed and had to be sent again",
 		      format_count(count).text, plural(count));
+	claim_cost(claim, lost_s);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 		if (!counts[cause])
 			continue;
 		buffer_printf(&claim->message, "%s%s %s", separator,
-			      format_count(counts[cause]).text, causes[cause].name);
-		separator = "; ";
+			      count > 1 ? format_count(counts[cause]).text : "one",
+			      causes[cause].name);
+		separator = ", ";
 		commonest = counts[cause] > counts[commonest] ? cause : commonest;
 	}
-	buffer_printf(&claim->message, "), after a mean pause of %s; about %s lost. %s",
-		      format_seconds(paused_s / (double)count).text,
-		      format_seconds(claim->seconds_lost).text, causes[commonest].advice);
+	buffer_printf(&claim->message, ". The program paused %s%s before trying again. %s",
+		      format_seconds(paused_s / (double)count).text, count > 1 ? " on average" : "",
+		      causes[commonest].advice);
 }
 
 static void check(const struct evidence *evidence, struct claim *claim)
@@ -68,8 +74,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		if (isnan(access->retry_s))
 			continue;
 		/* A wait longer than the typical one is the stall rule's to count. */
-		double from_s =
-			access->start_s + fmax(access->wait_s - evidence->typical_wait_s, 0);
+		double from_s = access->start_s +
+				fmax(access_server_wait_s(access) - evidence->typical_wait_s, 0);
 		periods_add(&setbacks, from_s, access->retry_s);
 		summed_s += access->retry_s - from_s;
 		paused_s += access->retry_s - access->end_s;
@@ -87,9 +93,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	lost_s = fmin(lost_s, fmin(pending_s, evidence->wall_s));
 	if (count < LEAST_REQUESTS && lost_s < LEAST_SHARE * evidence->wall_s)
 		return;
-	claim->seconds_lost = lost_s;
 	claim->bytes_wasted = bytes;
-	describe(counts, count, paused_s, claim);
+	describe(counts, count, paused_s, lost_s, claim);
 }
 
 const struct rule rule_retries = { "retries", check, FINDING_WASTE };

@@ -1,32 +1,89 @@
 #include "insight/rules/rule.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/redact.h"
 #include "base/url.h"
 
 #define NAME_COLUMNS 40
+#define READ_AHEAD_BYTES 1048576
+#define FEWEST_BLOCKS 32 /* As fsspec keeps by default. */
+#define LEAST_TOLD_S 0.001
 #define LEAST_LOST_S 0.02
 #define LEAST_LOST_SHARE 0.1 /* Of the measured time. */
 
 void claim_cite(struct claim *claim, const struct access *access)
 {
-	if (!access->site)
-		return;
-	struct map_entry *entry = map_put(&claim->sites, access->site, strlen(access->site));
+	*array_push(&claim->cited) = access;
+}
+
+static size_t tally(struct map *counts, const void *key, size_t key_bytes)
+{
+	struct map_entry *entry = map_put(counts, key, key_bytes);
 	entry->value = (void *)((size_t)entry->value + 1);
+	return (size_t)entry->value;
 }
 
 const char *claim_site(const struct claim *claim)
 {
-	const struct map_entry *entry = NULL, *commonest = NULL;
-	size_t count = 0;
-	while ((entry = map_next(&claim->sites, entry))) {
-		count += (size_t)entry->value;
-		if (!commonest || (size_t)entry->value > (size_t)commonest->value)
-			commonest = entry;
+	scoped_map struct map counts = { 0 };
+	const char *commonest = NULL;
+	size_t all = 0, most = 0;
+	array_each(each, &claim->cited) {
+		const char *site = (*each)->site;
+		size_t count = site ? tally(&counts, site, strlen(site)) : 0;
+		all += site != NULL;
+		commonest = count > most ? site : commonest;
+		most = MAX(most, count);
 	}
-	return commonest && (size_t)commonest->value > count / 2 ? commonest->key : NULL;
+	return most > all / 2 ? commonest : NULL;
+}
+
+const struct access *claim_example(const struct claim *claim)
+{
+	scoped_map struct map counts = { 0 };
+	const struct access *commonest = NULL;
+	size_t most = 0;
+	array_each(each, &claim->cited) {
+		size_t count = tally(&counts, &(*each)->object, sizeof(*each)->object);
+		commonest = count > most ? *each : commonest;
+		most = MAX(most, count);
+	}
+	return commonest;
+}
+
+void claim_cost(struct claim *claim, double lost_s)
+{
+	claim->seconds_lost = lost_s;
+	if (lost_s >= LEAST_TOLD_S)
+		buffer_printf(&claim->message, ", which cost about %s",
+			      format_seconds(lost_s).text);
+	buffer_add_text(&claim->message, ". ");
+}
+
+void advise_blocks(const struct evidence *evidence, const struct block_plan *plan,
+		   const struct access *example, struct claim *claim)
+{
+	int64_t kept =
+		MIN(MAX(plan->blocks, FEWEST_BLOCKS), LARGEST_CACHE_BYTES / plan->block_bytes);
+	remedy_add(&claim->message, evidence, NEED_BLOCK_CACHE, example->name,
+		   (struct remedy_values){ plan->block_bytes, kept });
+}
+
+bool reads_ahead(const struct evidence *evidence, int64_t object)
+{
+	array_each(access, &evidence->requests)
+		if (access->object == object && access->request->range && access->offset == 0)
+			return access->bytes >= READ_AHEAD_BYTES;
+	return false;
+}
+
+/* Without TLS, the origin's delay for a connection hides in its first request's wait. */
+double connection_setup_s(const struct evidence *evidence, const struct connection *connection)
+{
+	return fmax(connection->connect_s, 0) +
+	       fmax(connection->tls ? connection->handshake_s : evidence->connect_delay_s, 0);
 }
 
 bool is_common(const struct evidence *evidence, int64_t count, int64_t least, double share)

@@ -5,14 +5,18 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "db/load.h"
+#include "insight/block_plan.h"
 #include "insight/diagnose.h"
 #include "insight/evidence.h"
+#include "insight/remedies.h"
+
+#define LARGEST_CACHE_BYTES (1 << 30) /* No advice asks for more memory. */
 
 struct claim {
-	struct buffer message; /* The evidence, its cost, what to try. Left empty, all is well. */
+	struct buffer message; /* What happened and its cost, why, what to do; or empty. */
 	double seconds_lost;   /* Starts as NAN. */
 	int64_t bytes_wasted;  /* Starts as UNKNOWN. */
-	struct map sites;      /* See claim_cite. */
+	ARRAY(const struct access *) cited;
 };
 
 /* Counts the access among those that the claim is about, which give the finding its site. */
@@ -28,7 +32,8 @@ struct rule {
 	/* The rest may be left out. */
 	/* Looks for the same cause in the data files, and so may add a second finding. */
 	void (*check_files)(const struct evidence *evidence, struct claim *claim);
-	bool needs_every_request;   /* It would mislead where unread HTTP/2 hides some. */
+	bool needs_every_request; /* It would mislead where unread HTTP/2 hides some. */
+	bool explains; /* Its finding accounts for the requests it cites: later rules skip them. */
 	const struct rule *implies; /* A verdict that would only say the same again. */
 	/* Of a verdict: whether it says little of this run, which lacks its ledger. */
 	bool (*is_faint)(const struct result *result);
@@ -44,6 +49,18 @@ bool is_common(const struct evidence *evidence, int64_t count, int64_t least, do
 /* Files are often so quick that a wasteful pattern costs nothing. Whether this much time matters.
  */
 bool is_notable_loss(const struct evidence *evidence, double lost_s);
+
+/* Ends the sentence on what happened: ", which cost about 1.2 s. " */
+void claim_cost(struct claim *claim, double lost_s);
+/* The cited access with the commonest object. There must be one. */
+const struct access *claim_example(const struct claim *claim);
+/* Appends the advice to read that access's object in the plan's blocks. */
+void advise_blocks(const struct evidence *evidence, const struct block_plan *plan,
+		   const struct access *example, struct claim *claim);
+/* Whether the request for the object's header, which is a few bytes, brought a large block. */
+bool reads_ahead(const struct evidence *evidence, int64_t object);
+/* The time that its TCP and TLS handshakes took. */
+double connection_setup_s(const struct evidence *evidence, const struct connection *connection);
 
 struct amount format_requests(const struct evidence *evidence);
 /* Short enough for a sentence. */

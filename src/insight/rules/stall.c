@@ -1,10 +1,10 @@
 /* Time spent on a few requests far slower than the rest, or on nothing at all. */
 #include "insight/rules/rule.h"
-#include "insight/statistics.h"
 
 #define STRAGGLER_FACTOR 10
 #define LEAST_S 0.25	/* Of a straggler's delay, of a gap, and of the time lost in all. */
 #define LEAST_SHARE 0.2 /* Of the measured time. */
+#define SLOWEST_BYTES_PER_S 1e4
 
 struct stragglers {
 	int64_t count;
@@ -12,18 +12,16 @@ struct stragglers {
 	double lost_s;
 };
 
-/* The median, in seconds a byte, of the larger bodies: a small one arrives in one packet. */
-static double typical_pace(const struct evidence *evidence)
+/* With no others to compare it to, a body that is large enough to take time is on schedule. */
+static double due_of(const struct evidence *evidence, const struct access *access)
 {
-	scoped_numbers struct numbers paces = { 0 };
-	double mean_bytes =
-		(double)evidence->requests.bytes_read / (double)evidence->requests.count;
-	array_each(access, &evidence->requests)
-		if (access->outcome == OUTCOME_OK && access->kind != ACCESS_WRITE &&
-		    access->bytes && (double)access->bytes >= mean_bytes / 2)
-			numbers_add(&paces, (access->end_s - access->start_s - access->wait_s) /
-						    (double)access->bytes);
-	return fmax(numbers_median(&paces), 0);
+	const struct request *request = access->request;
+	double body_s = fmax(evidence->typical_pace, 0) * (double)access->bytes;
+	if (isnan(evidence->typical_pace))
+		body_s = fmin(access->end_s - access->start_s - access->wait_s,
+			      (double)access->bytes / SLOWEST_BYTES_PER_S);
+	return access->wait_s - access_server_wait_s(access) + fmax(evidence->typical_wait_s, 0) +
+	       body_s + fmax(request->unread_s, 0);
 }
 
 /* Only the time in which nothing but stragglers was in flight is lost. */
@@ -31,14 +29,15 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 {
 	scoped_periods struct periods overdue = { 0 }, progress = { 0 };
 	struct stragglers found = { 0 };
-	double pace = typical_pace(evidence), longest_s = 0;
+	double longest_s = 0;
 	array_each(access, &evidence->requests) {
-		double due_s = fmax(evidence->typical_wait_s, 0) + pace * (double)access->bytes;
+		double due_s = due_of(evidence, access);
 		double took_s = access->end_s - access->start_s;
 		/* With no answer to go by, only a request that was given up is known to be late. */
 		bool judged = !isnan(evidence->typical_wait_s) || !access->request->complete;
 		bool late = judged && took_s > STRAGGLER_FACTOR * due_s &&
-			    took_s > due_s + LEAST_S && access->request->body_bytes_up <= 0;
+			    took_s > due_s + LEAST_S && access->request->body_bytes_up <= 0 &&
+			    !evidence_explains(evidence, access);
 		periods_add(&progress, access->start_s,
 			    late ? access->start_s + due_s : access->end_s);
 		if (!late)
@@ -78,6 +77,11 @@ static double find_idle_s(const struct evidence *evidence, struct period *longes
 		periods_add(&explained, access->start_s, fmax(access->end_s, access->retry_s));
 	array_each(access, &evidence->file_accesses)
 		periods_add(&explained, access->start_s, access->end_s);
+	array_each(row, &evidence->result->ledger.connections)
+		periods_add(&explained, row->start_s,
+			    row->failure || text_equal(row->transport, TRANSPORT_LOOKUP)
+				    ? row->end_s
+				    : row->start_s + connection_setup_s(evidence, row));
 	add_other_phases(evidence, &explained);
 	periods_subtract(&gaps, &explained);
 	array_each(gap, &gaps) {
@@ -90,16 +94,23 @@ static double find_idle_s(const struct evidence *evidence, struct period *longes
 }
 
 static void describe_stragglers(const struct evidence *evidence, const struct stragglers *found,
-				struct buffer *message)
+				double lost_s, struct claim *claim)
 {
-	buffer_printf(message, "%s straggler%s held up the run: %s %s %s",
-		      format_count(found->count).text, plural(found->count),
-		      short_name(found->slowest).text,
-		      found->slowest->request->complete ? "took" : "was given up after",
-		      format_seconds(found->slowest->end_s - found->slowest->start_s).text);
+	const struct access *slowest = found->slowest;
+	claim_cite(claim, slowest);
+	buffer_printf(&claim->message, "The run was held up by %s very slow request%s",
+		      format_count(found->count).text, plural(found->count));
+	claim_cost(claim, lost_s);
+	buffer_printf(&claim->message, "%s%s%s %s %s", text_or_empty(access_verb(slowest)),
+		      access_verb(slowest) ? " " : "", short_name(slowest).text,
+		      slowest->request->complete ? "took" : "was given up after",
+		      format_seconds(slowest->end_s - slowest->start_s).text);
 	if (!isnan(evidence->typical_wait_s))
-		buffer_printf(message, ", where a typical response began in %s",
+		buffer_printf(&claim->message, ", while a typical response began within %s",
 			      format_seconds(evidence->typical_wait_s).text);
+	buffer_add_text(
+		&claim->message,
+		". If different requests are slow in each run, set a short time-out and retry. If it is always the same ones, the server is slow to prepare them.");
 }
 
 static void check(const struct evidence *evidence, struct claim *claim)
@@ -111,24 +122,18 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	double idle_s = find_idle_s(evidence, &longest), lost_s = stragglers.lost_s + idle_s;
 	if (lost_s < LEAST_S || lost_s < LEAST_SHARE * evidence->wall_s)
 		return;
-	bool by_stragglers = stragglers.slowest && stragglers.lost_s >= idle_s;
-	claim->seconds_lost = lost_s;
-	if (by_stragglers) {
-		claim_cite(claim, stragglers.slowest);
-		describe_stragglers(evidence, &stragglers, &claim->message);
-	} else {
-		buffer_printf(&claim->message,
-			      "Nothing was in flight for as long as %s, from %s into the run, %s",
-			      format_seconds(longest.end_s - longest.start_s).text,
-			      format_seconds(longest.start_s).text,
-			      isnan(evidence->cpu_s) ? "though the client may have been computing"
-						     : "and CPU time does not explain it");
+	if (stragglers.slowest && stragglers.lost_s >= idle_s) {
+		describe_stragglers(evidence, &stragglers, lost_s, claim);
+		return;
 	}
+	buffer_printf(&claim->message, "The program paused with no request in flight%s",
+		      isnan(evidence->cpu_s) ? ", perhaps to compute" : " and without computing");
+	claim_cost(claim, lost_s);
 	buffer_printf(
-		&claim->message, "; about %s lost. %s", format_seconds(lost_s).text,
-		by_stragglers
-			? "Time out sooner and ask again, or send a second request when one is late."
-			: "Look for a sleep, a lock or a slow disk with 'netbench track --stacks'.");
+		&claim->message,
+		"The longest pause lasted %s and began %s into the run. Look for a sleep, a lock, a slow disk or a busy machine.",
+		format_seconds(longest.end_s - longest.start_s).text,
+		format_seconds(longest.start_s).text);
 }
 
 const struct rule rule_stall = { "stall", check, FINDING_WASTE, .needs_every_request = true };

@@ -47,7 +47,8 @@ static struct joins find_joins(const struct evidence *evidence, const struct ext
 	bool joined = false;
 	array_each(extent, extents) {
 		const struct access *access = extent->access;
-		if (extent_repeated_bytes(extent) == access->bytes)
+		if (extent_repeated_bytes(extent) == access->bytes ||
+		    (access->request && evidence_explains(evidence, access)))
 			continue;
 		bool small = access->bytes < limits->small_bytes &&
 			     (!access->request || access->request->range);
@@ -75,13 +76,19 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	int64_t count = joins.spared + joins.merged;
 	if (!is_common(evidence, joins.spared, LEAST_REQUESTS, LEAST_SHARE))
 		return;
-	claim->seconds_lost = joins.lost_s;
+	const struct access *example = claim_example(claim);
+	struct block_plan plan = block_plan_find(evidence);
 	buffer_printf(
 		&claim->message,
-		"%s neighbouring ranges of about %s could have been %s request%s; about %s lost. Coalesce them, or read through a block cache.",
+		"%s requests for neighbouring ranges of about %s, in files such as %s, could have been %s request%s",
 		format_count(count).text, format_bytes((double)joins.bytes / (double)count).text,
-		format_count(joins.merged).text, plural(joins.merged),
-		format_seconds(joins.lost_s).text);
+		short_name(example).text, format_count(joins.merged).text, plural(joins.merged));
+	claim_cost(claim, fmax(joins.lost_s, plan.saved_s));
+	advise_blocks(evidence, &plan, example, claim);
+	if (block_plan_pays(&plan)) /* Then the blocks replace the other ranges too. */
+		array_each(extent, &evidence->request_extents)
+			if (extent->access->request->range)
+				claim_cite(claim, extent->access);
 }
 
 /* Of the reads past the last row, those of a file count if they were small on average. */
@@ -106,7 +113,7 @@ static bool check_small_calls(const struct evidence *evidence, struct claim *cla
 	claim->seconds_lost = fmin(joins.lost_s, evidence->wall_s);
 	buffer_printf(
 		&claim->message,
-		"%s small reads, most of all from %s, brought about %s each; up to %s lost. %s",
+		"%s small reads, mostly from %s, brought about %s each, which cost up to %s. %s",
 		format_count(count).text, short_path(busiest->file->path).text,
 		format_bytes((double)joins.bytes / (double)count).text,
 		format_seconds(claim->seconds_lost).text,
@@ -144,22 +151,23 @@ static void check_small_files(const struct evidence *evidence, struct claim *cla
 	claim->seconds_lost = fmin(lost_s, evidence->wall_s);
 	buffer_printf(
 		&claim->message,
-		"%s files such as %s were opened to read about %s from each; up to %s lost. %s",
+		"%s files such as %s were opened to read about %s from each, which cost up to %s. %s",
 		format_count(count).text, short_path(example->file->path).text,
 		format_bytes((double)bytes / (double)count).text,
 		format_seconds(claim->seconds_lost).text,
 		file_format_of(example->file->path) == FORMAT_ZARR
 			? "Store the array in larger chunks, of 1 MB or more."
-			: "Keep what is read from them in fewer, larger files.");
+			: "Store this data in fewer, larger files.");
 }
 
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
 	if (check_small_calls(evidence, claim))
 		return;
-	map_free(&claim->sites);
+	claim->cited.count = 0;
 	check_small_files(evidence, claim);
 }
 
-const struct rule rule_tiny_reads = { "tiny-reads", check, FINDING_WASTE,
-				      .check_files = check_files };
+const struct rule rule_tiny_reads = { "tiny-reads",	check,
+				      FINDING_WASTE,	.check_files = check_files,
+				      .explains = true, .implies = &rule_latency_bound };

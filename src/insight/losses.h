@@ -1,0 +1,21 @@
+/* Which failed requests left the program without what it had asked for. */
+#pragma once
+
+#include "insight/evidence.h"
+
+struct losses { /* In order of start. */
+	const struct access **items;
+	size_t count, capacity;
+};
+
+/*
+ * A failure is no loss if it was tried again, if other requests brought the same bytes, if the
+ * client withdrew it before it was due, or if it only asked what is there. After
+ * evidence_map_reads.
+ */
+void losses_gather(struct losses *losses, const struct evidence *evidence);
+void losses_free(struct losses *losses);
+#define scoped_losses __attribute__((cleanup(losses_free)))
+
+/* Whether a URL's or a peer's host is where cloud libraries look for a machine's credentials. */
+bool is_credential_service(const char *url_or_peer);

@@ -1,0 +1,38 @@
+/*
+ * What to change, in the terms of the library that the program uses.
+ *
+ * A rule decides what the access pattern needs. One table then gives the advice for that need, by
+ * the data's format and the libraries that the run had loaded. bench/advice tries its settings.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "insight/evidence.h"
+#include "insight/file_format.h"
+
+enum need {
+	NEED_CONCURRENCY, /* More requests in flight than the several there are. */
+	NEED_OVERLAP,	  /* Requests that now go one at a time, to go together. */
+	NEED_BLOCK_CACHE, /* Blocks of `bytes`, of which `count` are kept. */
+	NEED_LESS_READ_AHEAD,
+	NEED_CHUNK_CACHE, /* Of `bytes`. */
+	NEED_SHARD_INDEX_CACHE,
+	NEED_RANGES,	 /* In place of whole files. */
+	NEED_LOCAL_COPY, /* Since the server has no ranges. */
+	NEED_CONSOLIDATED_METADATA,
+	NEED_NO_SIDECARS,
+	NEED_NO_LISTING,
+	NEED_WHOLE_WRITES,
+	NEED_NO_EXPECT,
+	NEED_ONE_SESSION,
+	NEED_NO_CREDENTIAL_SEARCH,
+};
+
+struct remedy_values {
+	int64_t bytes, count;
+};
+
+/* Appends whole sentences. `name` is the URL or path of an object that has the need, or NULL. */
+void remedy_add(struct buffer *message, const struct evidence *evidence, enum need need,
+		const char *name, struct remedy_values values);
+#define NO_VALUES ((struct remedy_values){ 0 })
