@@ -14,7 +14,7 @@ check_PROGRAMS =
 noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = builtin $(BUILT_SOURCES)
-EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE debian/changelog debian/control debian/rules \
+EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE pyproject.toml debian/changelog debian/control debian/rules \
 	debian/source
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/block.h"
 #include "record/capture_report.h"
 #include "record/planned_run.h"
 #include "record/timeline.h"
@@ -25,6 +26,12 @@ struct capture_source {
 	int (*end_run)(struct capture_source *source, const struct run_timeline *timeline,
 		       struct capture_report *report, struct error *err);
 	void (*close)(struct capture_source *source);
+	/*
+	 * Fills an empty report as end_run would, but with only the rows of a block that has ended.
+	 * Their text is borrowed, so free the report before end_run.
+	 */
+	void (*peek)(struct capture_source *source, const struct run_block *block,
+		     struct capture_report *report);
 	const char *probe_setting; /* For PROBE_VARIABLE, from begin_run to end_run; or NULL. */
 };
 

@@ -170,3 +170,35 @@ void dissection_finish(struct dissection *dissection, int64_t first_ns,
 	if (hides_multiplexed)
 		tally_admit_unseen(report);
 }
+
+bool dissection_peek(const struct dissection *dissection, int64_t first_ns,
+		     const struct run_block *block, struct capture_report *report)
+{
+	const struct run_timeline *run = &block->timeline;
+	double shift_s = seconds_from_ns(first_ns - run->zero_ns);
+	bool is_whole = true;
+	struct dissection copy;
+	dissection_init(&copy);
+	copy.ledger.object_count = dissection->ledger.object_count;
+	for (size_t i = 0; i < dissection->notes.count; i++) {
+		const struct connection *row = &dissection->ledger.connections.items[i];
+		struct connection_notes notes = dissection->notes.items[i];
+		bool was_used = row->end_s + shift_s >= block->start_s &&
+				row->start_s + shift_s < run->total_s;
+		bool is_left_out = block->outbound_only && notes.case_is_server && !row->internal;
+		is_whole &= !(was_used && is_left_out);
+		/* What still waits for its key has no rows yet, not even estimated ones. */
+		notes.hides_multiplexed |= dissection->keyring.queued_bytes && row->tls;
+		if (!was_used || is_left_out)
+			notes = (struct connection_notes){ .is_twin = true };
+		*array_push(&copy.ledger.connections) = *row;
+		*array_push(&copy.notes) = notes;
+	}
+	array_each(request, &dissection->ledger.requests)
+		if (run_timeline_phase_at(run, request->start_s + shift_s) == BLOCK_PHASE &&
+		    !copy.notes.items[request->connection - 1].is_twin)
+			*array_push(&copy.ledger.requests) = *request;
+	dissection_finish(&copy, first_ns, run, report);
+	dissection_free(&copy);
+	return is_whole;
+}

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "capture/parse/parser.h"
+#include "record/block.h"
 #include "record/capture_report.h"
-#include "record/timeline.h"
 
 void dissection_init(struct dissection *dissection);
 void dissection_free(struct dissection *dissection); /* All its channels must be closed. */
@@ -27,3 +27,9 @@ void dissection_look_for_keys(struct dissection *dissection, want_keys_fn *want_
  */
 void dissection_finish(struct dissection *dissection, int64_t first_ns,
 		       const struct run_timeline *run, struct capture_report *report);
+/*
+ * The same for one block, from a copy of its rows, so that the dissection can go on. Returns false
+ * if it has left out a connection for the block's `outbound_only`.
+ */
+bool dissection_peek(const struct dissection *dissection, int64_t first_ns,
+		     const struct run_block *block, struct capture_report *report);

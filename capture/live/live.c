@@ -199,6 +199,25 @@ static struct capture_totals read_totals(struct capture_source *source)
 	return totals;
 }
 
+static const char *attribution(const struct live *live)
+{
+	return live->picking == PICK_BY_PROCESS ? "process" : "filter";
+}
+
+static void peek(struct capture_source *source, const struct run_block *block,
+		 struct capture_report *report)
+{
+	struct live *live = (struct live *)source;
+	struct error told_by_end_run;
+	report->attribution = attribution(live);
+	report->dropped_packets = ring_pause(live->ring);
+	dissector_peek(live->dissector, block, report);
+	if (ring_resume(live->ring, &told_by_end_run) == 0)
+		return;
+	capture_report_free(report);
+	*report = CAPTURE_REPORT_EMPTY;
+}
+
 static int end_run(struct capture_source *source, const struct run_timeline *timeline,
 		   struct capture_report *report, struct error *err)
 {
@@ -206,7 +225,7 @@ static int end_run(struct capture_source *source, const struct run_timeline *tim
 	/* After a failure it is not known what was missed, so the figures stay unknown. */
 	if (ring_stop(live->ring, &report->dropped_packets, err) < 0)
 		return -1;
-	report->attribution = live->picking == PICK_BY_PROCESS ? "process" : "filter";
+	report->attribution = attribution(live);
 	visit_box(live);
 	dissector_finish(live->dissector, timeline, report);
 	/* The kernel follows no more flows than we do, and cannot count what it then passes over.
@@ -226,7 +245,7 @@ struct capture_source *live_open(const struct live_options *options, struct erro
 	struct live *live = xmalloc(sizeof *live);
 	*live = (struct live){
 		.source = { check_attribution, begin_run, add_boundary, read_totals, end_run,
-			    live_close },
+			    live_close, peek },
 		.pcap = options->pcap,
 		.picking = options->picking,
 		.flow_map_fd = options->flow_map_fd,

@@ -195,7 +195,7 @@ static struct pcap_stat read_counts(struct ring *ring)
 	return counts;
 }
 
-static int unlock_and_report(struct ring *ring, struct error *err)
+int ring_resume(struct ring *ring, struct error *err)
 {
 	int result = 0;
 	if (ring->failure)
@@ -211,20 +211,38 @@ int ring_start(struct ring *ring, struct error *err)
 	ring->stale_packets = waiting_packets(ring, &counts);
 	ring->dropped_before = counts.ps_drop;
 	ring->started = !ring->failure;
-	return unlock_and_report(ring, err);
+	return ring_resume(ring, err);
 }
 
-int ring_stop(struct ring *ring, int64_t *dropped_packets, struct error *err)
+static struct pcap_stat catch_up(struct ring *ring)
 {
 	struct pollfd ready = { .fd = pcap_fileno(ring->pcap), .events = POLLIN };
-	pthread_mutex_lock(&ring->lock);
 	struct pcap_stat counts = read_counts(ring);
 	while (!ring->failure && waiting_packets(ring, &counts) &&
 	       poll(&ready, 1, STALL_TIMEOUT_MS) != 0)
 		take_handful(ring);
-	uint32_t missing = waiting_packets(ring, &counts);
-	*dropped_packets = (int64_t)(counts.ps_drop - ring->dropped_before) + missing;
-	ring->taken_packets += missing; /* Or every later run would wait for them too. */
+	return counts;
+}
+
+static int64_t lost_packets(const struct ring *ring, const struct pcap_stat *counts)
+{
+	return (int64_t)(counts->ps_drop - ring->dropped_before) + waiting_packets(ring, counts);
+}
+
+int64_t ring_pause(struct ring *ring)
+{
+	pthread_mutex_lock(&ring->lock);
+	struct pcap_stat counts = catch_up(ring);
+	return lost_packets(ring, &counts);
+}
+
+int ring_stop(struct ring *ring, int64_t *dropped_packets, struct error *err)
+{
+	pthread_mutex_lock(&ring->lock);
+	struct pcap_stat counts = catch_up(ring);
+	*dropped_packets = lost_packets(ring, &counts);
+	/* Or every later run would wait for them too. */
+	ring->taken_packets += waiting_packets(ring, &counts);
 	ring->started = false;
-	return unlock_and_report(ring, err);
+	return ring_resume(ring, err);
 }

@@ -20,7 +20,10 @@ void ring_close(struct ring *ring); /* Accepts NULL. */
 /* The reader gets the packets that reach the ring from now on. */
 int ring_start(struct ring *ring, struct error *err);
 /*
- * Returns once the reader has had every packet that reached the ring before this call; it is then
- * left alone. `dropped_packets` are those since ring_start that it will never get.
+ * Returns once the reader has had every packet that reached the ring before this call, and leaves
+ * it alone until ring_resume. The result counts those since ring_start that it will never get.
  */
+int64_t ring_pause(struct ring *ring);
+int ring_resume(struct ring *ring, struct error *err); /* -1 if the capture has failed. */
+/* As ring_pause, but the reader gets no more packets until ring_start. */
 int ring_stop(struct ring *ring, int64_t *dropped_packets, struct error *err);

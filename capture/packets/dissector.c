@@ -65,6 +65,16 @@ struct capture_totals dissector_totals(const struct dissector *dissector)
 					dissector->flows.log.bytes_down };
 }
 
+void dissector_peek(struct dissector *dissector, const struct run_block *block,
+		    struct capture_report *report)
+{
+	struct flows *flows = &dissector->flows;
+	if (flows->hooks.want_keys)
+		flows->hooks.want_keys(flows->hooks.user);
+	if (dissection_peek(&dissector->dissection, flows->first_ns, block, report))
+		packet_log_tally(&flows->log, &block->timeline, &report->figures);
+}
+
 void dissector_finish(struct dissector *dissector, const struct run_timeline *run,
 		      struct capture_report *report)
 {

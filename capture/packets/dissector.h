@@ -52,6 +52,9 @@ bool dissector_lost_track(const struct dissector *dissector);
 /* A span of the result starts at this time. It may be told a few seconds late. */
 void dissector_add_boundary(struct dissector *dissector, int64_t time_ns);
 struct capture_totals dissector_totals(const struct dissector *dissector); /* So far. */
+/* As a capture source's peek, but for the attribution. */
+void dissector_peek(struct dissector *dissector, const struct run_block *block,
+		    struct capture_report *report);
 
 /*
  * Ends all streams, and fills an empty report, but for its attribution. It is not exact if its

@@ -240,20 +240,65 @@ static int by_start(const void *a, const void *b)
 	return (left->start_s > right->start_s) - (left->start_s < right->start_s);
 }
 
+static void tally(const struct file_ledger *files, const struct run_timeline *run, bool missed_some,
+		  struct capture_report *report)
+{
+	file_phases_tally(&files->phases, run, missed_some, &report->figures);
+	report->files_exact = !missed_some && !files->phases.was_told_too_late;
+}
+
+static struct file_access place_in_run(const struct file_ledger *files, struct file_access access,
+				       const struct run_timeline *run)
+{
+	double zero_s = seconds_from_ns(run->zero_ns - files->origin_ns);
+	access.phase = file_phase_at(run, files->origin_ns + llround(access.start_s * 1e9));
+	access.start_s = fmax(access.start_s - zero_s, 0);
+	access.end_s = fmax(access.end_s - zero_s, 0);
+	return access;
+}
+
+static void add_to_totals(struct tracked_file *file, const struct file_access *access)
+{
+	*(access->is_write ? &file->row.writes : &file->row.reads) += 1;
+	*(access->is_write ? &file->row.bytes_written : &file->row.bytes_read) += access->bytes;
+	file->row.io_s += access->end_s - access->start_s;
+	if (!access->is_write && access->offset < 0)
+		file->row.distinct_bytes_read = UNKNOWN;
+	else if (!access->is_write)
+		byte_set_add(&file->read, access->offset, access->bytes);
+}
+
+void file_ledger_peek(const struct file_ledger *files, const struct run_timeline *run,
+		      int64_t phase, bool missed_some, struct capture_report *report)
+{
+	struct file_ledger *used = file_ledger_new(NULL, NULL);
+	tally(files, run, missed_some || files->mapped_path, report);
+	array_each(each, &files->accesses) {
+		struct file_access access = place_in_run(files, *each, run);
+		if (access.phase != phase)
+			continue;
+		struct map_entry *entry = map_put(&used->by_object, &each->file, sizeof each->file);
+		struct tracked_file *file = entry->value =
+			entry->value
+				?: add_file(used, files->files.items[each->file]->row.path, false);
+		add_to_totals(file, &access);
+		access.file = file->index;
+		*array_push(&report->ledger.file_accesses) = access;
+	}
+	array_sort(&report->ledger.file_accesses, by_start);
+	array_each(file, &used->files)
+		move_file(*file, &report->ledger);
+	file_ledger_free(used);
+}
+
 void file_ledger_finish(struct file_ledger *files, const struct run_timeline *run, bool missed_some,
 			struct capture_report *report)
 {
-	file_phases_finish(&files->phases, run, missed_some, &report->figures);
-	report->files_exact = !missed_some && !files->phases.was_told_too_late;
+	tally(files, run, missed_some, report);
+	array_free(&files->phases.queue);
 	array_each(file, &files->files)
 		move_file(*file, &report->ledger);
 	array_sort(&files->accesses, by_start);
-	double zero_s = seconds_from_ns(run->zero_ns - files->origin_ns);
-	array_each(access, &files->accesses) {
-		access->phase =
-			file_phase_at(run, files->origin_ns + llround(access->start_s * 1e9));
-		access->start_s = fmax(access->start_s - zero_s, 0);
-		access->end_s = fmax(access->end_s - zero_s, 0);
-		*array_push(&report->ledger.file_accesses) = *access;
-	}
+	array_each(access, &files->accesses)
+		*array_push(&report->ledger.file_accesses) = place_in_run(files, *access, run);
 }

@@ -23,3 +23,6 @@ const char *file_ledger_mapped_path(const struct file_ledger *files); /* Of a da
 /* Adds to a report that may have requests already. After this, only free is allowed. */
 void file_ledger_finish(struct file_ledger *files, const struct run_timeline *run, bool missed_some,
 			struct capture_report *report);
+/* As file_ledger_finish, during the run, with only one phase's accesses and their files. */
+void file_ledger_peek(const struct file_ledger *files, const struct run_timeline *run,
+		      int64_t phase, bool missed_some, struct capture_report *report);

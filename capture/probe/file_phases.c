@@ -6,6 +6,12 @@
 
 #define QUEUE_LENGTH (1 << 21) /* Some seconds of the fastest reads. */
 
+static void add_access(struct span_totals *span, const struct queued_access *access)
+{
+	span->accesses[access->is_write]++;
+	span->bytes[access->is_write] += access->bytes;
+}
+
 static void sum(struct file_phases *phases, const struct queued_access *access)
 {
 	size_t low = 0, high = phases->later.count;
@@ -16,9 +22,7 @@ static void sum(struct file_phases *phases, const struct queued_access *access)
 		else
 			high = middle;
 	}
-	struct span_totals *span = low ? &phases->later.items[low - 1] : &phases->first;
-	span->accesses[access->is_write]++;
-	span->bytes[access->is_write] += access->bytes;
+	add_access(low ? &phases->later.items[low - 1] : &phases->first, access);
 	phases->latest_summed_ns = MAX(phases->latest_summed_ns, access->start_ns);
 }
 
@@ -65,12 +69,9 @@ static void set_figures(struct figures *figures, const struct span_totals *total
 	}
 }
 
-void file_phases_finish(struct file_phases *phases, const struct run_timeline *run,
-			bool missed_some, struct run_figures *figures)
+void file_phases_tally(const struct file_phases *phases, const struct run_timeline *run,
+		       bool missed_some, struct run_figures *figures)
 {
-	array_each(access, &phases->queue)
-		sum(phases, access);
-	array_free(&phases->queue);
 	scoped_free struct span_totals *totals = xcalloc(run->phase_count + 1, sizeof *totals);
 	struct span_totals *whole = &totals[run->phase_count];
 	for (size_t i = 0; i <= phases->later.count; i++) {
@@ -79,6 +80,12 @@ void file_phases_finish(struct file_phases *phases, const struct run_timeline *r
 		if (phase != UNKNOWN)
 			add_span(&totals[phase], span);
 		add_span(whole, span);
+	}
+	array_each(access, &phases->queue) {
+		int64_t phase = file_phase_at(run, access->start_ns);
+		if (phase != UNKNOWN)
+			add_access(&totals[phase], access);
+		add_access(whole, access);
 	}
 	while (figures->phases.count < run->phase_count)
 		*array_push(&figures->phases) = FIGURES_UNKNOWN;

@@ -29,8 +29,8 @@ struct file_phases { /* All zeros is empty. */
 void file_phases_add(struct file_phases *phases, struct queued_access access);
 void file_phases_add_boundary(struct file_phases *phases, int64_t monotonic_ns);
 /* Sets the four file figures. If `missed_some`, a count of 0 is unknown. */
-void file_phases_finish(struct file_phases *phases, const struct run_timeline *run,
-			bool missed_some, struct run_figures *figures);
+void file_phases_tally(const struct file_phases *phases, const struct run_timeline *run,
+		       bool missed_some, struct run_figures *figures);
 void file_phases_free(struct file_phases *phases);
 
 int64_t file_phase_at(const struct run_timeline *run, int64_t monotonic_ns);

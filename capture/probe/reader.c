@@ -170,6 +170,11 @@ void probe_reader_resume(struct probe_reader *reader)
 	pthread_mutex_unlock(&reader->lock);
 }
 
+bool probe_reader_has_lost_events(const struct probe_reader *reader)
+{
+	return reader->lanes.memory->lost_events || reader->lanes.damaged;
+}
+
 static int64_t checked(int64_t count, bool *damaged)
 {
 	if (count >= 0 && count <= MOST_COUNTED)

@@ -19,6 +19,7 @@ const char *probe_reader_setting(const struct probe_reader *reader);
 /* Delivers the events of all calls that have returned, and then none until it is resumed. */
 void probe_reader_pause(struct probe_reader *reader);
 void probe_reader_resume(struct probe_reader *reader);
+bool probe_reader_has_lost_events(const struct probe_reader *reader); /* While it is paused. */
 
 /* Delivers what is left, and frees the reader. Probes that live on stop recording. */
 struct probe_summary probe_reader_close(struct probe_reader *reader);

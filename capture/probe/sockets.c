@@ -321,11 +321,9 @@ static void finish(struct sockets *sockets, const struct run_timeline *run,
 	dissection_finish(&sockets->dissection, sockets->first_ns, run, report);
 }
 
-void sockets_finish(struct sockets *sockets, const struct run_timeline *run, bool missed_some,
-		    struct capture_report *report)
+static void complete_report(struct capture_report *report, bool missed_some)
 {
 	report->attribution = "probe";
-	finish(sockets, run, report);
 	attempts_match_lookups(&report->ledger);
 	if (!missed_some)
 		return;
@@ -333,6 +331,21 @@ void sockets_finish(struct sockets *sockets, const struct run_timeline *run, boo
 	array_each(phase, &report->figures.phases)
 		phase->connections = UNKNOWN;
 	report->figures.whole.connections = UNKNOWN;
+}
+
+void sockets_peek(struct sockets *sockets, const struct run_block *block, bool missed_some,
+		  struct capture_report *report)
+{
+	read_keylogs(sockets);
+	dissection_peek(&sockets->dissection, sockets->first_ns, block, report);
+	complete_report(report, missed_some);
+}
+
+void sockets_finish(struct sockets *sockets, const struct run_timeline *run, bool missed_some,
+		    struct capture_report *report)
+{
+	finish(sockets, run, report);
+	complete_report(report, missed_some);
 }
 
 void sockets_amend(struct sockets *sockets, const struct run_timeline *run,

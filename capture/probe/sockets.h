@@ -14,6 +14,9 @@ void sockets_free(struct sockets *sockets); /* Accepts NULL. */
 
 void sockets_add(struct sockets *sockets, const struct probe_event *event); /* A socket event. */
 struct capture_totals sockets_totals(const struct sockets *sockets);	    /* So far. */
+/* As a capture source's peek. `missed_some` is as for sockets_finish. */
+void sockets_peek(struct sockets *sockets, const struct run_block *block, bool missed_some,
+		  struct capture_report *report);
 
 /*
  * Ends all streams, and fills an empty report. `missed_some` says that events were lost or that a

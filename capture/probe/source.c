@@ -99,6 +99,24 @@ static struct capture_totals totals(struct capture_source *source)
 	return so_far;
 }
 
+static void peek(struct capture_source *source, const struct run_block *block,
+		 struct capture_report *report)
+{
+	struct probe_source *probe = (struct probe_source *)source;
+	if (probe->packets)
+		probe->packets->peek(probe->packets, block, report);
+	probe_reader_pause(probe->reader);
+	unsigned missed = probe_reader_has_lost_events(probe->reader)
+				  ? probe->subjects
+				  : unseen_so_far(probe->unseen);
+	if (!probe->packets)
+		sockets_peek(probe->sockets, block, missed & PROBE_SOCKETS, report);
+	if (probe->files)
+		file_ledger_peek(probe->files, &block->timeline, BLOCK_PHASE, missed & PROBE_FILES,
+				 report);
+	probe_reader_resume(probe->reader);
+}
+
 static int end_run(struct capture_source *source, const struct run_timeline *timeline,
 		   struct capture_report *report, struct error *err)
 {
@@ -146,6 +164,7 @@ struct capture_source *probe_source_open(const struct probe_options *options, st
 			    .begin_run = begin_run,
 			    .add_boundary = add_boundary,
 			    .totals = totals,
+			    .peek = peek,
 			    .end_run = end_run,
 			    .close = close_source },
 		.packets = options->packets,

@@ -99,6 +99,12 @@ static enum program_kind kind_of(struct unseen *unseen, const char *program)
 	return kind;
 }
 
+/* Python runs it to find a library. */
+static bool is_ldconfig(const char *program)
+{
+	return text_starts_with(basename(program), "ldconfig");
+}
+
 static void miss_program(struct unseen *unseen, const char *program, bool lacks_environment)
 {
 	static const char *const why[] = {
@@ -108,7 +114,7 @@ static void miss_program(struct unseen *unseen, const char *program, bool lacks_
 		[PROGRAM_PRIVILEGED] = "is setuid or has capabilities",
 	};
 	const char *name = basename(program);
-	if (text_starts_with(name, "ldconfig")) /* Python runs it to find a library. */
+	if (is_ldconfig(program))
 		return;
 	enum program_kind kind = kind_of(unseen, program);
 	miss(unseen, BOTH,
@@ -200,6 +206,16 @@ void unseen_add(struct unseen *unseen, const struct probe_event *event)
 	default:
 		break;
 	}
+}
+
+unsigned unseen_so_far(struct unseen *unseen)
+{
+	for (struct map_entry *entry = NULL; (entry = map_next(&unseen->processes, entry));) {
+		const struct process *process = entry->value;
+		if (process->awaited && !is_ldconfig(process->awaited))
+			return unseen->subjects;
+	}
+	return unseen->started.count ? unseen->missed : unseen->subjects;
 }
 
 static void check_programs(struct unseen *unseen)

@@ -10,6 +10,8 @@ struct unseen *unseen_new(const struct planned_run *run, unsigned subjects);
 void unseen_free(struct unseen *unseen); /* Accepts NULL. */
 
 void unseen_add(struct unseen *unseen, const struct probe_event *event);
+/* The subjects of which some may have been missed, as far as that shows during the run. */
+unsigned unseen_so_far(struct unseen *unseen);
 /* Returns the subjects of which some may have been missed. `mapped_path` may be NULL. */
 unsigned unseen_finish(struct unseen *unseen, const struct probe_summary *summary,
 		       const struct run_timeline *run, const char *mapped_path);

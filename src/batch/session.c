@@ -19,6 +19,15 @@ void session_free(struct session *session)
 	result_free(&session->unstored);
 }
 
+/* A verdict rests on time_spent, which is known only once the run has ended. */
+static void list_findings(struct result *block, struct strlist *findings)
+{
+	diagnose_result(block);
+	array_each(finding, &block->findings)
+		if (finding_kind(finding) != FINDING_VERDICT)
+			strlist_adopt(findings, finding_text(finding));
+}
+
 int session_begin(struct session *session, const char *kind, const char *label,
 		  const struct plan *plan, int64_t resumed_id, struct error *err)
 {
@@ -28,6 +37,7 @@ int session_begin(struct session *session, const char *kind, const char *label,
 					       .capture = runner->capture,
 					       .plain = runner->show_output };
 	runner->on_tick = progress_tick;
+	runner->list_findings = list_findings;
 	runner->user = &session->progress;
 	runner_catch_interrupts();
 	if (resumed_id != UNKNOWN)

@@ -160,12 +160,31 @@ static bool take_skip(struct marks *marks, char *reason, double time_s)
 	return true;
 }
 
+static bool take_question(struct marks *marks, char *rest, double time_s)
+{
+	struct question question = { 0 };
+	int64_t start_ns, end_ns;
+	if (!parse_integer(next_word(&rest), &question.number) ||
+	    !parse_integer(next_word(&rest), &start_ns) ||
+	    !parse_integer(next_word(&rest), &end_ns))
+		return false;
+	start_ns = MAX(start_ns, marks->zero_ns);
+	question.end_s = MIN(seconds_from_ns(MAX(end_ns, start_ns) - marks->zero_ns), time_s);
+	question.start_s = MIN(seconds_from_ns(start_ns - marks->zero_ns), question.end_s);
+	for (const char *word; *(word = next_word(&rest));) {
+		question.wants_findings |= text_equal(word, "findings");
+		question.outbound_only |= text_equal(word, "outbound");
+	}
+	*array_push(&marks->questions) = question;
+	return true;
+}
+
 static const struct {
 	const char *word;
 	bool (*apply)(struct marks *marks, char *rest, double time_s);
 } kinds[] = {
 	{ "phase", take_phase },       { "metric", take_metric }, { "info", take_info },
-	{ "checksum", take_checksum }, { "skip", take_skip },
+	{ "checksum", take_checksum }, { "skip", take_skip },	  { "ask", take_question },
 };
 
 static bool take_line(struct marks *marks, char *rest, int64_t now_ns)
@@ -256,6 +275,7 @@ void marks_finish(struct marks *marks, int64_t now_ns)
 	report->checksum = map_intern(&report->strings, marks->checksum);
 	report->skip_reason = map_intern(&report->strings, marks->skip_reason);
 	array_free(&marks->info_order);
+	array_free(&marks->questions);
 	map_free(&marks->metrics);
 	map_free(&marks->info);
 	free(marks->checksum);

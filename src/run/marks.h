@@ -7,13 +7,19 @@
 
 /* Past these a mark is ignored, and counted. */
 #define MARKS_LINE_BYTES PIPE_BUF
-#define MARKS_NAME_BYTES 128
-#define MARKS_PHASES 256
+#define MARKS_NAME_BYTES 256
+#define MARKS_PHASES 4096
 #define MARKS_SPANS 100000
 #define MARKS_METRICS 1000 /* And as many of info. */
 
 /* An ignored phase mark still ends the phase before it. The time that follows goes to this one. */
 #define MARKS_OTHER_PHASES "(other phases)"
+
+struct question {	/* The case asks for the figures of a block that has ended. */
+	int64_t number; /* Names the FIFO for the answer. */
+	double start_s, end_s;
+	bool wants_findings, outbound_only;
+};
 
 struct marks {
 	struct marks_report *report;
@@ -26,6 +32,7 @@ struct marks {
 	ARRAY(struct map_entry *) info_order;
 	char *checksum, *skip_reason, *first_ignored;
 	int64_t ignored;
+	ARRAY(struct question) questions; /* The caller empties it after each input. */
 };
 
 /* Fills an empty report, and enters `start`. `measure` may be NULL. */

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "record/join.h"
+#include "run/answer.h"
 #include "run/environment.h"
 #include "run/explain.h"
 #include "run/run_cgroup.h"
@@ -14,6 +15,9 @@
 /* Our own end is open for writing too, so that the FIFO never reads as ended. */
 static int open_marks(const char *path, struct error *err)
 {
+	scoped_free char *answers = xasprintf("%s" ANSWERS_SUFFIX, path);
+	if (make_folders(answers, 0700) < 0)
+		return error_system(err, "cannot make %s: %m", answers);
 	remove_tree(path);
 	int fd = mkfifo(path, 0600) < 0 ? -1 : open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	return fd < 0 ? error_system(err, "cannot make the FIFO %s: %m", path) : fd;

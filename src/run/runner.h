@@ -15,6 +15,8 @@ struct runner_options {
 	void (*on_tick)(
 		void *user); /* Called about ten times a second during a run; may be NULL. */
 	void *user;
+	/* Diagnoses a block that the case asks about, for it to show; may be NULL. */
+	void (*list_findings)(struct result *block, struct strlist *findings);
 };
 
 /* From now on SIGINT, SIGTERM and SIGHUP end the current run instead of the program. */

@@ -37,6 +37,8 @@ struct sampler { /* All but `start` may be NULL. */
 	 */
 	void (*finish)(void *state, const struct run_timeline *timeline,
 		       const struct run_parts *others, void *part);
+	/* Adds its figures of the spans from `first` up to `end`, during the run. */
+	void (*peek)(void *state, size_t first, size_t end, struct figures *figures);
 };
 
 extern const struct sampler cpu_sampler, memory_sampler, profile_sampler, scheduler_sampler,
@@ -51,6 +53,9 @@ struct samplers;
 struct samplers *samplers_start(struct live_run *live) NEVER_NULL;
 int64_t samplers_sample(struct samplers *samplers); /* Those that are due; returns the next time. */
 void samplers_note_spans(struct samplers *samplers);
+/* Adds nothing unless a span starts at each of these times. */
+void samplers_peek(struct samplers *samplers, double start_s, double end_s,
+		   struct figures *figures);
 void samplers_stop(struct samplers *samplers, enum ending ending);
 void samplers_finish(struct samplers *samplers, const struct run_timeline *timeline,
 		     struct run_parts *parts); /* And frees. */

@@ -74,6 +74,24 @@ void samplers_note_spans(struct samplers *samplers)
 			each->sampler->note_spans(each->state);
 }
 
+/* The latest, or 0 if there is none: no mark starts the first span. */
+static size_t span_starting_at(const struct marks_report *marks, double start_s)
+{
+	size_t span = marks->spans.count - 1;
+	while (span && marks->spans.items[span].start_s > start_s)
+		span--;
+	return marks->spans.items[span].start_s == start_s ? span : 0;
+}
+
+void samplers_peek(struct samplers *samplers, double start_s, double end_s, struct figures *figures)
+{
+	size_t first = span_starting_at(samplers->live->marks, start_s);
+	size_t end = span_starting_at(samplers->live->marks, end_s);
+	array_each(each, &samplers->started)
+		if (first && end > first && each->sampler->peek)
+			each->sampler->peek(each->state, first, end, figures);
+}
+
 void samplers_stop(struct samplers *samplers, enum ending ending)
 {
 	array_each(each, &samplers->started)

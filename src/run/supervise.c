@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "crash/crashes.h"
 #include "process/signals.h"
+#include "run/answer.h"
 #include "run/environment.h"
 #include "run/explain.h"
 #include "run/marks.h"
@@ -47,6 +48,9 @@ static void read_marks(struct supervisor *s, int64_t not_after_ns)
 	if (got > 0)
 		marks_feed(&s->marks, bytes, (size_t)got, MIN(clock_now_ns(), not_after_ns));
 	tell_of_new_spans(s);
+	array_each(question, &s->marks.questions)
+		answer_question(&s->live, s->samplers, question);
+	s->marks.questions.count = 0;
 }
 
 static bool is_over_memory_limit(const struct live_run *live)

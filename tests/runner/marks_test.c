@@ -78,7 +78,7 @@ TEST(limits_hold)
 {
 	scoped_buffer struct buffer text = { 0 };
 	scoped_report struct marks_report report;
-	for (int i = 0; i < 2 * MARKS_METRICS; i++)
+	for (int i = 0; i < MARKS_PHASES + MARKS_METRICS; i++)
 		buffer_printf(&text, "phase p%d\nmetric m%d 1\ninfo i%d x\ninfo i0 %d\n", i, i, i,
 			      i);
 	for (int i = 0; i < MARKS_SPANS; i++)
