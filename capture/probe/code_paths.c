@@ -63,6 +63,7 @@ static const char *const endings[] = { ".py",
 				       ".crt",
 				       "/pyvenv.cfg",
 				       "/pybuilddir.txt",
+				       "/Modules/Setup.local",
 				       "/pyproject.toml",
 				       "/setup.cfg",
 				       "/tox.ini",
@@ -75,6 +76,8 @@ static const char *const endings[] = { ".py",
 				       "/.wget-hsts",
 				       "/.hotspotrc",
 				       NULL };
+/* These are data wherever a site keeps them, unless a package has brought them along. */
+static const char *const array_endings[] = { ".h5", ".hdf5", ".nwb", ".nxs", ".nc", ".npy", NULL };
 static const char *const interpreters[] = {
 	"python", "node", "java", "julia", "perl", "ruby", NULL
 };
@@ -118,6 +121,10 @@ bool code_paths_has(const struct code_paths *paths, const char *path)
 {
 	if (is_within(path, paths->own_folder) && !is_within(path, paths->scratch_folder))
 		return true;
+	if (matches_any(path, contains, parts))
+		return true;
+	if (matches_any(path, text_ends_with, array_endings) || strstr(path, ".zarr/"))
+		return false;
 	array_each(prefix, &paths->prefixes)
 		if (is_installed_in(path, *prefix))
 			return true;
@@ -125,8 +132,21 @@ bool code_paths_has(const struct code_paths *paths, const char *path)
 	return (is_installed_in(path, "") && !is_within(path, "/share")) ||
 	       is_installed_in(path, "/usr") || is_installed_in(path, "/usr/local") ||
 	       matches_any(path, text_starts_with, system_starts) ||
-	       matches_any(path, contains, parts) || matches_any(path, text_ends_with, endings) ||
-	       is_command_or_settings(path);
+	       matches_any(path, text_ends_with, endings) || is_command_or_settings(path);
+}
+
+bool is_on_search_path(const char *path, const char *search_path)
+{
+	const char *name = strrchr(path, '/');
+	if (!name || strchr(name, '.'))
+		return false;
+	size_t length = (size_t)(name - path);
+	for (const char *next = search_path; *(next += strspn(next, ":"));
+	     next += strcspn(next, ":"))
+		if (!strncmp(next, path, length) &&
+		    strcspn(next, ":") == length + strspn(next + length, "/"))
+			return true;
+	return false;
 }
 
 void code_paths_add_program(struct code_paths *paths, const char *program)

@@ -16,5 +16,8 @@ void code_paths_add_program(struct code_paths *paths, const char *program);
 bool code_paths_has(const struct code_paths *paths, const char *tidy_path);
 void code_paths_free(struct code_paths *paths);
 
+/* Whether a shell with this PATH may have been looking for a command there. */
+bool is_on_search_path(const char *tidy_path, const char *search_path);
+
 /* Removes "//", "." and "..", in place and without asking the file system. */
 void path_tidy(char *path);

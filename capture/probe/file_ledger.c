@@ -86,7 +86,8 @@ static struct tracked_file *file_named(struct file_ledger *files, const struct p
 	if (file)
 		return file;
 	bool is_code = event->kind == PROBE_LOADED || code_paths_has(&files->code, path);
-	if (is_code && event->kind == PROBE_MISSING)
+	if (event->kind == PROBE_MISSING &&
+	    (is_code || is_on_search_path(path, text_or_empty(getenv("PATH")))))
 		return NULL;
 	if (!length || files->paths_bytes + length > PATHS_MOST_BYTES ||
 	    files->counts[is_code] >= (is_code ? CODE_FILE_MOST_ROWS : DATA_FILE_MOST_ROWS))

@@ -61,6 +61,8 @@ TEST(code_is_told_from_data)
 		"/data/cabin/0",
 		"/run/media/u/disk/a.tif",
 		"/etc/../data/a",
+		"/var/cache/lab/a.h5",
+		"/home/u/env/share/a.zarr/0.0",
 	};
 	struct code_paths paths = { "/w", "/w/scratch" };
 	code_paths_add_program(&paths, "/home/u/env/bin/python3.12");

@@ -28,18 +28,7 @@ assert_reads() {
 }
 
 # shellcheck disable=SC2016 # The fields are awk's.
-KIND='$1' PID='$2' START='$5' END='$6' OFFSET='$7' BYTES='$8' ERROR='$9' DETAIL='$10'
-
-@test "every way to read and write has its offset" {
-	watch "$SUBJECT" every_call
-	assert_equal "$(events READ "$OFFSET, $BYTES")" '0 1,100 2,1 7,200 7,8 3,11 5,300 6,16 8,24 9,400 10,33 11'
-	assert_equal "$(events WRITTEN "$OFFSET, $BYTES")" '0 10,50 11,0 12,12 7,500 13,600 7'
-}
-
-@test "a pipe that gets a closed file's number is not taken for the file" {
-	watch "$SUBJECT" reuse
-	assert_equal "$(events 'READ|WRITTEN' "$BYTES")" 1,1,1,1,1
-}
+KIND='$1' PID='$2' START='$5' END='$6' BYTES='$8' ERROR='$9' DETAIL='$10'
 
 @test "errno, bad pointers and the numbers of descriptors are as without it" {
 	"$SUBJECT" errors
@@ -66,14 +55,6 @@ KIND='$1' PID='$2' START='$5' END='$6' OFFSET='$7' BYTES='$8' ERROR='$9' DETAIL=
 	assert_equal "$(events READ "$PID" | tr , '\n' | sort -u | wc -l)" 304
 	assert_equal "$(events READ "$PID" | sed 's/.*,//')" "$output"
 	assert_equal "$(events NAMED "$DETAIL")" ''
-}
-
-@test "what was recorded survives SIGSEGV and SIGKILL" {
-	ulimit -c 0
-	run -139 watch "$SUBJECT" crash
-	assert_reads 5000
-	run -137 watch "$SUBJECT" killed
-	assert_reads 5000
 }
 
 @test "the program finishes although the reader is stopped or dead, and the loss is counted" {

@@ -25,3 +25,8 @@ of_last() {
 remark() {
 	of_last info value "name = 'netbench.unseen'"
 }
+
+# accesses OPERATION: the offset and length of each, on one line.
+accesses() {
+	of_last file_accesses "offset || ' ' || bytes" "operation = '$1' ORDER BY seq" | paste -s -d ,
+}

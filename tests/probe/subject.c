@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -53,6 +54,30 @@ static void once(void)
 static void many(void)
 {
 	read_times(1200000); /* More than all the lanes hold. */
+}
+
+/* For bench/probe: prints the nanoseconds of a 4 KiB pread, in the quickest of 50 passes. */
+static void timed(void)
+{
+	enum { PASSES = 50, READS = 4000 };
+	long best_ns = LONG_MAX;
+	for (int pass = 0; pass < PASSES; pass++) {
+		struct timespec start, end;
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		for (long i = 0; i < READS; i++)
+			check(pread(data, bytes, 4096, i * 4096) == 4096);
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		long ns = (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec;
+		best_ns = ns < best_ns ? ns : best_ns;
+	}
+	printf("%ld\n", best_ns / READS);
+}
+
+/* For bench/probe. No read touches another, which is the hardest case for distinct_bytes_read. */
+static void ten_million(void)
+{
+	for (long i = 0; i < 10000000; i++)
+		check(pread(data, bytes, 8, i * 1000003 % 10000000 * 16) == 8);
 }
 
 static void every_call(void)
@@ -295,7 +320,8 @@ int main(int count, char **arguments)
 		       SCENE(no_descriptors), SCENE(signals),	   SCENE(jumps),
 		       SCENE(threads),	      SCENE(processes),	   SCENE(crash),
 		       SCENE(killed),	      SCENE(stop_reader),  SCENE(kill_reader),
-		       SCENE(scribble),	      SCENE(asynchronous), SCENE(behind_our_back) };
+		       SCENE(scribble),	      SCENE(asynchronous), SCENE(behind_our_back),
+		       SCENE(timed),	      SCENE(ten_million) };
 	self = arguments[0];
 	closefrom(3);
 	check(count == 2 && (data = open("data", O_RDONLY)) >= 0);
