@@ -111,3 +111,25 @@ assert_reader_agrees() {
 	probe --no-files -- "$SUBJECT" once
 	assert_equal "$(of_run 'file_reads, files_exact') $(of_last files 'count(*)')" 'NULL|NULL 0'
 }
+
+@test "small reads, reads of too much and files that are not there are each found" {
+	"$PYTHON" "$HERE/frames.py" make
+	probe --measure read -- "$PYTHON" "$HERE/wasteful.py" small_reads
+	assert_contains "$(of_last findings message "rule = 'tiny-reads'")" 'small reads'
+	probe --measure read -- "$PYTHON" "$HERE/wasteful.py" one_value_of_each_chunk
+	assert_contains "$(of_last findings rule)" amplification
+	probe --measure read -- "$PYTHON" "$HERE/wasteful.py" absent_files
+	assert_contains "$(of_last findings message "rule = 'missing-probes'")" '200 of'
+}
+
+@test "the suites take the user's own data, and name the chunk-cache trap and many small reads" {
+	once=(--repeat 1 --warmup 0)
+	"$PYTHON" "$HERE/frames.py" make
+	netbench generate mine.zarr --format zarr2 --shape 500,500 --chunks 10,10 --dtype uint16
+	probe zarr/array "${once[@]}" --param url=mine.zarr --param reader=zarr --param way=all
+	assert_contains "$(of_last findings message "rule = 'tiny-reads'")" '2,500 files such as mine.zarr/'
+	probe detector/file "${once[@]}" --param url=run42.h5 --param dataset=frames --param reader=native --param way=frames
+	assert_contains "$(of_last findings message "rule = 'duplicate'")" 'run42.h5 was read 32 times'
+	probe stream/files "${once[@]}" --param url=. --param dataset=frames --param batch=1 --param processes=1
+	assert_contains "$(of_last findings message "rule = 'duplicate'")" 'run42.h5 was read 32 times'
+}

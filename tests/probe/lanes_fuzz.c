@@ -1,6 +1,6 @@
 /*
  * The input is what a case has left in two lanes: four bytes that upset the lanes' bookkeeping, and
- * then records. They go all the way to a file ledger.
+ * then records. They go all the way to a ledger of requests and files.
  */
 #include <assert.h>
 #include <string.h>
@@ -8,14 +8,21 @@
 
 #include "capture/probe/file_ledger.h"
 #include "capture/probe/lanes.h"
+#include "capture/probe/sockets.h"
 #include "capture/probe/turns.h"
 
 #define OPENED_NS 1000
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void on_event(void *files, const struct probe_event *event)
+struct ledgers {
+	struct sockets *sockets;
+	struct file_ledger *files;
+};
+
+static void on_event(void *user, const struct probe_event *event)
 {
+	const struct ledgers *ledgers = user;
 	static uint8_t payload[BODY_MAX_BYTES];
 	assert(event->kind < PROBE_KIND_COUNT && strlen(event->text) <= BODY_MAX_BYTES);
 	assert(OPENED_NS <= event->start_ns && event->start_ns <= event->end_ns);
@@ -24,7 +31,10 @@ static void on_event(void *files, const struct probe_event *event)
 	assert(event->socket || (event->kind != PROBE_CONNECTED && event->kind != PROBE_CLOSED));
 	if (event->data)
 		memcpy(payload, event->data, (size_t)event->bytes);
-	file_ledger_add(files, event);
+	if (probe_is_socket_event(event))
+		sockets_add(ledgers->sockets, event);
+	else
+		file_ledger_add(ledgers->files, event);
 }
 
 static void check_ledger(const struct capture_report *report)
@@ -44,8 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static struct probe_memory memory;
 	if (size < 4 || size > LANE_BYTES)
 		return 0;
-	struct file_ledger *files = file_ledger_new("/own", "/own/scratch");
-	struct turns turns = { on_event, files };
+	struct ledgers ledgers = { sockets_new(NULL), file_ledger_new("/own", "/own/scratch") };
+	struct turns turns = { on_event, &ledgers };
 	struct lanes lanes = { &memory, 0, OPENED_NS, turns_add, &turns };
 	size_t length = size - 4, first = MIN(length, data[0] * sizeof(struct record));
 	/* The first lane's records start anywhere up to the very end of its ring. */
@@ -65,9 +75,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct run_timeline run = { .spans = &(struct span){ 0 },
 				    .span_count = 1,
 				    .phase_count = 1 };
-	file_ledger_finish(files, &run, false, &report);
+	sockets_finish(ledgers.sockets, &run, false, &report);
+	file_ledger_finish(ledgers.files, &run, false, &report);
 	check_ledger(&report);
-	file_ledger_free(files);
+	sockets_free(ledgers.sockets);
+	file_ledger_free(ledgers.files);
 	memset(&memory.rings[0][start], 0, first);
 	memset(memory.rings[LANE_COUNT - 1], 0, length - first);
 	return 0;
