@@ -1,6 +1,6 @@
 """Usage: probe_arrays.py h5py|zarr [make]
 
-For bench/probe. Reads a local array of 512 chunks of 64 KiB, and prints the seconds of the quickest pass.
+For bench/probe. Reads 512 chunks of 64 KiB, and prints the seconds of the quickest pass.
 """
 
 import sys

@@ -108,7 +108,7 @@ static bool is_ldconfig(const char *program)
 static void miss_program(struct unseen *unseen, const char *program, bool lacks_environment)
 {
 	static const char *const why[] = {
-		[PROGRAM_ORDINARY] = "did not load it",
+		[PROGRAM_ORDINARY] = "did not load it, or was killed as it started",
 		[PROGRAM_STATIC] = "is linked statically",
 		[PROGRAM_GO] = "is a Go program",
 		[PROGRAM_PRIVILEGED] = "is setuid or has capabilities",

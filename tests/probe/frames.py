@@ -7,7 +7,7 @@ import numpy
 if sys.argv[1] == "make":
     with h5py.File("run42.h5", "w") as file:
         frames = numpy.random.default_rng(1).poisson(50, (32, 256, 256)).astype("u2")
-        file.create_dataset("frames", data=frames, chunks=frames.shape, compression="gzip", compression_opts=1)
+        file.create_dataset("frames", data=frames, chunks=frames.shape, compression=1)
 else:
     with h5py.File("run42.h5", rdcc_nbytes=int(sys.argv[1])) as file:
         frames = file["frames"]

@@ -22,7 +22,8 @@ def with_zarr():
     import zarr
 
     if MAKES:
-        zarr.open("arrays/a.zarr", mode="w", shape=VALUES.shape, chunks=(64, 128), dtype="f8")[:] = VALUES
+        array = zarr.open("arrays/a.zarr", mode="w", shape=(512, 512), chunks=(64, 128), dtype="f8")
+        array[:] = VALUES
     return zarr.open("arrays/a.zarr", mode="r")[100:400, 200]
 
 
@@ -32,8 +33,8 @@ def with_tensorstore():
     spec = {"driver": "zarr3", "kvstore": {"driver": "file", "path": "arrays/t.zarr"}}
     if MAKES:
         shards = tensorstore.ChunkLayout(write_chunk_shape=[256, 256], read_chunk_shape=[64, 64])
-        array = tensorstore.open(spec, create=True, shape=VALUES.shape, dtype="float64", chunk_layout=shards)
-        array.result().write(VALUES).result()
+        layout = {"shape": VALUES.shape, "dtype": "float64", "chunk_layout": shards}
+        tensorstore.open(spec, create=True, **layout).result().write(VALUES).result()
     return tensorstore.open(spec).result()[100:400, 200].read().result()
 
 

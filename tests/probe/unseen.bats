@@ -21,7 +21,9 @@ build() {
 }
 
 @test "ordinary programs leave nothing unseen" {
-	probe -- sh -c 'cat data | gzip | wc -c; ls -l; env true; "$0" -c "import ctypes.util, ssl; ctypes.util.find_library(\"m\")"' "$PYTHON"
+	probe -- sh -c 'cat data | gzip | wc -c; ls -l; env true'
+	assert_equal "$(remark)$(of_run 'files_exact, requests_exact, requests')" '1|1|0'
+	probe -- "$PYTHON" -c 'import ctypes.util, ssl; ctypes.util.find_library("m")'
 	assert_equal "$(remark)$(of_run 'files_exact, requests_exact, requests')" '1|1|0'
 }
 

@@ -37,7 +37,7 @@ assert_ok() {
 	tiny zarr/read-all layout=sharded reader=zarr
 	assert_ok native zarr dask
 	assert_equal "$(sql "SELECT case_name, count(DISTINCT checksum) FROM results GROUP BY 1" | xargs)" \
-		'chunk-by-chunk|1 read-all|1'
+		'array|2 chunk-by-chunk|1 read-all|1'
 	assert_contains "$(sql 'SELECT reason FROM results ORDER BY run_id DESC LIMIT 1')" 'zarr>=3'
 }
 
