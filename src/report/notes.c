@@ -1,21 +1,24 @@
-/* What goes under the table: trouble first, then doubts about the figures, then findings. */
+/* What goes under the table: where the time went, trouble, doubts about the figures, findings. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "insight/diagnose.h"
+#include "record/profile_rows.h"
+#include "report/breakdown.h"
 #include "report/overview.h"
 #include "report/sentence.h"
 
 #define LIST_REMARKS "netbench query \"SELECT * FROM info WHERE name LIKE '" REMARK_PREFIX "%'\""
 
-enum section { TROUBLE, BREACHES, SKIPS, REMARKS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
+enum section { TIMES, TROUBLE, BREACHES, SKIPS, REMARKS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
 
 static const struct {
 	size_t most;
 	const char *what, *where;
 } sections[SECTION_COUNT] = {
+	[TIMES] = { 8, "cases", "netbench show RUN_ID" },
 	[TROUBLE] = { 20, "problems",
 		      "netbench query \"SELECT run_id, reason FROM results WHERE status != 'ok'\"" },
 	[BREACHES] = { 20, "broken budgets", LIST_REMARKS },
@@ -24,14 +27,14 @@ static const struct {
 	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
 	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
 	[VERDICTS] = { 4, "verdicts",
-		       "netbench query \"SELECT * FROM findings WHERE rule LIKE '%bound'\"" },
+		       "netbench query 'SELECT * FROM findings'" },
 };
 
 struct note {
 	enum tone tone;
 	char *label, *text;
 	int64_t run_id; /* To show for more; or UNKNOWN. */
-	size_t others;	/* Further groups with the same text. */
+	size_t others;	/* Further groups of which the same is true. */
 	size_t order;
 	struct finding finding; /* Its rule and its losses, if the note is of one. */
 };
@@ -39,27 +42,40 @@ struct note {
 struct notes {
 	struct db *db;
 	ARRAY(struct note) lists[SECTION_COUNT];
-	struct map places[SECTION_COUNT]; /* From a note's text to its place in its list, plus 1. */
-	struct map rules;		  /* Owns their names. */
+	struct map places[SECTION_COUNT]; /* From a note's key to its place in its list, plus 1. */
+	struct map names; /* Owns those of rules and sites. */
+	bool is_lone; /* There is only one group. */
 	char *label;			  /* Of the group at hand. */
 };
 
-/* Takes over the text. */
-static struct note *add_note(struct notes *notes, enum section section, enum tone tone,
-			     int64_t run_id, char *text)
+/* A new note, without its text; or the earlier one with this key, which then has one group more. */
+static struct note *find_note(struct notes *notes, enum section section, const char *key)
 {
-	struct map_entry *entry = map_put(&notes->places[section], text, strlen(text));
-	size_t place = (size_t)entry->value;
-	if (place) {
-		free(text);
-		notes->lists[section].items[place - 1].others++;
-		return &notes->lists[section].items[place - 1];
+	struct map_entry *entry = map_put(&notes->places[section], key, strlen(key));
+	if (entry->value) {
+		struct note *note = &notes->lists[section].items[(size_t)entry->value - 1];
+		note->others++;
+		return note;
 	}
 	struct note *note = array_push(&notes->lists[section]);
-	*note = (struct note){ tone, xstrdup(notes->label),	 text, run_id,
-			       0,    notes->lists[section].count };
+	*note = (struct note){ .run_id = UNKNOWN, .order = notes->lists[section].count };
 	entry->value = (void *)note->order;
 	return note;
+}
+
+/* Takes over the text. */
+static void add_note(struct notes *notes, enum section section, enum tone tone, int64_t run_id,
+		     char *text)
+{
+	struct note *note = find_note(notes, section, text);
+	if (note->text) {
+		free(text);
+		return;
+	}
+	note->tone = tone;
+	note->label = xstrdup(notes->label);
+	note->text = text;
+	note->run_id = run_id;
 }
 
 static int note_status(struct notes *notes, const struct group *group, enum status status,
@@ -98,15 +114,15 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
-				"slow first run, %s against a median of %s; if cold caches are the cause, --warmup helps.",
+				"the first run took %s, against a median of %s. If cold caches are the cause, add --warmup 1.",
 				format_seconds(sample_value(doubts.slow_first, FIGURE_TIME)).text,
 				median.text));
 	if (doubts.farthest)
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
-				"%zu outlier%s in %zu runs, as far as %s from a median of %s; was the machine busy?",
-				doubts.outliers, plural((int64_t)doubts.outliers), group->counted,
+				"%zu of %zu runs took an unusual time, such as %s against a median of %s. Was the machine busy?",
+				doubts.outliers, group->counted,
 				format_seconds(sample_value(doubts.farthest, FIGURE_TIME)).text,
 				median.text));
 	array_each(sample, &group->samples) {
@@ -135,11 +151,54 @@ static void note_verdict(struct notes *notes, const struct finding *verdict,
 				   verdict->rule));
 }
 
-static void note_finding(struct notes *notes, const struct finding *finding)
+/*
+ * Cases share a finding if the rule, the line, and the cause and remedy are the same. Those follow
+ * the first sentence, which gives each case's own evidence. Amounts and their units may differ.
+ */
+static char *finding_key(const struct finding *finding)
 {
-	add_note(notes, FINDINGS, TONE_WARN, UNKNOWN, finding_text(finding))->finding =
-		(struct finding){ map_intern(&notes->rules, finding->rule), NULL,
-				  finding->seconds_lost, finding->bytes_wasted };
+	const char *message = text_or_empty(finding->message), *rest = strstr(message, ". ");
+	scoped_strlist struct strlist words = { 0 };
+	struct buffer key = { 0 };
+	bool follows_number = false;
+	buffer_printf(&key, "%s %s", finding->rule, text_or_empty(finding->site));
+	strlist_split(&words, rest ? rest : message, ' ');
+	array_each(word, &words) {
+		bool is_number = strpbrk(*word, "0123456789");
+		if (!is_number && !follows_number)
+			buffer_printf(&key, " %s", *word);
+		follows_number = is_number;
+	}
+	return buffer_take(&key);
+}
+
+/* The case that lost most speaks for those that share the finding. */
+static void note_finding(struct notes *notes, enum section section, const struct finding *finding)
+{
+	scoped_free char *key = finding_key(finding);
+	struct note *note = find_note(notes, section, key);
+	if (note->text && findings_by_weight(finding, &note->finding) >= 0)
+		return;
+	free(note->label);
+	free(note->text);
+	note->tone = section == VERDICTS ? TONE_DIM : TONE_WARN;
+	note->label = xstrdup(notes->label);
+	note->text = finding_text(finding);
+	note->finding = (struct finding){ map_intern(&notes->names, finding->rule), NULL,
+					  finding->seconds_lost, finding->bytes_wasted };
+	if (!finding->site)
+		return;
+	scoped_free char *place = site_place(finding->site);
+	note->finding.site = map_intern(&notes->names, place);
+}
+
+static void note_time(struct notes *notes, const struct result *result)
+{
+	char *text = notes->is_lone ? NULL : breakdown_of_time(result);
+	if (notes->is_lone) /* No note has been printed yet. */
+		breakdown_print(result, BREAKDOWN_BRIEF);
+	else if (text)
+		add_note(notes, TIMES, TONE_PLAIN, UNKNOWN, text);
 }
 
 /* Repeats mostly agree, so the run nearest the median speaks for its group. */
@@ -149,15 +208,16 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 	int64_t run_id = group_typical(group)->run_id;
 	if (db_load_result(notes->db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
+	note_time(notes, &result);
 	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
 		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN,
-			 xasprintf("ok, although the suite expects '%s'; is that fault gone?",
+			 xasprintf("the run ended well, although the suite expects '%s'. Is that fault gone?",
 				   result.expected));
 	array_each(finding, &result.findings)
 		if (finding_kind(finding) == FINDING_VERDICT)
 			note_verdict(notes, finding, &result);
 		else
-			note_finding(notes, finding);
+			note_finding(notes, FINDINGS, finding);
 	return 0;
 }
 
@@ -168,11 +228,23 @@ static int largest_first(const void *a, const void *b)
 	return order ? order : left->order < right->order ? -1 : 1;
 }
 
-static void print_note(const struct note *note)
+/* "read n=1 and 2 more, read.py:12:". With one case, a line of its script says enough. */
+static char *note_lead(const struct notes *notes, enum section section, const struct note *note)
 {
-	scoped_free char *lead = note->others
-					 ? xasprintf("%s and %zu more:", note->label, note->others)
-					 : xasprintf("%s:", note->label);
+	struct buffer lead = { 0 };
+	const char *site = note->finding.site;
+	buffer_add_text(&lead, section == TIMES ? "  " : "");
+	if (!site || !notes->is_lone)
+		buffer_add_text(&lead, note->label);
+	if (note->others)
+		buffer_printf(&lead, " and %zu more", note->others);
+	buffer_printf(&lead, "%s%s:", site && !notes->is_lone ? ", " : "", text_or_empty(site));
+	return buffer_take(&lead);
+}
+
+static void print_note(const struct notes *notes, enum section section, const struct note *note)
+{
+	scoped_free char *lead = note_lead(notes, section, note);
 	if (note->run_id == UNKNOWN)
 		print_paragraph(note->tone, lead, "%s", note->text);
 	else
@@ -184,12 +256,14 @@ static void print_section(struct notes *notes, enum section section)
 {
 	size_t count = notes->lists[section].count, most = sections[section].most;
 	most += count == most + 1; /* One more takes no more room than saying so. */
-	if (count)
+	if (count && section == TIMES)
+		print_heading(BREAKDOWN_HEADING);
+	else if (count)
 		putchar('\n');
 	if (section == FINDINGS)
 		array_sort(&notes->lists[section], largest_first);
 	for (size_t i = 0; i < count && i < most; i++)
-		print_note(&notes->lists[section].items[i]);
+		print_note(notes, section, &notes->lists[section].items[i]);
 	if (count > most)
 		print_paragraph(TONE_DIM, NULL, "%zu more %s. See: %s", count - most,
 				sections[section].what, sections[section].where);
@@ -209,12 +283,11 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 
 int overview_print_notes(struct db *db, const struct labels *labels, struct error *err)
 {
-	struct notes notes = { .db = db };
+	struct notes notes = { .db = db, .is_lone = labels->summary->groups.count == 1 };
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
 		const struct group *group = &labels->summary->groups.items[i];
-		notes.label = labels->summary->groups.count > 1 ? labels_group(labels, group)
-								: labels_case(labels, group);
+		notes.label = notes.is_lone ? labels_case(labels, group) : labels_group(labels, group);
 		outcome = note_group(&notes, group, err);
 		free(notes.label);
 	}
@@ -227,6 +300,6 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 		array_free(&notes.lists[section]);
 		map_free(&notes.places[section]);
 	}
-	map_free(&notes.rules);
+	map_free(&notes.names);
 	return outcome;
 }

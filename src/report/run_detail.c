@@ -9,6 +9,8 @@
 #include "base/units.h"
 #include "insight/diagnose.h"
 #include "record/params.h"
+#include "record/profile_rows.h"
+#include "report/breakdown.h"
 #include "report/figure.h"
 #include "report/labels.h"
 #include "report/sentence.h"
@@ -138,7 +140,8 @@ static void print_findings(const struct result *result)
 		array_each(finding, &result->findings) {
 			if (finding_kind(finding) != kind)
 				continue;
-			scoped_free char *lead = xasprintf("[%s]", finding->rule);
+			scoped_free char *place = finding->site ? site_place(finding->site) : NULL;
+			scoped_free char *lead = xasprintf("%s%s[%s]", text_or_empty(place), place ? ": " : "", finding->rule);
 			print_paragraph(kind == FINDING_VERDICT ? TONE_DIM : TONE_WARN, lead, "%s",
 					text_or_empty(finding->message));
 		}
@@ -231,6 +234,7 @@ void run_detail_print(const struct result *result, bool whole)
 	print_outcome(result);
 	print_figures(result);
 	print_marks(result);
+	breakdown_print(result, whole ? BREAKDOWN_WHOLE : BREAKDOWN_USUAL);
 	print_findings(result);
 	print_crashes(result, whole);
 	print_stacks(result, "timeout", whole);
