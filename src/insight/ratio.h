@@ -3,6 +3,8 @@
 
 #include "insight/statistics.h"
 
+#define RATIO_BEYOND_NOISE 1.5 /* Even a single run a side rarely gives this by chance. */
+
 struct ratio {
 	double estimate;   /* Hodges-Lehmann: the median ratio over all pairs. NAN without one. */
 	double low, high;  /* What the rank test cannot reject; NAN with too few runs. */

@@ -59,7 +59,7 @@ char *breakdown_of_time(const struct result *result)
 	return buffer_take(&text);
 }
 
-static void print_libraries(const struct result *result)
+char *breakdown_of_libraries(const struct result *result)
 {
 	ARRAY(struct part) parts = { 0 };
 	scoped_buffer struct buffer text = { 0 };
@@ -75,8 +75,9 @@ static void print_libraries(const struct result *result)
 		buffer_printf(&text, "%s%s %.0f%%", text.length ? SEPARATOR : "", part->name,
 			      100 * part->size);
 	array_free(&parts);
-	if (text.length)
-		print_paragraph(TONE_BOLD, "CPU time by library:", "%s (%s %s samples)", text.data,
+	if (!text.length)
+		return NULL;
+	return xasprintf("%s (%s %s samples)", text.data,
 				text_equal(result->cpu_sampler, "perf") ? "from" : "estimated from",
 				format_count(result->cpu_samples).text);
 }
@@ -153,57 +154,56 @@ static void add_line(struct table *table, const struct line *line, const struct 
 		   line->memory ? format_bytes((double)line->memory->bytes).text : "");
 }
 
-static void print_line_table(const struct result *result, enum breakdown_length length)
+void breakdown_of_lines(const struct result *result, enum breakdown_length length, struct table *table)
 {
 	static const char *const figures[] = { "time", "requests", "bytes", "memory" };
 	struct lines lines = { 0 };
-	scoped_table struct table table = { .indent = 2 };
 	gather_lines(result, &lines);
-	table_column(&table, "line", ALIGN_LEFT)->least_width = LEAST_SOURCE_COLUMNS;
-	struct table_column *source = table_column(&table, "", ALIGN_LEFT);
+	table_column(table, "line", ALIGN_LEFT)->least_width = LEAST_SOURCE_COLUMNS;
+	struct table_column *source = table_column(table, "", ALIGN_LEFT);
 	source->least_width = LEAST_SOURCE_COLUMNS;
 	source->spare = ARRAY_LENGTH(figures) + 1;
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
-		table_column(&table, figures[i], ALIGN_RIGHT)->spare = (int)i + 1;
+		table_column(table, figures[i], ALIGN_RIGHT)->spare = (int)i + 1;
 	for (size_t i = 0; i < MIN(lines.count, lengths[length].most_lines); i++)
 		if (lines.items[i].weight >= lengths[length].least_share)
-			add_line(&table, &lines.items[i], result);
+			add_line(table, &lines.items[i], result);
 	array_free(&lines);
-	if (!table.cells.count)
-		return;
-	putchar('\n');
-	table_print(&table);
 }
 
-static void print_sampling(const struct result *result)
+char *breakdown_of_sampling(const struct result *result)
 {
 	double gil_held = result_figure(result, FIGURE_GIL_HELD);
+	struct amount samples = format_count(result->profile_samples);
 	if (result->profile_samples == UNKNOWN)
-		return;
+		return NULL;
 	if (result->profile_samples < PROFILE_FEWEST_SAMPLES)
-		print_paragraph(TONE_DIM, NULL,
-				"The run was too short to time its lines: it gave %s sample%s.",
-				format_count(result->profile_samples).text,
-				plural(result->profile_samples));
-	else if (isnan(gil_held))
-		print_paragraph(TONE_DIM, NULL, "The profile has %s samples.",
-				format_count(result->profile_samples).text);
-	else
-		print_paragraph(TONE_DIM, NULL,
-				"The profile has %s samples. Python's GIL was held in %.0f%% of them.",
-				format_count(result->profile_samples).text, 100 * gil_held);
+		return xasprintf("The run was too short to time its lines: it gave %s sample%s.",
+				 samples.text, plural(result->profile_samples));
+	if (isnan(gil_held))
+		return xasprintf("The profile has %s samples.", samples.text);
+	return xasprintf("The profile has %s samples. Python's GIL was held in %.0f%% of them.",
+			 samples.text, 100 * gil_held);
 }
 
 void breakdown_print(const struct result *result, enum breakdown_length length)
 {
+	bool brief = length == BREAKDOWN_BRIEF;
 	scoped_free char *time = breakdown_of_time(result);
+	scoped_free char *libraries = brief ? NULL : breakdown_of_libraries(result);
+	scoped_free char *sampling = brief ? NULL : breakdown_of_sampling(result);
+	scoped_table struct table lines = { .indent = 2 };
+	breakdown_of_lines(result, length, &lines);
 	if (time) {
 		putchar('\n');
 		print_paragraph(TONE_BOLD, BREAKDOWN_HEADING ":", "%s", time);
 	}
-	if (length != BREAKDOWN_BRIEF)
-		print_libraries(result);
-	print_line_table(result, length);
-	if (length != BREAKDOWN_BRIEF)
-		print_sampling(result);
+	if (libraries)
+		print_paragraph(TONE_BOLD, "CPU time by library:", "%s", libraries);
+	if (sampling)
+		print_paragraph(TONE_DIM, NULL, "%s", sampling);
+	if (lines.cells.count) {
+		putchar('\n');
+		table_print(&lines);
+	}
 }

@@ -99,3 +99,46 @@ void emit_record_array(struct buffer *out, const char *key, const struct field *
 	}
 	emit_close(out, ']');
 }
+
+void emit_tone(struct buffer *out, enum tone tone)
+{
+	static const char *const names[] = { [TONE_PLAIN] = "", [TONE_BOLD] = "", [TONE_DIM] = "dim",
+		[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad" };
+	emit_text(out, "tone", names[tone]);
+}
+
+void emit_table(struct buffer *out, const char *key, const struct table *table)
+{
+	size_t count = table->columns.count;
+	scoped_free bool *needless = xcalloc(count + 1, sizeof *needless);
+	if (!table->cells.count)
+		return;
+	emit_open(out, key, '{');
+	emit_open(out, "columns", '[');
+	for (size_t i = 0; i < count; i++) {
+		const struct table_column *column = &table->columns.items[i];
+		if ((needless[i] = table_column_is_needless(table, i)))
+			continue;
+		emit_open(out, NULL, '{');
+		emit_text(out, "heading", column->heading);
+		emit_flag(out, "is_number", column->align == ALIGN_RIGHT);
+		emit_flag(out, "is_spare", column->spare);
+		emit_close(out, '}');
+	}
+	emit_close(out, ']');
+	emit_open(out, "rows", '[');
+	for (size_t row = 0; row < table->cells.count; row += count) {
+		emit_open(out, NULL, '[');
+		for (size_t i = 0; i < count; i++) {
+			if (needless[i])
+				continue;
+			emit_open(out, NULL, '{');
+			emit_text(out, "text", table->cells.items[row + i].text);
+			emit_tone(out, table->cells.items[row + i].tone);
+			emit_close(out, '}');
+		}
+		emit_close(out, ']');
+	}
+	emit_close(out, ']');
+	emit_close(out, '}');
+}

@@ -7,12 +7,17 @@
 #include "base/buffer.h"
 #include "record/fields.h"
 #include "record/result.h"
+#include "report/table.h"
 
 void emit_open(struct buffer *out, const char *key, char bracket);
 void emit_close(struct buffer *out, char bracket);
 void emit_text(struct buffer *out, const char *key, const char *text);
 void emit_number(struct buffer *out, const char *key, double number);
 void emit_flag(struct buffer *out, const char *key, bool flag); /* Left out if false. */
+
+void emit_tone(struct buffer *out, enum tone tone); /* As `tone`, a class of the page. */
+/* Its `columns` and `rows` as the terminal spells them; left out if it is empty. */
+void emit_table(struct buffer *out, const char *key, const struct table *table);
 
 /* The record's fields as members of the open object, but for those in the NULL-ended `skipped`. */
 void emit_fields(struct buffer *out, const struct field *fields, const void *record,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "insight/diagnose.h"
+#include "insight/ranking.h"
 #include "record/profile_rows.h"
 #include "report/breakdown.h"
 #include "report/overview.h"
@@ -151,27 +152,6 @@ static void note_verdict(struct notes *notes, const struct finding *verdict,
 				   verdict->rule));
 }
 
-/*
- * Cases share a finding if the rule, the line, and the cause and remedy are the same. Those follow
- * the first sentence, which gives each case's own evidence. Amounts and their units may differ.
- */
-static char *finding_key(const struct finding *finding)
-{
-	const char *message = text_or_empty(finding->message), *rest = strstr(message, ". ");
-	scoped_strlist struct strlist words = { 0 };
-	struct buffer key = { 0 };
-	bool follows_number = false;
-	buffer_printf(&key, "%s %s", finding->rule, text_or_empty(finding->site));
-	strlist_split(&words, rest ? rest : message, ' ');
-	array_each(word, &words) {
-		bool is_number = strpbrk(*word, "0123456789");
-		if (!is_number && !follows_number)
-			buffer_printf(&key, " %s", *word);
-		follows_number = is_number;
-	}
-	return buffer_take(&key);
-}
-
 /* The case that lost most speaks for those that share the finding. */
 static void note_finding(struct notes *notes, enum section section, const struct finding *finding)
 {
@@ -284,10 +264,13 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 int overview_print_notes(struct db *db, const struct labels *labels, struct error *err)
 {
 	struct notes notes = { .db = db, .is_lone = labels->summary->groups.count == 1 };
+	scoped_free struct rank *ranks = ranking_of(labels->summary);
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
 		const struct group *group = &labels->summary->groups.items[i];
 		notes.label = notes.is_lone ? labels_case(labels, group) : labels_group(labels, group);
+		if (ranks[i].is_set_apart)
+			add_note(&notes, DOUBTS, TONE_WARN, UNKNOWN, xstrdup(SET_APART_SENTENCE));
 		outcome = note_group(&notes, group, err);
 		free(notes.label);
 	}

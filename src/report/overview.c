@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "insight/ranking.h"
 #include "insight/rivals.h"
 #include "record/params.h"
 #include "report/figure.h"
@@ -15,7 +16,7 @@
 struct row {
 	const struct group *group, *first_of_case;
 	double time_s;
-	double fastest_s; /* Of the rows it is compared with; NAN if there is no other. */
+	struct rank rank;
 };
 
 struct rows {
@@ -37,13 +38,14 @@ static int by_case(const void *a, const void *b)
 static void gather_rows(const struct summary *summary, struct rows *rows)
 {
 	scoped_map struct map firsts = { 0 };
+	scoped_free struct rank *ranks = ranking_of(summary);
 	rows->items = xcalloc(summary->groups.count, sizeof *rows->items);
 	array_each(group, &summary->groups) {
 		const char *key[] = { group->suite, group->case_name };
 		struct map_entry *first = map_put(&firsts, key, sizeof key);
 		if (!first->value)
 			first->value = group;
-		rows->items[rows->count++] = (struct row){ group, first->value };
+		rows->items[rows->count++] = (struct row){ group, first->value, .rank = ranks[group - summary->groups.items] };
 	}
 	array_sort(rows, by_case);
 }
@@ -71,31 +73,6 @@ static size_t case_end(const struct rows *rows, size_t first)
 	       rows->items[end].first_of_case == rows->items[first].first_of_case)
 		end++;
 	return end;
-}
-
-static void compare_rows(struct row *rows, size_t count)
-{
-	double fastest_s = NAN;
-	size_t rivals = 0;
-	for (size_t i = 0; i < count; i++)
-		if (rows[i].group->counted && rows[i].time_s > 0) {
-			fastest_s = fmin(fastest_s, rows[i].time_s);
-			rivals++;
-		}
-	for (size_t i = 0; i < count; i++)
-		rows[i].fastest_s = rivals > 1 && rows[i].group->counted ? fastest_s : NAN;
-}
-
-/* Within each case; or across the cases, where each has one row. */
-static void find_fastest(struct rows *rows)
-{
-	size_t cases = 0;
-	for (size_t first = 0, end; first < rows->count; first = end, cases++) {
-		end = case_end(rows, first);
-		compare_rows(rows->items + first, end - first);
-	}
-	if (cases == rows->count)
-		compare_rows(rows->items, rows->count);
 }
 
 static void add_figure_columns(struct table *table, const struct rows *rows)
@@ -131,7 +108,7 @@ static void add_amount(struct table *table, enum tone tone, const char *before,
 static void add_time_cells(struct table *table, enum tone tone, const struct row *row)
 {
 	bool counted = row->group->counted;
-	double time_s = row->time_s, ratio = time_s / row->fastest_s;
+	double time_s = row->time_s, ratio = row->rank.ratio;
 	double spread_s = counted ? group_spread(row->group, FIGURE_TIME) : NAN;
 	struct amount time = format_seconds_spread(time_s, spread_s);
 	char *spread = strstr(time.text, " ±");
@@ -139,7 +116,7 @@ static void add_time_cells(struct table *table, enum tone tone, const struct row
 		*spread++ = '\0';
 	add_amount(table, tone, counted ? "" : "(", time, counted ? "" : ")");
 	table_cell(table, TONE_DIM, "%s", text_or_empty(spread));
-	if (ratio == 1)
+	if (row->rank.is_best)
 		table_cell(table, TONE_GOOD, "best");
 	else
 		table_cell(table, tone, "%s", isnan(ratio) ? "" : figure_ratio(ratio).text);
@@ -238,7 +215,6 @@ static void print_tables(const struct labels *labels)
 	bool labels_fit = true;
 	gather_rows(labels->summary, &rows);
 	choose_columns(&rows);
-	find_fastest(&rows);
 	array_each(row, &rows) {
 		scoped_free char *label = labels_group(labels, row->group);
 		labels_fit &= text_width(label) <= LABEL_COLUMNS;

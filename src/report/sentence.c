@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/strlist.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/profile_rows.h"
@@ -108,3 +109,25 @@ char *sentence_why_inexact(const struct result *result)
 					 connection->opaque_reason);
 	return xasprintf("the request count is %s: not every stream was seen to its end.", what);
 }
+
+/*
+ * Cases share a finding if the rule, the line, and the cause and remedy are the same. Those follow
+ * the first sentence, which gives each case's own evidence. Amounts and their units may differ.
+ */
+char *finding_key(const struct finding *finding)
+{
+	const char *message = text_or_empty(finding->message), *rest = strstr(message, ". ");
+	scoped_strlist struct strlist words = { 0 };
+	struct buffer key = { 0 };
+	bool follows_number = false;
+	buffer_printf(&key, "%s %s", finding->rule, text_or_empty(finding->site));
+	strlist_split(&words, rest ? rest : message, ' ');
+	array_each(word, &words) {
+		bool is_number = strpbrk(*word, "0123456789");
+		if (!is_number && !follows_number)
+			buffer_printf(&key, " %s", *word);
+		follows_number = is_number;
+	}
+	return buffer_take(&key);
+}
+

@@ -5,6 +5,8 @@
 #include "insight/ratio.h"
 #include "insight/summary.h"
 
+#define DEFAULT_THRESHOLD_PERCENT 10
+
 enum { SIDE_A, SIDE_B, SIDE_COUNT };
 
 static inline const char *side_name(int side)

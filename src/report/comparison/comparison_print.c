@@ -21,26 +21,6 @@ struct page {
 	bool needs_gap;
 };
 
-/* The pairs are named as the groups of one summary would be, by what tells them apart. */
-static void name_pairs(struct page *page)
-{
-	scoped_summary struct summary summary = { 0 };
-	scoped_labels struct labels labels = { 0 };
-	array_each(pair, &page->comparison->pairs) {
-		const struct group *a = pair->groups[SIDE_A];
-		scoped_free char *params =
-			page->comparison->pairs.count > 1
-				? params_common(a->params, pair->groups[SIDE_B]->params)
-				: xstrdup("{}");
-		*array_push(&summary.groups) =
-			(struct group){ a->suite, a->case_name,
-					map_intern(&summary.strings, params), a->machine };
-	}
-	labels_init(&labels, &summary);
-	array_each(group, &summary.groups)
-		strlist_adopt(&page->labels, labels_group(&labels, group));
-}
-
 static int most_changed_first(const void *a, const void *b)
 {
 	const struct pair *left = *(const struct pair *const *)a;
@@ -101,14 +81,10 @@ static void print_troubles(struct page *page)
 static void print_explanations(struct page *page)
 {
 	array_each(changed, &page->changed) {
-		const struct pair *pair = *changed;
-		const char *why = pair->explanation ? pair->explanation
-						    : "nothing that was measured explains it.";
-		if (pair->change >= CHANGE_FASTER)
-			remark(page, pair_tone(pair), pair,
-			       xasprintf("%s: %s", pair_factor(pair).text, why));
-		else if (pair->explanation)
-			remark(page, TONE_WARN, pair, xstrdup(why));
+		char *sentence = pair_sentence(*changed);
+		if (sentence)
+			remark(page, (*changed)->change >= CHANGE_FASTER ? pair_tone(*changed) : TONE_WARN,
+			       *changed, sentence);
 	}
 }
 
@@ -194,7 +170,7 @@ void comparison_print(const struct comparison *comparison, const char *format)
 		print_figures, print_details,  print_context,
 	};
 	struct page page = { .comparison = comparison, .format = output_format_named(format) };
-	name_pairs(&page);
+	pair_labels(comparison, &page.labels);
 	if (!page.labels.items)
 		return;
 	choose_changed(&page);

@@ -3,8 +3,6 @@
 #include "base/buffer.h"
 #include "report/comparison/pair_table.h"
 
-#define NOISY_RATIO 1.5
-
 struct outcomes { /* How many pairs have each; one may have several. */
 	size_t regressed, seem_slower, did_more, faster, unsure;
 	const struct pair *slowest; /* Of those that seem slower. */
@@ -35,7 +33,7 @@ static struct outcomes count_outcomes(const struct comparison *comparison)
 		}
 		/* With enough runs, a ratio that the test does not confirm is mostly noise. */
 		double limit =
-			pair->change == CHANGE_TOO_FEW ? 1 + comparison->threshold : NOISY_RATIO;
+			pair->change == CHANGE_TOO_FEW ? 1 + comparison->threshold : RATIO_BEYOND_NOISE;
 		bool seems_slower = pair->change <= CHANGE_NONE && pair->time.estimate > limit;
 		if (seems_slower &&
 		    (!count.slowest || pair->time.estimate > count.slowest->time.estimate))

@@ -3,7 +3,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "record/params.h"
 #include "report/figure.h"
+#include "report/labels.h"
 
 #define LABEL_LEAST_WIDTH 20
 
@@ -34,6 +36,33 @@ struct amount pair_factor(const struct pair *pair)
 enum tone pair_tone(const struct pair *pair)
 {
 	return changes[pair->change].tone;
+}
+
+char *pair_sentence(const struct pair *pair)
+{
+	if (pair->change < CHANGE_FASTER)
+		return pair->explanation ? xstrdup(pair->explanation) : NULL;
+	return xasprintf("%s: %s", pair_factor(pair).text,
+			 pair->explanation ? pair->explanation : "nothing that was measured explains it.");
+}
+
+/* The pairs are named as the groups of one summary would be, by what tells them apart. */
+void pair_labels(const struct comparison *comparison, struct strlist *names)
+{
+	scoped_summary struct summary summary = { 0 };
+	scoped_labels struct labels labels = { 0 };
+	array_each(pair, &comparison->pairs) {
+		const struct group *a = pair->groups[SIDE_A];
+		scoped_free char *params = comparison->pairs.count > 1
+						   ? params_common(a->params, pair->groups[SIDE_B]->params)
+						   : xstrdup("{}");
+		*array_push(&summary.groups) =
+			(struct group){ a->suite, a->case_name,
+					map_intern(&summary.strings, params), a->machine };
+	}
+	labels_init(&labels, &summary);
+	array_each(group, &summary.groups)
+		strlist_adopt(names, labels_group(&labels, group));
 }
 
 static struct amount format_ratio(double ratio)

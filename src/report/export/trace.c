@@ -1,6 +1,6 @@
 /*
  * Trace events, for Perfetto and chrome://tracing. Each run is a process that starts at time 0,
- * with a thread for its phases, for each connection, and for its files. Slices on one thread must
+ * with a thread for its phases, its activities, each connection, and its files. Slices on one thread must
  * nest, so accesses that overlap there, as in HTTP/2, spill onto more threads.
  */
 #include <inttypes.h>
@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "record/access.h"
+#include "record/activity.h"
 #include "record/fields.h"
 #include "record/sweep.h"
 #include "report/emit.h"
@@ -107,6 +108,39 @@ static void add_phases(struct trace *trace)
 			    microseconds(crash->time_s), NAN);
 		emit_fields(&trace->json, crash_fields, crash, NULL);
 		end_event(trace);
+	}
+}
+
+static void add_activities(struct trace *trace)
+{
+	const struct result *result = trace->result;
+	if (!result->moments.count)
+		return;
+	int64_t thread = add_thread(trace, "activity", 0.5);
+	for (struct activity_span span = { 0 }; result_next_activity(result, &span);) {
+		double from_us = microseconds(span.start_s);
+		begin_event(trace, "X", activity_words(span.activity, result), thread, from_us,
+			    microseconds(span.end_s) - from_us);
+		end_event(trace);
+	}
+}
+
+static void add_value(struct trace *trace, const char *counter, const char *unit, double time_us,
+		      double value)
+{
+	begin_event(trace, "C", counter, trace->threads, time_us, NAN);
+	emit_number(&trace->json, unit, value);
+	end_event(trace);
+}
+
+/* A moment describes the time since the one before it, and a counter holds until its next value. */
+static void add_moments(struct trace *trace)
+{
+	double from_us = 0;
+	array_each(moment, &trace->result->moments) {
+		add_value(trace, "memory", "bytes", from_us, fmax((double)moment->rss_bytes, 0));
+		add_value(trace, "cores", "busy", from_us, fmax(moment->busy_cores, 0));
+		from_us = microseconds(moment->time_s);
 	}
 }
 
@@ -218,10 +252,7 @@ static void add_connections(struct trace *trace)
 
 static void set_counter(const struct counter *counter, double time_us, int64_t in_flight)
 {
-	struct trace *trace = counter->trace;
-	begin_event(trace, "C", counter->name, trace->threads, time_us, NAN);
-	emit_number(&trace->json, "in flight", (double)in_flight);
-	end_event(trace);
+	add_value(counter->trace, counter->name, "in flight", time_us, (double)in_flight);
 }
 
 static void count_stretch(void *user, double from_us, double to_us, int64_t depth)
@@ -255,10 +286,12 @@ static int add_run(void *user, const struct result *result, struct error *err)
 	trace->result = result;
 	add_name(trace, "process_name", trace->threads + 1, title);
 	add_phases(trace);
+	add_activities(trace);
 	add_connections(trace);
 	add_files(trace);
 	add_concurrency(trace, SOURCE_HTTP, "requests");
 	add_concurrency(trace, SOURCE_FILE, "file accesses");
+	add_moments(trace);
 	return 0;
 }
 

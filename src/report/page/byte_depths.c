@@ -7,7 +7,6 @@
 #include "report/emit.h"
 
 #define BINS 500
-#define DEEPEST 3 /* Bytes that were read more often look the same. */
 #define MOST_OBJECTS 200
 
 struct object {
@@ -19,7 +18,7 @@ struct object {
 
 struct bins {
 	double per_byte;
-	uint8_t depths[BINS];
+	int64_t depths[BINS];
 };
 
 /* From the extents of one object, which start at `first`. */
@@ -63,7 +62,7 @@ static void fill_bins(void *user, double from, double to, int64_t depth)
 	struct bins *bins = user;
 	double end = fmin(to * bins->per_byte, BINS);
 	for (size_t i = (size_t)(from * bins->per_byte); (double)i < end; i++)
-		bins->depths[i] = (uint8_t)MAX(bins->depths[i], MIN(depth, DEEPEST));
+		bins->depths[i] = MAX(bins->depths[i], depth);
 }
 
 /* Each is [first bin, bins, depth]. */
@@ -83,7 +82,7 @@ static void emit_stretches(struct buffer *out, const struct object *object)
 		emit_open(out, NULL, '[');
 		emit_number(out, NULL, (double)first);
 		emit_number(out, NULL, (double)(end - first));
-		emit_number(out, NULL, bins.depths[first]);
+		emit_number(out, NULL, (double)bins.depths[first]);
 		emit_close(out, ']');
 	}
 	emit_close(out, ']');

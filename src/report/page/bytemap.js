@@ -1,9 +1,40 @@
 // Which bytes of each object were read, and how often. byte_depths.c works it out.
 
-function objectBar({ stretches }, bins) {
-	const frame = { viewBox: `0 0 ${bins} 1`, preserveAspectRatio: "none", "aria-hidden": "true" };
-	const shape = ([x, width, depth]) => svg("rect", { x, width, height: 1, class: `depth-${depth}` });
-	return svg("svg", frame, stretches.map(shape));
+// Each has its least count of reads, its class and its words.
+const DEPTHS = [
+	[0, "depth-0", "not read"],
+	[1, "depth-1", "once"],
+	[2, "depth-2", "twice"],
+	[3, "depth-3", "3 to 9 times"],
+	[10, "depth-4", "10 times or more"],
+];
+
+const depthClass = (depth) => DEPTHS.findLast(([fewest]) => depth >= fewest)[1];
+const timesText = (depth) => (depth <= 2 ? DEPTHS[depth][2] : `${formatCount(depth)} times`);
+const mappedBytes = (object) => object.size ?? object.end;
+
+function objectBar(object, bins) {
+	const shape = ([x, width, depth]) => svg("rect", { x, width, height: 1, class: depthClass(depth) });
+	const point = (event) => {
+		const box = bar.getBoundingClientRect();
+		const bin = Math.min(Math.floor((bins * (event.clientX - box.left)) / box.width), bins - 1);
+		const stretch = object.stretches.find(([x, width]) => bin >= x && bin < x + width);
+		const [first, width, depth] = stretch ?? [bin, 1, 0];
+		const [from, to] = [first, first + width].map((at) => formatBytes((at * mappedBytes(object)) / bins));
+		const how = depth ? `read ${timesText(depth)} at most` : "not read";
+		showTip(event.clientX, event.clientY, `From ${from} to ${to}: ${how}`);
+	};
+	const frame = {
+		viewBox: `0 0 ${bins} 1`,
+		preserveAspectRatio: "none",
+		"aria-hidden": "true",
+		onpointermove: point,
+		onpointerdown: point,
+		onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
+	};
+	const bar = svg("svg", frame, object.stretches.map(shape));
+	const tick = (share) => span("", share ? formatBytes(share * mappedBytes(object)) : "0");
+	return [bar, div("byte-axis dim", [0, 0.25, 0.5, 0.75, 1].map(tick))];
 }
 
 function shareText({ size, end, distinct_bytes, is_file }) {
@@ -13,13 +44,15 @@ function shareText({ size, end, distinct_bytes, is_file }) {
 
 function objectRow(object, details) {
 	const reads = counted(object.reads, object.is_file ? "read" : "request");
+	const deepest = greatest(object.stretches.map(([, , depth]) => depth));
 	return div(
 		"object",
 		span("url", shortName(object.name, details)),
 		span(
 			"dim",
 			`${formatBytes(object.distinct_bytes)} ${shareText(object)} in ${reads}`,
-			object.repeated_bytes > 0 && span("warn", ` · ${formatBytes(object.repeated_bytes)} again`),
+			object.repeated_bytes > 0 &&
+				span("warn", ` · ${formatBytes(object.repeated_bytes)} again; some bytes were read ${timesText(deepest)}`),
 		),
 		objectBar(object, details.byte_map.bins),
 	);
@@ -33,21 +66,16 @@ function byteMapSection(details) {
 		group && html("p", null, `${counted(group.count, other + noun)} ${how}: ${formatBytes(group.bytes)}.`);
 	return section(
 		"Bytes",
-		"Which parts of each object were read, and how often",
+		"Which parts of each object were read in the whole run, and how often",
 		objects.length > 0 && [
 			shortList(objects, 8, (object) => objectRow(object, details)),
-			legend([
-				["depth-0", "not read"],
-				["depth-1", "once"],
-				["depth-2", "twice"],
-				["depth-3", "more often"],
-			]),
+			legend(DEPTHS.map(([, classes, words]) => [classes, words])),
 		],
 		all_objects > objects.length &&
 			remark(`These are the ${formatCount(objects.length)} most read of ${formatCount(all_objects)}.`),
 		plain(whole_objects, "object", "fetched whole, once"),
 		plain(plain_files, "file", "read once, from the start and without gaps"),
 		unplaced > 0 &&
-			remark(`Not on the map, for want of a single range: ${counted(unplaced, "response")}.`),
+			remark(`The map leaves out ${counted(unplaced, "response")} that did not name a single range.`),
 	);
 }

@@ -3,6 +3,7 @@
 const SERIES_COLOURS = 8;
 const LOG_SPAN = 16; // Values on the x axis that span this factor get a logarithmic scale.
 const LOG_Y_SPAN = 100;
+const REACH = 24; // How far from a dot, in pixels, the pointer may be.
 const CHART = { height: 230, left: 58, right: 18, top: 10, bottom: 40 };
 
 const seriesClass = (index) =>
@@ -47,19 +48,23 @@ function placeAxis(points, axis, width) {
 	return { ticks, logarithmic, at };
 }
 
-function drawPoint(point, line, x, y, quantity) {
-	const [cx, cy] = [x.at(point.x), y.at(point.y)];
+function pointTip(dots, quantity) {
+	const entry = ({ line, point }) =>
+		div("", html("strong", null, quantity.format(point.y)), line.name && ` ${line.name}`);
+	return [dots.map(entry), div("dim", dots[0].point.label)];
+}
+
+function drawDot(dot, y, quantity) {
+	const { point, line, cx, cy } = dot;
 	const low = Math.max(point.y - point.spread, y.ticks[0]);
-	const value = quantity.format(point.y);
 	const mark = svg(
 		point.href ? "a" : "g",
 		{
 			href: point.href,
 			tabindex: 0,
 			role: point.href ? undefined : "img",
-			"aria-label": joined([line.name, point.label, value], ", "),
+			"aria-label": joined([line.name, point.label, quantity.format(point.y)], ", "),
 		},
-		svg("circle", { cx, cy, r: 10, class: "target" }),
 		svg("circle", { cx, cy, r: 3.5 }),
 	);
 	return [
@@ -68,18 +73,56 @@ function drawPoint(point, line, x, y, quantity) {
 				class: "whisker",
 				d: `M${cx} ${y.at(low)}V${y.at(point.y + point.spread)}`,
 			}),
-		withTip(mark, [html("strong", null, value), div("", line.name), div("dim", point.label)]),
+		withTip(mark, pointTip([dot], quantity)),
 	];
+}
+
+// The pointer means the nearest dot, and those that hide under it. A finger cannot hover, so its
+// first tap on a dot only shows the value, and a second opens the run.
+function pointerHandlers(dots, quantity) {
+	let tapped;
+	let isTouch = false;
+	const dotsAt = (event) => {
+		const box = event.currentTarget.getBoundingClientRect();
+		const away = (dot, x = event.clientX - box.left, y = event.clientY - box.top) =>
+			Math.hypot(dot.cx - x, dot.cy - y);
+		const near = dots.filter((dot) => away(dot) <= REACH).sort((a, b) => away(a) - away(b));
+		return near.filter((dot) => away(dot, near[0].cx, near[0].cy) < 2);
+	};
+	const point = (event) => {
+		const found = dotsAt(event);
+		event.currentTarget.classList.toggle("pointing", Boolean(found[0]?.point.href));
+		if (found.length) showTip(event.clientX, event.clientY, pointTip(found, quantity));
+		else hideTip();
+		return found[0];
+	};
+	return {
+		onpointerdown: (event) => (isTouch = event.pointerType === "touch"),
+		onpointermove: point,
+		onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
+		onclick: (event) => {
+			if (event.target.closest("a")) return; // By the keyboard.
+			const dot = point(event);
+			if (dot?.point.href && (!isTouch || dot === tapped)) location.hash = dot.point.href;
+			tapped = dot;
+		},
+	};
 }
 
 function drawChart(lines, axis, quantity, width) {
 	const points = lines.flatMap((line) => line.points);
 	const x = placeAxis(points, axis, width);
 	const y = valueAxis(points);
+	const dotsOf = new Map(
+		lines.map((line) => [
+			line,
+			line.points.map((point) => ({ line, point, cx: x.at(point.x), cy: y.at(point.y) })),
+		]),
+	);
 	const text = (atX, atY, anchor, content) =>
 		svg("text", { x: atX, y: atY, "text-anchor": anchor }, content);
 	const path = (line) =>
-		`M${line.points.map((point) => `${x.at(point.x)} ${y.at(point.y)}`).join("L")}`;
+		`M${dotsOf.get(line).map(({ cx, cy }) => `${cx} ${cy}`).join("L")}`;
 	const scales = joined([x.logarithmic && "across", y.logarithmic && "up"], " and ");
 	return svg(
 		"svg",
@@ -88,6 +131,7 @@ function drawChart(lines, axis, quantity, width) {
 			height: CHART.height,
 			role: "group",
 			"aria-label": `${quantity.title} by ${axis.title}`,
+			...pointerHandlers([...dotsOf.values()].flat(), quantity),
 		},
 		y.ticks.map((tick) => [
 			svg("path", {
@@ -115,7 +159,7 @@ function drawChart(lines, axis, quantity, width) {
 					"g",
 					{ class: seriesClass(index) },
 					svg("path", { class: "line", d: path(line) }),
-					line.points.map((point) => drawPoint(point, line, x, y, quantity)),
+					dotsOf.get(line).map((dot) => drawDot(dot, y, quantity)),
 				),
 		),
 	);

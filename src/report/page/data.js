@@ -31,12 +31,15 @@ for (const group of report.groups) {
 const casesByKey = groupBy(report.groups, caseKey);
 const cases = [...casesByKey.values()];
 
-// Rivals are the groups of one case; or all of them, where each case has just one.
-for (const groups of cases.length === report.groups.length ? [report.groups] : cases) {
-	const rivals = groups.filter((group) => group.counted && group.wall_s > 0);
-	const fastest = rivals.reduce((a, b) => (b.wall_s < a.wall_s ? b : a), rivals[0]);
-	for (const group of rivals.length > 1 ? rivals : [])
-		Object.assign(group, { fastest, ratio: group.wall_s / fastest.wall_s });
+// A group's `ratio` is to its `baseline`: the same case on side A of a comparison, or else the fastest.
+for (const group of report.groups) {
+	group.baseline = report.groups[group.fastest];
+	if (report.comparison) Object.assign(group, { baseline: undefined, ratio: undefined, is_best: false });
+}
+for (const pair of report.comparison?.pairs ?? []) {
+	pair.runs = pair.run_ids.map((id) => runsById.get(id));
+	const [a, b] = pair.runs.map((run) => run.group);
+	if (a !== b) Object.assign(b, { baseline: a, ratio: pair.ratio });
 }
 
 const hasDetails = (run) => document.getElementById(`details-${run.run_id}`) !== null;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "record/activity.h"
+#include "report/breakdown.h"
 #include "report/emit.h"
 #include "report/page/byte_depths.h"
 #include "report/page/columns.h"
@@ -84,6 +86,43 @@ static void emit_phases(struct buffer *out, const struct result *result)
 	emit_close(out, ']');
 }
 
+static void emit_breakdown(struct buffer *out, const struct result *result)
+{
+	scoped_free char *time = breakdown_of_time(result);
+	scoped_free char *libraries = breakdown_of_libraries(result);
+	scoped_free char *sampling = breakdown_of_sampling(result);
+	scoped_table struct table lines = { 0 };
+	breakdown_of_lines(result, BREAKDOWN_USUAL, &lines);
+	emit_text(out, "time_text", time);
+	emit_text(out, "libraries_text", libraries);
+	emit_text(out, "sampling_text", sampling);
+	emit_table(out, "lines", &lines);
+}
+
+/* An activity is [name, words, start_s, end_s], and a moment [end_s, memory, busy cores]. */
+static void emit_moments(struct buffer *out, const struct result *result)
+{
+	emit_open(out, "activities", '[');
+	for (struct activity_span span = { 0 }; result_next_activity(result, &span);) {
+		emit_open(out, NULL, '[');
+		emit_text(out, NULL, activity_name(span.activity));
+		emit_text(out, NULL, activity_words(span.activity, result));
+		emit_number(out, NULL, span.start_s);
+		emit_number(out, NULL, span.end_s);
+		emit_close(out, ']');
+	}
+	emit_close(out, ']');
+	emit_open(out, "moments", '[');
+	array_each(moment, &result->moments) {
+		emit_open(out, NULL, '[');
+		emit_number(out, NULL, moment->time_s);
+		emit_number(out, NULL, fmax((double)moment->rss_bytes, 0));
+		emit_number(out, NULL, round(100 * fmax(moment->busy_cores, 0)) / 100);
+		emit_close(out, ']');
+	}
+	emit_close(out, ']');
+}
+
 /* All but the accesses, which may have to be cut. Leaves the object open. */
 static void begin_details(struct buffer *out, const struct result *result)
 {
@@ -98,6 +137,8 @@ static void begin_details(struct buffer *out, const struct result *result)
 		emit_text(out, "inexact", sentence);
 	}
 	emit_phases(out, result);
+	emit_breakdown(out, result);
+	emit_moments(out, result);
 	emit_records(out, "spans", span_fields, &result->spans, NULL);
 	emit_records(out, "crashes", crash_fields, &result->crashes, NULL);
 	emit_records(out, "stacks", stack_fields, &result->stacks, NULL);

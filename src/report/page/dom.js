@@ -61,6 +61,9 @@ const legend = (entries) =>
 
 const codeBlock = (text) => html("pre", { tabindex: 0 }, text);
 
+// Opens scrolled to its end, where an error is.
+const tailBlock = (text) => html("pre", { tabindex: 0, class: "tail" }, span("", text));
+
 const MORE_ITEMS = 100;
 
 // The first few items, and a button that brings more.

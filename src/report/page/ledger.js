@@ -149,3 +149,15 @@ function throughputBins({ accesses }, { from_s, to_s }, count) {
 	}
 	return bins;
 }
+
+// The largest value of the moments in each part of the view. A moment covers the time since the last.
+const momentBins = (field) => ({ moments }, { from_s, to_s }, count) => {
+	const bins = new Float64Array(count);
+	const scale = count / (to_s - from_s);
+	moments.forEach((moment, index) => {
+		const from = ((moments[index - 1]?.[0] ?? 0) - from_s) * scale;
+		for (let i = Math.max(Math.floor(from), 0); i < Math.min((moment[0] - from_s) * scale, count); i++)
+			bins[i] = Math.max(bins[i], moment[field]);
+	});
+	return bins;
+};

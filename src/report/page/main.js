@@ -2,19 +2,31 @@
 
 const main = document.querySelector("main");
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
-let overview; // Kept, so that coming back finds it as it was left.
-let overviewScroll = 0;
+const MOST_KEPT_VIEWS = 10;
+// By address, the latest last. Coming back finds a view as it was left, with its `scroll` and `focus`.
+const keptViews = new Map();
 let shown;
 
-function chooseView() {
-	const ids = /^#run=(\d+)(?:,(\d+))?$/.exec(location.hash)?.slice(1).filter(Boolean) ?? [];
+// Mail and chat programs escape the comma.
+const runIdsInAddress = () => /^#run=(\d+)(?:(?:,|%2C)(\d+))?$/i.exec(location.hash)?.slice(1).filter(Boolean) ?? [];
+
+function makeView(ids) {
 	const runs = ids.map((id) => runsById.get(Number(id)));
-	if (!runs.length) return (overview ??= overviewView());
+	if (!runs.length) return overviewView();
 	if (runs.includes(undefined)) {
 		const title = "No such run in this report";
 		return { title, content: div("title", html("h1", null, title)) };
 	}
 	return runs.length === 1 ? runView(runs[0]) : pairView(runs);
+}
+
+function keptView(ids) {
+	const address = ids.join();
+	const view = keptViews.get(address) ?? makeView(ids);
+	keptViews.delete(address);
+	keptViews.set(address, view);
+	if (keptViews.size > MOST_KEPT_VIEWS) keptViews.delete([...keptViews.keys()].find(Boolean));
+	return view;
 }
 
 function sectionButton(element) {
@@ -25,17 +37,18 @@ function sectionButton(element) {
 }
 
 function route() {
-	if (shown && shown === overview) overviewScroll = scrollY;
+	const ids = runIdsInAddress();
+	if (shown) shown.scroll = scrollY;
 	hideTip();
-	shown = chooseView();
+	shown = keptView(ids);
 	document.title = `${shown.title} · netbench`;
 	replaceContent(main, shown.content, html("footer", null, `Made by netbench ${report.version}`));
 	replaceContent(
 		document.querySelector("nav"),
-		shown !== overview && html("a", { href: "#" }, "‹ Overview"),
+		ids.length > 0 && html("a", { href: "#" }, "‹ Overview"),
 		[...main.querySelectorAll("section")].map(sectionButton),
 	);
-	scrollTo(0, shown === overview ? overviewScroll : 0);
+	scrollTo(0, shown.scroll ?? 0);
 }
 
 // A canvas does not follow the style sheet by itself.
@@ -53,7 +66,10 @@ history.scrollRestoration = "manual";
 addEventListener("hashchange", () => {
 	route();
 	repaint();
-	main.focus({ preventScroll: true });
+	(shown.focus?.isConnected ? shown.focus : main).focus({ preventScroll: true });
+});
+main.addEventListener("focusin", (event) => {
+	if (event.target !== main) shown.focus = event.target;
 });
 addEventListener("keydown", (event) => event.key === "Escape" && hideTip());
 addEventListener("scroll", () => document.activeElement.matches("svg *") || hideTip());

@@ -32,7 +32,7 @@ function stackBlock(stack, samples) {
 }
 
 const outputBlock = (name, tail) =>
-	tail?.trim() && [html("h3", null, `End of ${name}`), codeBlock(tail)];
+	tail?.trim() ? [html("h3", null, `End of ${name}`), tailBlock(tail)] : remark(`Nothing was written to ${name}.`);
 
 function leftOutRemark(run) {
 	return remark(
@@ -56,7 +56,7 @@ function troubleEvidence(runs) {
 						?.filter((stack) => stack.kind === "timeout")
 						.slice(0, 2)
 						.map((stack) => stackBlock(stack)),
-					outputBlock("stderr", details.stderr_tail),
+					details.command && outputBlock("stderr", details.stderr_tail),
 				]
 			: leftOutRemark(run),
 		remark(
@@ -141,7 +141,7 @@ function findingItem(finding, where) {
 	return noteItem(
 		finding.verdict ? "dim" : "warn",
 		finding.rule,
-		where,
+		finding.place ? [where, where && ", ", finding.place] : where,
 		finding.message,
 		!finding.verdict && cost,
 	);
@@ -158,12 +158,7 @@ function findingsSection() {
 	const all = report.groups.flatMap(({ typical }) =>
 		typical.findings.map((finding) => ({ ...finding, run: typical })),
 	);
-	const same = [
-		...groupBy(
-			all.sort(largestFirst),
-			(finding) => `${finding.rule}\n${finding.message}`,
-		).values(),
-	];
+	const same = [...groupBy(all.sort(largestFirst), (finding) => finding.key).values()];
 	const mendable = same.filter(([finding]) => !finding.verdict).length;
 	const render = (findings) =>
 		findingItem(findings[0], whereLink(findings.map(({ run }) => run)));
@@ -192,10 +187,11 @@ function groupCaveats(group) {
 		[
 			"outliers",
 			group.outliers && group.typical,
-			`${counted(group.outliers, "run")} of ${group.counted} lay far from ${median}.`,
+			`${counted(group.outliers, "run")} of ${group.counted} took an unusual time, against ${median}.`,
 		],
-		["not exact", estimated, `The request count is ${bound}; the run says why.`],
+		["not exact", estimated, `The request count is ${bound}. Open the run to see why.`],
 		["skipped", skipped, skipped?.reason],
+		["not ranked", group.set_apart && group.typical, capitalised(group.set_apart ?? "")],
 		...remarksOf(group, false).map(({ run, text }) => ["remark", run, text]),
 	]
 		.filter(([, run]) => run)

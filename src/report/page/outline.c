@@ -2,15 +2,16 @@
 
 #include "base/text.h"
 #include "insight/diagnose.h"
+#include "insight/ranking.h"
+#include "record/activity.h"
+#include "record/profile_rows.h"
 #include "report/emit.h"
 #include "report/figure.h"
 #include "report/labels.h"
+#include "report/page/verdicts.h"
 #include "report/sentence.h"
 
-static const char *const tone_names[] = {
-	[TONE_PLAIN] = "",    [TONE_BOLD] = "",	    [TONE_DIM] = "dim",
-	[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad"
-};
+#define LEAST_DRAWN_SHARE 0.002 /* Of an activity in a bar. */
 
 /* Each value as text, as it is typed after --param. */
 static void emit_params(struct buffer *out, const char *key, const char *params)
@@ -87,7 +88,7 @@ static void emit_remarks(struct buffer *out, const struct group *group)
 	emit_close(out, ']');
 }
 
-static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group)
+static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group, const struct rank *rank)
 {
 	enum tone tone;
 	scoped_free char *name = labels_case(labels, group);
@@ -99,7 +100,12 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "name", name);
 	emit_text(out, "label", label);
 	emit_text(out, "statuses", statuses);
-	emit_text(out, "tone", tone_names[tone]);
+	emit_tone(out, tone);
+	if (rank->fastest)
+		emit_number(out, "fastest", (double)(rank->fastest - labels->summary->groups.items));
+	emit_number(out, "ratio", rank->ratio);
+	emit_flag(out, "is_best", rank->is_best);
+	emit_text(out, "set_apart", rank->is_set_apart ? SET_APART_SENTENCE : NULL);
 	enum certainty certainty[BASIS_COUNT];
 	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
 		certainty[basis] = group_certainty(group, basis);
@@ -117,21 +123,35 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 static void emit_groups(struct buffer *out, const struct summary *summary)
 {
 	scoped_labels struct labels labels = { 0 };
+	scoped_free struct rank *ranks = ranking_of(summary);
 	labels_init(&labels, summary);
 	scoped_free char *shared = labels_shared(&labels);
 	emit_text(out, "shared", shared);
 	emit_open(out, "groups", '[');
 	array_each(group, &summary->groups)
-		emit_group(out, &labels, group);
+		emit_group(out, &labels, group, &ranks[group - summary->groups.items]);
 	emit_close(out, ']');
 }
 
-static void emit_findings(struct buffer *out, const struct result *result)
+struct runs {
+	struct buffer *out;
+	struct map keys; /* Numbers the keys of findings, from 1. */
+};
+
+static void emit_findings(struct runs *runs, const struct result *result)
 {
+	struct buffer *out = runs->out;
 	emit_open(out, "findings", '[');
 	array_each(finding, &result->findings) {
+		scoped_free char *key = finding_key(finding);
+		scoped_free char *place = finding->site ? site_place(finding->site) : NULL;
+		struct map_entry *entry = map_put(&runs->keys, key, strlen(key));
+		if (!entry->value)
+			entry->value = (void *)runs->keys.count;
 		emit_open(out, NULL, '{');
-		emit_fields(out, finding_fields, finding, NULL);
+		emit_fields(out, finding_fields, finding, (const char *const[]){ "site", NULL });
+		emit_text(out, "place", place);
+		emit_number(out, "key", (double)(size_t)entry->value);
 		emit_number(out, "rank", finding_kind(finding));
 		emit_flag(out, "verdict", finding_kind(finding) == FINDING_VERDICT);
 		emit_close(out, '}');
@@ -139,9 +159,30 @@ static void emit_findings(struct buffer *out, const struct result *result)
 	emit_close(out, ']');
 }
 
-static int emit_run(void *out, const struct result *result, struct error *err)
+/* Each is [name, words, seconds]. */
+static void emit_time_spent(struct buffer *out, const struct result *result)
+{
+	if (!result->time_spent.count || !(result->figures.wall_s > 0))
+		return;
+	emit_open(out, "time_spent", '[');
+	for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+		double seconds = result_activity_s(result, activity);
+		if (seconds < LEAST_DRAWN_SHARE * result->figures.wall_s)
+			continue;
+		emit_open(out, NULL, '[');
+		emit_text(out, NULL, activity_name(activity));
+		emit_text(out, NULL, activity_words(activity, result));
+		emit_number(out, NULL, seconds);
+		emit_close(out, ']');
+	}
+	emit_close(out, ']');
+}
+
+static int emit_run(void *user, const struct result *result, struct error *err)
 {
 	(void)err;
+	struct runs *runs = user;
+	struct buffer *out = runs->out;
 	/* These are its group's or its batch's, or come with its details. */
 	static const char *const elsewhere[] = {
 		"label",	"machine",    "suite",	    "case_name",   "params",
@@ -158,12 +199,12 @@ static int emit_run(void *out, const struct result *result, struct error *err)
 	for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
 		certainty[basis] = result_certainty(result, basis);
 	emit_signs(out, certainty);
-	emit_text(out, "tone",
-		  tone_names[status_tone(result->status, result_is_acceptable(result))]);
+	emit_tone(out, status_tone(result->status, result_is_acceptable(result)));
 	emit_flag(out, "counts", result_counts(result));
 	emit_flag(out, "acceptable", result_is_acceptable(result));
 	emit_records(out, "crashes", crash_fields, &result->crashes, long_parts);
-	emit_findings(out, result);
+	emit_time_spent(out, result);
+	emit_findings(runs, result);
 	emit_close(out, '}');
 	return 0;
 }
@@ -268,8 +309,9 @@ int outline_emit(struct buffer *out, const struct scope *scope, struct error *er
 	emit_figure_table(out, &scope->summary);
 	emit_groups(out, &scope->summary);
 	emit_open(out, "runs", '[');
-	if (db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, out, err) < 0)
-		return -1;
+	struct runs runs = { out };
+	int outcome = db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, &runs, err);
+	map_free(&runs.keys);
 	emit_close(out, ']');
-	return emit_batches(out, scope, err);
+	return outcome < 0 || verdicts_emit(out, scope, err) < 0 ? -1 : emit_batches(out, scope, err);
 }

@@ -29,9 +29,14 @@ function timeCell(_, group) {
 
 function ratioCell(ratio, group) {
 	if (!isKnown(ratio)) return "";
-	if (group === group.fastest) return span("good", "best");
-	const href = runsHash(group.typical, group.fastest.typical);
-	return html("a", { href, title: "See it above the fastest" }, formatRatio(ratio));
+	if (group.is_best) return span("good", "best");
+	if (group === group.baseline) return formatRatio(ratio);
+	const title = report.comparison ? "See A above B" : "See it above the fastest";
+	return html("a", { href: runsHash(...contrasted(group)), title }, formatRatio(ratio));
+}
+
+function contrasted({ typical, baseline }) {
+	return report.comparison ? [baseline.typical, typical] : [typical, baseline.typical];
 }
 
 function casesSection() {
@@ -58,16 +63,16 @@ function casesSection() {
 		{
 			title: span("unseen", "time as a bar"),
 			cell: (group) => timeBar(group, longest_s.get(group.suite)),
-			classes: "bars",
+			classes: "bars minor",
 		},
 		numberColumn("time", (group) => group.wall_s, timeCell),
 		{ title: span("unseen", "spread"), cell: spread, classes: "plus-minus dim minor" },
-		numberColumn("ratio", (group) => group.ratio, ratioCell),
+		numberColumn(report.comparison ? "B/A" : "ratio", (group) => group.ratio, ratioCell),
 		...figureColumns(),
 		{
 			title: "runs",
 			cell: (group) => span(group.tone, group.statuses),
-			classes: "minor statuses",
+			classes: "statuses",
 		},
 	];
 	return section(
@@ -84,18 +89,19 @@ function casesSection() {
 
 const MOST_CONTRASTED = 50000; // Requests of a run. More would make the overview slow to open.
 
-// Of the rivals furthest apart, if both have requests to show.
+// Of the groups furthest from their baseline, if both have requests to show.
 function contrastSection() {
 	const drawable = ({ typical }) =>
 		typical.requests > 0 && typical.requests <= MOST_CONTRASTED && hasDetails(typical);
-	const [slowest] = report.groups
-		.filter((group) => group.ratio > 1 && drawable(group) && drawable(group.fastest))
-		.sort((a, b) => b.ratio - a.ratio);
-	const runs = slowest && [slowest.typical, slowest.fastest.typical];
+	const gap = (group) => Math.max(group.ratio, 1 / group.ratio);
+	const [widest] = report.groups
+		.filter((group) => gap(group) > 1 && drawable(group) && drawable(group.baseline))
+		.sort((a, b) => gap(b) - gap(a));
+	const runs = widest && contrasted(widest);
 	if (!runs?.every((run) => detailsOf(run).count)) return undefined;
 	return section(
 		"Contrast",
-		`The widest gap, ${formatRatio(slowest.ratio)}, on one time axis`,
+		`The widest gap, ${formatRatio(gap(widest))}, on one time axis`,
 		new Timeline(runs).element,
 	);
 }
@@ -169,7 +175,9 @@ function overviewView() {
 	);
 	const statuses = [...groupBy(report.runs, (run) => run.status)].map(([status, runs]) => {
 		const { tone } = runs.find((run) => !run.acceptable) ?? runs[0];
-		return span(`badge ${tone}`, `${formatCount(runs.length)} ${status}`);
+		// In a comparison, green would read as "no regression".
+		const shown = report.comparison && tone === "good" ? "dim" : tone;
+		return span(`badge ${shown}`, `${formatCount(runs.length)} ${status}`);
 	});
 	const where = joined([
 		fewOf(batches.map(batchName), "batches"),
@@ -179,10 +187,12 @@ function overviewView() {
 	return {
 		title,
 		content: [
-			div("title", html("h1", null, title), statuses, remark(where)),
+			div("title", html("h1", null, title), comparisonBadge(), statuses, remark(where)),
+			comparisonSection(),
 			troubleSection(),
 			findingsSection(),
 			casesSection(),
+			breakdownsSection(report.groups.map((group) => group.typical), "In the run nearest each median"),
 			contrastSection(),
 			parametersSection(),
 			historySection(),

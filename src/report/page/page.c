@@ -36,6 +36,8 @@ static const unsigned char script[] = {
 #include "src/report/page/timeline.js.inc"
 #include "src/report/page/bytemap.js.inc"
 #include "src/report/page/notes.js.inc"
+#include "src/report/page/breakdown.js.inc"
+#include "src/report/page/comparison.js.inc"
 #include "src/report/page/trends.js.inc"
 #include "src/report/page/overview.js.inc"
 #include "src/report/page/requests.js.inc"

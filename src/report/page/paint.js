@@ -165,8 +165,19 @@ function paintWaterfall(plot, run, colour, byLane) {
 	paintBars(plot, rows, rowHeight, "bad", (r) => (r.failed ? r.start_s : NaN), end);
 	paintCrashes(plot, run);
 	if (!rows.length)
-		plot.label("Nothing here", (GUTTER + plot.width) / 2, plot.height / 2, "center");
+		plot.label("No requests or file accesses here", (GUTTER + plot.width) / 2, plot.height / 2, "center");
 	return { rows, rowHeight };
+}
+
+function paintActivities(plot, run) {
+	plot.label("activity", GUTTER - 8, plot.height / 2, "right");
+	for (const [activity, words, start_s, end_s] of run.details.activities) {
+		const left = plot.x(start_s);
+		const width = plot.x(end_s) - left;
+		plot.ink(activity).fillRect(left, 0, width, plot.height);
+		if (plot.pen.measureText(words).width + 10 < width)
+			plot.label(words, left + 5, plot.height / 2, "left", "on-activity");
+	}
 }
 
 // `series` are {bins, colour}, drawn as stepped areas on one scale.

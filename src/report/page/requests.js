@@ -8,7 +8,7 @@ function targetColumn(title, details) {
 }
 
 const rangeColumn = () =>
-	numberColumn("range", (access) => access.range_start, (_, access) => rangeText(access), "minor");
+	numberColumn("range", (access) => access.range_start, (_, access) => rangeText(access), "range");
 
 function requestColumns(details) {
 	const about = (format) => (value, request) => signed(request.exact ? "" : "~", format(value));
@@ -17,7 +17,7 @@ function requestColumns(details) {
 	const took = (_, request) =>
 		span(request.ending && request.failed ? "bad" : "", outcomeText(request));
 	return [
-		numberColumn("#", (request) => request.seq, formatCount, "dim id"),
+		numberColumn("#", (request) => request.seq, formatCount, "dim id minor"),
 		numberColumn("sent", (request) => request.start_s, formatSeconds, "minor"),
 		targetColumn("request", details),
 		rangeColumn(),
@@ -34,7 +34,7 @@ function requestColumns(details) {
 
 function fileAccessColumns(details) {
 	return [
-		numberColumn("#", (access) => access.seq, formatCount, "dim id"),
+		numberColumn("#", (access) => access.seq, formatCount, "dim id minor"),
 		numberColumn("began", (access) => access.start_s, formatSeconds, "minor"),
 		targetColumn("access", details),
 		rangeColumn(),
@@ -46,15 +46,18 @@ function fileAccessColumns(details) {
 }
 
 // Returns the section, and `follow(view)`, which narrows it to a stretch of time.
-function accessList(title, hint, columns, accesses) {
+// A row passes the filter if each word that was typed is its status, or part of its text.
+function accessList(title, hint, columns, accesses, details) {
 	const table = new Table(title, columns, accesses, 15);
 	let view = { from_s: -Infinity, to_s: Infinity };
 	let timer;
 	const apply = () => {
-		const text = search.value.trim();
-		const isStatus = !accesses[0].isFile && /^[1-5]\d\d$/.test(text);
-		const matches = (access) =>
-			isStatus ? access.http_status === Number(text) : (access.name ?? "").includes(text);
+		const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+		const matches = (access) => {
+			const { verb, name, ending, site, http_status } = access;
+			const text = words.length > 0 && joined([verb, shortName(name, details), ending, site], " ").toLowerCase();
+			return words.every((word) => text.includes(word) || word === String(http_status));
+		};
 		table.filter(
 			(access) => access.end_s >= view.from_s && access.start_s <= view.to_s && matches(access),
 		);
@@ -85,9 +88,9 @@ function accessLists(details) {
 	const { requests, fileAccesses } = details;
 	return [
 		requests.length > 0 &&
-			accessList("Requests", "Filter by URL or status", requestColumns(details), requests),
+			accessList("Requests", "Filter by method, URL or status", requestColumns(details), requests, details),
 		fileAccesses.length > 0 &&
-			accessList("File accesses", "Filter by path", fileAccessColumns(details), fileAccesses),
+			accessList("File accesses", "Filter by path", fileAccessColumns(details), fileAccesses, details),
 	].filter(Boolean);
 }
 

@@ -1,13 +1,19 @@
 // One run in full, or two on one time axis.
 
+const measuredCaption = (run) => (run.measure ? `In the measured phase, ${run.measure}` : undefined);
+
 function runFigures(run) {
-	return facts("figures", [
-		[
-			joined([run.measure ?? "time", !run.measured && "unfinished"], ", "),
-			formatSeconds(run.wall_s),
-		],
-		...figureFacts(run),
-	]);
+	return [
+		facts("figures", [
+			[joined(["time", !run.measured && "unfinished"], ", "), formatSeconds(run.wall_s)],
+			...figureFacts(run),
+		]),
+		run.measure &&
+			remark(
+				`These figures cover only the measured phase, ${run.measure}. ` +
+					"The waterfall and the lists below it cover the whole run.",
+			),
+	];
 }
 
 // Offers the run's repeats, and the typical run of every other case.
@@ -19,19 +25,21 @@ function compareMenu(run, other) {
 				candidate && candidate !== run && (hasDetails(candidate) || candidate === other),
 		)
 		.map((candidate) => [candidate, `${candidate.group.label}, run ${candidate.run_id}`]);
-	const go = (chosen) => {
-		location.hash = chosen ? runsHash(run, chosen) : runsHash(run);
+	// Arrow keys change a closed menu, so choosing must not leave the page.
+	let chosen = other ?? options[0]?.[0];
+	const go = () => {
+		location.hash = runsHash(run, chosen);
 	};
-	return (
-		options.length > 0 &&
-		chooser("Compare with", [[undefined, "nothing"], ...options], other, go)
-	);
+	const menu = chooser("Compare with", options, chosen, (choice) => (chosen = choice));
+	return options.length > 0 && div("compare", menu, button("Compare", undefined, go));
 }
 
 function runTitle(run) {
 	const { group } = run;
+	// A value with a placeholder says little until the command fills it in, and that is shown below.
+	const filled = Object.entries(group.params).filter(([, value]) => !/\{[\w.]+\}/.test(value));
 	const title = joined(
-		[joined([group.suite, group.case_name], "/"), paramsText(group.params)],
+		[joined([group.suite, group.case_name], "/"), paramsText(Object.fromEntries(filled))],
 		" ",
 	);
 	const where = joined([
@@ -91,8 +99,7 @@ function processSection(run, details) {
 			...(details.metrics ?? []).map(({ name, value }) => [name, formatNumber(value)]),
 			...(details.info ?? []).map(({ name, value }) => [name, value]),
 		]),
-		outputBlock("stderr", details.stderr_tail),
-		outputBlock("stdout", details.stdout_tail),
+		details.command && ["stderr", "stdout"].map((name) => outputBlock(name, details[`${name}_tail`])),
 	];
 	return (
 		parts.some(Boolean) && section(details.command ? "Command" : "Details", undefined, parts)
@@ -100,14 +107,14 @@ function processSection(run, details) {
 }
 
 function accessSections(run, details) {
-	if (!details.count)
-		return remark(
-			run.attribution ? "No requests were seen." : "No requests were captured for this run.",
-		);
+	const none =
+		!details.count &&
+		remark(run.attribution ? "No requests were seen." : "No requests were captured for this run.");
+	if (!hasTimeline(details)) return none;
 	const lists = accessLists(details);
 	const follow = (view) => lists.forEach((list) => list.follow(view));
 	return [
-		section("Waterfall", undefined, new Timeline([run], follow).element),
+		section("Waterfall", "The whole run", none, new Timeline([run], follow).element),
 		byteMapSection(details),
 		lists.map((list) => list.element),
 	];
@@ -128,7 +135,8 @@ function runView(run) {
 					undefined,
 					shortList(details.crashes, 2, (crash) => div("", crashBlock(crash))),
 				),
-			findings.length > 0 && section("Findings", undefined, div("list", findings)),
+			breakdownSection(run, details),
+			findings.length > 0 && section("Findings", measuredCaption(run), div("list", findings)),
 			details && [
 				stacksSection(details),
 				accessSections(run, details),
@@ -155,14 +163,15 @@ function pairView(runs) {
 	const missing = runs.filter((run) => !detailsOf(run));
 	const findings = runs.flatMap((run) => run.findings.map((finding) => ({ ...finding, run })));
 	const render = (finding) => findingItem(finding, whereLink([finding.run]));
-	const drawable = !missing.length && runs.some((run) => run.details.count);
+	const drawable = !missing.length && runs.some((run) => hasTimeline(run.details));
 	return {
 		title,
 		content: [
 			div("title", heading, compareMenu(...runs)),
 			runsTable("Runs", runs),
 			missing.map(leftOutRemark),
-			drawable && section("Waterfalls", "On one time axis", new Timeline(runs).element),
+			breakdownsSection(runs),
+			drawable && section("Waterfalls", "The whole runs, on one time axis", new Timeline(runs).element),
 			findings.length > 0 &&
 				section(
 					"Findings",

@@ -103,3 +103,16 @@ class Table {
 		this.#pager.hidden = last > 0 && rows.length === this.#sorted.length;
 	}
 }
+
+// A table whose cells the terminal's code has spelt (emit_table). `link(row, text)` wraps the first.
+function textTable(label, { columns, rows }, isMinor, link = (_, text) => text) {
+	const describe = (column, index) => ({
+		title: column.heading,
+		classes: joined([column.is_number ? "number" : "label", isMinor(column, index) && "minor"], " "),
+		cell: (row) => {
+			const { text, tone } = rows[row][index];
+			return index ? span(column.heading ? tone : "url", text) : link(row, text);
+		},
+	});
+	return new Table(label, columns.map(describe), [...rows.keys()]).element;
+}

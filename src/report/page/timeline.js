@@ -1,17 +1,24 @@
-// The waterfalls of one or two runs, their concurrency and their throughput, on one time axis.
+// The activities and waterfalls of one or two runs, and the strips under them, on one time axis.
 
 const RUN_COLOURS = ["first", "second"];
 const SHORTEST_VIEW_S = 20e-6;
 const LEAST_DRAG = 5; // In pixels; less is a click.
 
+const hasAccesses = (details) => details.count > 0;
+const hasMoments = (details) => details.moments.length > 1;
+const hasTimeline = (details) => hasAccesses(details) || hasMoments(details);
+
 const STRIPS = [
-	{ title: "In flight", bins: concurrencyBins, binWidth: 1, format: formatCount },
+	{ title: "In flight at once", needs: hasAccesses, bins: concurrencyBins, binWidth: 1, format: formatCount },
 	{
 		title: "Throughput, with the bytes of each read spread evenly over their arrival",
+		needs: hasAccesses,
 		bins: throughputBins,
 		binWidth: 8,
 		format: formatRate,
 	},
+	{ title: "Memory", needs: hasMoments, bins: momentBins(1), binWidth: 1, format: formatBytes },
+	{ title: "Busy cores", needs: hasMoments, bins: momentBins(2), binWidth: 2, format: formatNumber },
 ];
 
 const TIMELINE_KEYS = {
@@ -53,9 +60,7 @@ class Timeline {
 	#byLane = true;
 	#pending = false;
 	#axis = html("canvas", { class: "axis", "aria-hidden": "true" });
-	#strips = STRIPS.map(({ title }) =>
-		html("canvas", { class: "strip", role: "img", "aria-label": title }),
-	);
+	#strips;
 	#shade = html("div", { class: "shade", hidden: true });
 	#cursor = html("div", { class: "cursor", hidden: true });
 	#range = html("output", { class: "dim" });
@@ -66,11 +71,15 @@ class Timeline {
 		this.#end_s = Math.max(greatest(runs.map((run) => run.details.end_s)), SHORTEST_VIEW_S);
 		this.view = { from_s: 0, to_s: this.#end_s };
 		this.#lanes = runs.map((run, index) => this.#lane(run, RUN_COLOURS[index], runs));
+		this.#strips = STRIPS.filter(({ needs }) => runs.some((run) => needs(run.details))).map((strip) => ({
+			...strip,
+			canvas: html("canvas", { class: "strip", role: "img", "aria-label": strip.title }),
+		}));
 		this.plots = div(
 			"plots",
 			this.#axis,
-			this.#lanes.map((lane) => [runs.length > 1 && laneTitle(lane), lane.canvas]),
-			STRIPS.map(({ title }, i) => [div("plot-title dim", title), this.#strips[i]]),
+			this.#lanes.map((lane) => [runs.length > 1 && laneTitle(lane), lane.activities, lane.canvas]),
+			this.#strips.map(({ title, canvas }) => [div("plot-title dim", title), canvas]),
 			this.#shade,
 			this.#cursor,
 		);
@@ -152,7 +161,24 @@ class Timeline {
 				action(this, lane);
 			},
 		});
+		lane.activities = hasMoments(run.details) && this.#activityBand(run);
 		return lane;
+	}
+
+	#activityBand({ details }) {
+		const point = (event) => {
+			const time_s = this.#timeAt(this.#shareAt(event));
+			const [, words, start_s, end_s] = details.activities.find((item) => item[3] >= time_s) ?? [];
+			if (words) showTip(event.clientX, event.clientY, `Mostly ${words}, for ${formatSeconds(end_s - start_s)}`);
+		};
+		return html("canvas", {
+			class: "activity",
+			role: "img",
+			"aria-label": "What the program was mostly doing",
+			onpointermove: point,
+			onpointerdown: point,
+			onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
+		});
 	}
 
 	#point(lane, row, x, y) {
@@ -238,7 +264,7 @@ class Timeline {
 				button("›", "Later", () => this.pan(0.4)),
 				button("−", "Zoom out", () => this.zoom(2)),
 				button("+", "Zoom in", () => this.zoom(0.5)),
-				button("Fit", "Fit the rows", fit),
+				all.length > 0 && button("Fit", "Fit the rows", fit),
 				button("All", "All of the run", () => this.reset()),
 			),
 		);
@@ -251,19 +277,20 @@ class Timeline {
 		this.#range.value = `${edge(from_s)} to ${edge(to_s)}`;
 		paintAxis(new Plot(this.#axis, this.view));
 		for (const lane of this.#lanes) {
+			if (lane.activities) paintActivities(new Plot(lane.activities, this.view), lane.run);
 			const plot = new Plot(lane.canvas, this.view);
 			Object.assign(lane, paintWaterfall(plot, lane.run, lane.colour, this.#byLane));
 		}
 		const sign = this.#lanes.some((lane) => lane.run.sign) ? "~" : "";
-		STRIPS.forEach((strip, index) => {
-			const plot = new Plot(this.#strips[index], this.view);
+		for (const strip of this.#strips) {
+			const plot = new Plot(strip.canvas, this.view);
 			const count = Math.ceil((plot.width - GUTTER) / strip.binWidth);
 			const series = this.#lanes.map(({ run, colour }) => ({
 				bins: strip.bins(run.details, this.view, count),
 				colour,
 			}));
-			paintStrip(plot, series, (peak) => sign + strip.format(peak));
-		});
+			paintStrip(plot, series, (peak) => (strip.needs === hasAccesses ? sign : "") + strip.format(peak));
+		}
 	}
 }
 
@@ -289,7 +316,7 @@ function timelineFooter(runs) {
 			legend([
 				network && ["setup", "connecting"],
 				network && [`wait${both}`, "waiting"],
-				[`first${both}`, joined([network && "receiving", files && "reading or writing a file"], ", or ")],
+				(network || files) && [`first${both}`, joined([network && "receiving", files && "reading or writing a file"], ", or ")],
 				failed && ["failed", "failed"],
 			]),
 			span("dim hint", "Drag to zoom · keys + − ← → ↑ ↓ 0"),

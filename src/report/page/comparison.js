@@ -1,0 +1,37 @@
+// Two selectors: what `netbench compare` says of each case (verdicts.c writes it).
+
+const pairs = report.comparison?.pairs ?? [];
+
+function pairNotes(pair, index) {
+	const label = report.comparison.times.rows[index][0].text;
+	const where = html("a", { href: runsHash(...pair.runs) }, label);
+	const note = (tone, tag) => (text) => noteItem(tone, tag, where, capitalised(text));
+	return [
+		...pair.troubles.map(note(pair.regressed ? "bad" : "warn", "trouble")),
+		...[pair.sentence].filter(Boolean).map(note(pair.tone || "dim", "why")),
+		...pair.findings.map(note("dim", "finding")),
+	];
+}
+
+function comparisonSection() {
+	if (!report.comparison) return undefined;
+	const { headline, tone, differences, times, figures } = report.comparison;
+	const link = (row, text) =>
+		html("a", { href: runsHash(...pairs[row].runs), title: "See A above B" }, text);
+	const worstFirst = [...pairs.keys()].sort((a, b) => !pairs[a].regressed - !pairs[b].regressed);
+	const notes = worstFirst.flatMap((index) => pairNotes(pairs[index], index));
+	return section(
+		"Comparison",
+		undefined,
+		html("p", { class: `lead ${tone}` }, headline),
+		textTable("Times", times, (column) => column.is_spare, link),
+		notes.length > 0 && div("caveats", shortList(notes, 6, (note) => note)),
+		differences.length > 0 && remark(`From A to B: ${differences.join("; ")}.`),
+		figures && textTable("Figures", figures, (_, index) => index > 2, link),
+	);
+}
+
+function comparisonBadge() {
+	const regressed = pairs.filter((pair) => pair.regressed).length;
+	return regressed > 0 && span("badge bad", `${formatCount(regressed)} regressed`);
+}
