@@ -20,7 +20,8 @@ static const struct option_spec options[] = {
 
 static int run(const struct usage *usage, char **argv, struct error *err)
 {
-	struct compare compare = { .format = "table", .threshold_percent = DEFAULT_THRESHOLD_PERCENT };
+	struct compare compare = { .format = "table",
+				   .threshold_percent = DEFAULT_THRESHOLD_PERCENT };
 	scoped_arguments struct arguments arguments = { 0 };
 	int parsed = options_parse(usage, argv, &compare, &arguments, err);
 	scoped_strlist struct strlist gates = compare.gates;

@@ -7,7 +7,7 @@ struct contest {
 	double first_s, second_s;
 };
 
-struct contests { /* Among the groups of one case. */
+struct contests {		      /* Among the groups of one case. */
 	struct contest by_measure[2]; /* Indexed by whether a phase is measured. */
 };
 

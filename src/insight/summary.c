@@ -53,7 +53,8 @@ static struct group *group_of(struct summary *summary, const struct result *resu
 		key[i] = map_intern(&summary->strings, key[i]);
 	struct map_entry *entry = map_put(&summary->index, key, sizeof key);
 	if (!entry->value) {
-		*array_push(&summary->groups) = (struct group){ key[0], key[1], key[2], key[3], .measures_phase = result->measure };
+		*array_push(&summary->groups) = (struct group){ key[0], key[1], key[2], key[3],
+								.measures_phase = result->measure };
 		entry->value = (void *)summary->groups.count;
 	}
 	return &summary->groups.items[(size_t)entry->value - 1];

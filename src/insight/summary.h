@@ -27,7 +27,7 @@ struct group { /* The summary owns the text. */
 	ARRAY(struct sample) samples; /* In the order run. */
 	ARRAY(struct remark) remarks; /* The first of each name. */
 	size_t counted;		      /* How many of them count. */
-	bool measures_phase; /* Rather than the whole process. */
+	bool measures_phase;	      /* Rather than the whole process. */
 };
 
 struct summary {		    /* All zeros is empty. */

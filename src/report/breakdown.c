@@ -78,8 +78,8 @@ char *breakdown_of_libraries(const struct result *result)
 	if (!text.length)
 		return NULL;
 	return xasprintf("%s (%s %s samples)", text.data,
-				text_equal(result->cpu_sampler, "perf") ? "from" : "estimated from",
-				format_count(result->cpu_samples).text);
+			 text_equal(result->cpu_sampler, "perf") ? "from" : "estimated from",
+			 format_count(result->cpu_samples).text);
 }
 
 struct line {
@@ -114,7 +114,8 @@ static double weigh(const struct line *line, const struct result *result)
 		weight = fmax(weight,
 			      (double)line->time->requests / (double)result->figures.requests / 2);
 	if (line->memory && result->peak_rss_bytes > 0)
-		weight = fmax(weight, (double)line->memory->bytes / (double)result->peak_rss_bytes / 2);
+		weight = fmax(weight,
+			      (double)line->memory->bytes / (double)result->peak_rss_bytes / 2);
 	return weight;
 }
 
@@ -154,7 +155,8 @@ static void add_line(struct table *table, const struct line *line, const struct 
 		   line->memory ? format_bytes((double)line->memory->bytes).text : "");
 }
 
-void breakdown_of_lines(const struct result *result, enum breakdown_length length, struct table *table)
+void breakdown_of_lines(const struct result *result, enum breakdown_length length,
+			struct table *table)
 {
 	static const char *const figures[] = { "time", "requests", "bytes", "memory" };
 	struct lines lines = { 0 };

@@ -7,7 +7,8 @@
 #define BREAKDOWN_HEADING "Where the time went"
 
 /* Each gives NULL for a run that has no such record. The caller frees them. */
-char *breakdown_of_time(const struct result *result); /* "computing 4.6 s (zlib 93%) · idle 0.4 s" */
+char *
+breakdown_of_time(const struct result *result); /* "computing 4.6 s (zlib 93%) · idle 0.4 s" */
 char *breakdown_of_libraries(const struct result *result); /* "zlib 93% · kernel 5% (from…)" */
 char *breakdown_of_sampling(const struct result *result);  /* How much the profile rests on. */
 
@@ -18,6 +19,7 @@ enum breakdown_length {
 };
 
 /* Fills an empty table, which gets no cells if no line is worth listing. */
-void breakdown_of_lines(const struct result *result, enum breakdown_length length, struct table *table);
+void breakdown_of_lines(const struct result *result, enum breakdown_length length,
+			struct table *table);
 /* The time, the libraries and the table of lines, as far as the run has them. */
 void breakdown_print(const struct result *result, enum breakdown_length length);

@@ -102,8 +102,10 @@ void emit_record_array(struct buffer *out, const char *key, const struct field *
 
 void emit_tone(struct buffer *out, enum tone tone)
 {
-	static const char *const names[] = { [TONE_PLAIN] = "", [TONE_BOLD] = "", [TONE_DIM] = "dim",
-		[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad" };
+	static const char *const names[] = {
+		[TONE_PLAIN] = "",    [TONE_BOLD] = "",	    [TONE_DIM] = "dim",
+		[TONE_GOOD] = "good", [TONE_WARN] = "warn", [TONE_BAD] = "bad"
+	};
 	emit_text(out, "tone", names[tone]);
 }
 

@@ -11,9 +11,21 @@
 #include "report/overview.h"
 #include "report/sentence.h"
 
+#define SHORTEST_DIVIDED_S 0.05 /* How a shorter run spent its time is mostly noise. */
+
 #define LIST_REMARKS "netbench query \"SELECT * FROM info WHERE name LIKE '" REMARK_PREFIX "%'\""
 
-enum section { TIMES, TROUBLE, BREACHES, SKIPS, REMARKS, DOUBTS, FINDINGS, VERDICTS, SECTION_COUNT };
+enum section {
+	TIMES,
+	TROUBLE,
+	BREACHES,
+	SKIPS,
+	REMARKS,
+	DOUBTS,
+	FINDINGS,
+	VERDICTS,
+	SECTION_COUNT
+};
 
 static const struct {
 	size_t most;
@@ -27,8 +39,7 @@ static const struct {
 	[SKIPS] = { 12, "reasons to skip", "netbench query 'SELECT DISTINCT reason FROM results'" },
 	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
 	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
-	[VERDICTS] = { 4, "verdicts",
-		       "netbench query 'SELECT * FROM findings'" },
+	[VERDICTS] = { 4, "verdicts", "netbench query 'SELECT * FROM findings'" },
 };
 
 struct note {
@@ -44,8 +55,8 @@ struct notes {
 	struct db *db;
 	ARRAY(struct note) lists[SECTION_COUNT];
 	struct map places[SECTION_COUNT]; /* From a note's key to its place in its list, plus 1. */
-	struct map names; /* Owns those of rules and sites. */
-	bool is_lone; /* There is only one group. */
+	struct map names;		  /* Owns those of rules and sites. */
+	bool is_lone;			  /* There is only one group. */
 	char *label;			  /* Of the group at hand. */
 };
 
@@ -174,6 +185,8 @@ static void note_finding(struct notes *notes, enum section section, const struct
 
 static void note_time(struct notes *notes, const struct result *result)
 {
+	if (result->figures.wall_s < SHORTEST_DIVIDED_S)
+		return;
 	char *text = notes->is_lone ? NULL : breakdown_of_time(result);
 	if (notes->is_lone) /* No note has been printed yet. */
 		breakdown_print(result, BREAKDOWN_BRIEF);
@@ -190,9 +203,11 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 		return -1;
 	note_time(notes, &result);
 	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
-		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN,
-			 xasprintf("the run ended well, although the suite expects '%s'. Is that fault gone?",
-				   result.expected));
+		add_note(
+			notes, DOUBTS, TONE_WARN, UNKNOWN,
+			xasprintf(
+				"the run ended well, although the suite expects '%s'. Is that fault gone?",
+				result.expected));
 	array_each(finding, &result.findings)
 		if (finding_kind(finding) == FINDING_VERDICT)
 			note_verdict(notes, finding, &result);
@@ -268,7 +283,8 @@ int overview_print_notes(struct db *db, const struct labels *labels, struct erro
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {
 		const struct group *group = &labels->summary->groups.items[i];
-		notes.label = notes.is_lone ? labels_case(labels, group) : labels_group(labels, group);
+		notes.label =
+			notes.is_lone ? labels_case(labels, group) : labels_group(labels, group);
 		if (ranks[i].is_set_apart)
 			add_note(&notes, DOUBTS, TONE_WARN, UNKNOWN, xstrdup(SET_APART_SENTENCE));
 		outcome = note_group(&notes, group, err);

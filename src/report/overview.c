@@ -45,7 +45,9 @@ static void gather_rows(const struct summary *summary, struct rows *rows)
 		struct map_entry *first = map_put(&firsts, key, sizeof key);
 		if (!first->value)
 			first->value = group;
-		rows->items[rows->count++] = (struct row){ group, first->value, .rank = ranks[group - summary->groups.items] };
+		rows->items[rows->count++] =
+			(struct row){ group, first->value,
+				      .rank = ranks[group - summary->groups.items] };
 	}
 	array_sort(rows, by_case);
 }

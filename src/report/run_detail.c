@@ -141,7 +141,8 @@ static void print_findings(const struct result *result)
 			if (finding_kind(finding) != kind)
 				continue;
 			scoped_free char *place = finding->site ? site_place(finding->site) : NULL;
-			scoped_free char *lead = xasprintf("%s%s[%s]", text_or_empty(place), place ? ": " : "", finding->rule);
+			scoped_free char *lead = xasprintf("%s%s[%s]", text_or_empty(place),
+							   place ? ": " : "", finding->rule);
 			print_paragraph(kind == FINDING_VERDICT ? TONE_DIM : TONE_WARN, lead, "%s",
 					text_or_empty(finding->message));
 		}

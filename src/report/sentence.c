@@ -130,4 +130,3 @@ char *finding_key(const struct finding *finding)
 	}
 	return buffer_take(&key);
 }
-

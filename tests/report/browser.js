@@ -1,8 +1,9 @@
-// Opens a report in Chromium with the network off, and holds it to making no request and no error.
+// Opens a report with the network off, and holds it to making no request and no error.
+// The browser is Chromium, unless FIREFOX names a Firefox.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const QUIET_FLAGS = [
 	"--disable-gpu",
@@ -14,12 +15,14 @@ const QUIET_FLAGS = [
 ];
 
 export const launch = () =>
-	chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET_FLAGS });
+	process.env.FIREFOX
+		? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX, args: ["--offline"] })
+		: chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET_FLAGS });
 
 // Calls `use(page)` once the file is shown. `options` are those of Playwright's newContext.
 export async function withPage(browser, file, options, use) {
 	const context = await browser.newContext({
-		offline: true,
+		offline: !process.env.FIREFOX,
 		viewport: { width: 1280, height: 900 },
 		...options,
 	});

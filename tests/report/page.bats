@@ -61,6 +61,32 @@ teardown() {
 	browse trends
 }
 
+# What scenes/change.js expects.
+report_a_change() {
+	echo '{"cases": [{"name": "nap", "command": ["true"], "params": {"n": [1, 2, 3], "url": ["{scratch}/x"]}}]}' >sweep.json
+	for label in before after; do netbench time sweep.json --repeat 5 --label "$label" &>/dev/null; done
+	invent_requests 1 32 'range_start = 0' 'range_end = 999' "method = iif(i > 28, 'HEAD', 'GET')" \
+		"url = iif(i < 26, url, 'http://localhost/Chunk.' || (74 + i))" 'http_status = iif(i IN (27, 28), 404, 206)'
+	sql "UPDATE run SET wall_s = iif(params ->> 'n' = 1, 0.03 * batch_id, 1) + (repeat - 3) / 1e6;
+		UPDATE run SET measure = 'read', cpu_samples = 100, profile_samples = 100,
+			stderr_tail = replace(hex(zeroblob(200)), '00', 'line' || char(10)) WHERE run_id = 1;
+		INSERT INTO run_profile_row (run_id, position, kind, name, seconds, source) VALUES
+			(1, 0, 'library', 'zlib', 0.015, NULL), (1, 1, 'library', 'Python', 0.005, NULL),
+			(1, 2, 'line', 'read.py:7', 0.02, 'data = f[0]')"
+	netbench report before after -o report.html
+}
+
+@test "two selectors lead with compare's verdict, and the page keeps the reader's place" {
+	report_a_change
+	browse change
+}
+
+@test "the page works in Firefox too" {
+	FIREFOX=$(command -v firefox-esr || command -v firefox) || skip "needs Firefox"
+	report_a_change
+	FIREFOX=$FIREFOX browse change
+}
+
 @test "files are drawn, mapped and listed, alone and beside requests" {
 	netbench time --repeat 2 -- true
 	sql 'UPDATE run SET total_s = 0.05'

@@ -77,3 +77,43 @@ true n=4: [cpu-bound] About cpu-bound in run 4."
 	for name in "1-$stem" "2-$stem"; do netbench time --name "$name" --label cut -- true; done
 	assert_equal "$(COLUMNS=70 netbench show cut | grep -c '^[12]-a-name.*….* 1 ok')" 2
 }
+
+@test "only a clear winner is marked best, and a whole process is not ranked against a phase" {
+	netbench time --param n=1 --param n=2 --param n=3 -- true
+	sql "UPDATE run SET wall_s = 1 + run_id / 100.0"
+	assert_equal "$(netbench show | grep -o 'best\|[0-9.]*×' | xargs)" "1.00× 1.01× 1.02×"
+	sql "UPDATE run SET wall_s = run_id * run_id, measure = iif(run_id = 1, NULL, 'read')"
+	assert_equal "$(netbench show | grep -o 'best\|[0-9.]*×' | xargs)" "best 2.25×"
+	assert_contains "$(netbench show | xargs)" "true n=1: the time is that of the whole process"
+}
+
+@test "a finding that cases share is printed once, for the case that lost most, at its line" {
+	netbench time --param n=1 --param n=2 --param n=3 -- true
+	sql "DELETE FROM run_finding;
+		INSERT INTO run_finding (run_id, position, rule, message, seconds_lost, site) VALUES
+		(1, 0, 'serial', 'Lost 900 ms on a.h5. Send 8 requests at once.', 0.9, 'read.py:4 load'),
+		(2, 0, 'serial', 'Lost 3 s on b.h5. Send 32 requests at once.', 3, 'read.py:4 load'),
+		(3, 0, 'serial', 'Lost 1 s on c.h5. Use an index.', 1, 'read.py:4 load')"
+	assert_equal "$(COLUMNS=200 netbench show | grep -F '[serial]')" \
+		"true n=2 and 1 more, read.py:4: [serial] Lost 3 s on b.h5. Send 32 requests at once.
+true n=3, read.py:4: [serial] Lost 1 s on c.h5. Use an index."
+	assert_contains "$(netbench show 1)" "read.py:4: [serial] Lost 900 ms"
+}
+
+@test "where the time went is the first thing under the table, and show lists the lines" {
+	netbench time -- true
+	sql "DELETE FROM run_finding; DELETE FROM run_time_spent;
+		UPDATE run SET wall_s = 5, cpu_samples = 400, profile_samples = 500, cpu_sampler = 'perf', peak_rss_bytes = 1e8;
+		INSERT INTO run_time_spent (run_id, position, activity, seconds) VALUES
+			(1, 0, 'startup', 0.4), (1, 1, 'compute', 4.59), (1, 2, 'idle', 0.01);
+		INSERT INTO run_profile_row (run_id, position, kind, name, seconds, bytes, startup_s, source) VALUES
+			(1, 0, 'library', 'Python', 1.4, NULL, 0.4, NULL), (1, 1, 'library', 'zlib', 3, NULL, 0, NULL),
+			(1, 2, 'line', 'read.py:2', 0.2, 0, 0, 'open()'), (1, 3, 'line', 'read.py:7 load', 4, 2e6, 0, 'f[0]'),
+			(1, 4, 'memory', 'read.py:7 load', NULL, 5e7, NULL, 'f[0]')"
+	assert_equal "$(netbench show b1 | sed -n 4p)" "Where the time went: computing 4.59 s (zlib 75%) · start-up 400 ms"
+	assert_equal "$(netbench show 1 | grep '^  read.py' | xargs)" "read.py:7 f[0] 4.00 s 2.00 MB +50.0 MB read.py:2 open() 200 ms"
+	assert_contains "$(netbench show 1)" "zlib 75% · Python 25% (from 400 samples)"
+	sql 'UPDATE run SET cpu_samples = 3, profile_samples = 4'
+	refute_contains "$(netbench show 1)" zlib
+	assert_contains "$(netbench show 1)" "too short to time its lines: it gave 4 samples"
+}

@@ -83,7 +83,9 @@ static void print_explanations(struct page *page)
 	array_each(changed, &page->changed) {
 		char *sentence = pair_sentence(*changed);
 		if (sentence)
-			remark(page, (*changed)->change >= CHANGE_FASTER ? pair_tone(*changed) : TONE_WARN,
+			remark(page,
+			       (*changed)->change >= CHANGE_FASTER ? pair_tone(*changed)
+								   : TONE_WARN,
 			       *changed, sentence);
 	}
 }

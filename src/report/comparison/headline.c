@@ -32,8 +32,8 @@ static struct outcomes count_outcomes(const struct comparison *comparison)
 			continue;
 		}
 		/* With enough runs, a ratio that the test does not confirm is mostly noise. */
-		double limit =
-			pair->change == CHANGE_TOO_FEW ? 1 + comparison->threshold : RATIO_BEYOND_NOISE;
+		double limit = pair->change == CHANGE_TOO_FEW ? 1 + comparison->threshold
+							      : RATIO_BEYOND_NOISE;
 		bool seems_slower = pair->change <= CHANGE_NONE && pair->time.estimate > limit;
 		if (seems_slower &&
 		    (!count.slowest || pair->time.estimate > count.slowest->time.estimate))

@@ -43,7 +43,8 @@ char *pair_sentence(const struct pair *pair)
 	if (pair->change < CHANGE_FASTER)
 		return pair->explanation ? xstrdup(pair->explanation) : NULL;
 	return xasprintf("%s: %s", pair_factor(pair).text,
-			 pair->explanation ? pair->explanation : "nothing that was measured explains it.");
+			 pair->explanation ? pair->explanation
+					   : "nothing that was measured explains it.");
 }
 
 /* The pairs are named as the groups of one summary would be, by what tells them apart. */
@@ -53,9 +54,10 @@ void pair_labels(const struct comparison *comparison, struct strlist *names)
 	scoped_labels struct labels labels = { 0 };
 	array_each(pair, &comparison->pairs) {
 		const struct group *a = pair->groups[SIDE_A];
-		scoped_free char *params = comparison->pairs.count > 1
-						   ? params_common(a->params, pair->groups[SIDE_B]->params)
-						   : xstrdup("{}");
+		scoped_free char *params =
+			comparison->pairs.count > 1
+				? params_common(a->params, pair->groups[SIDE_B]->params)
+				: xstrdup("{}");
 		*array_push(&summary.groups) =
 			(struct group){ a->suite, a->case_name,
 					map_intern(&summary.strings, params), a->machine };

@@ -5,7 +5,8 @@
 #include "insight/comparison/comparison.h"
 #include "report/table.h"
 
-void pair_labels(const struct comparison *comparison, struct strlist *names); /* Appends one each. */
+void pair_labels(const struct comparison *comparison,
+		 struct strlist *names); /* Appends one each. */
 /* `labels` are those. The figures beside the time go in a table of their own. */
 void pair_table_times(struct table *table, const struct comparison *comparison,
 		      const struct strlist *labels);

@@ -1,7 +1,7 @@
 /*
  * Trace events, for Perfetto and chrome://tracing. Each run is a process that starts at time 0,
- * with a thread for its phases, its activities, each connection, and its files. Slices on one thread must
- * nest, so accesses that overlap there, as in HTTP/2, spill onto more threads.
+ * with a thread for its phases, its activities, each connection, and its files. Slices on one
+ * thread must nest, so accesses that overlap there, as in HTTP/2, spill onto more threads.
  */
 #include <inttypes.h>
 

@@ -88,7 +88,8 @@ static void emit_remarks(struct buffer *out, const struct group *group)
 	emit_close(out, ']');
 }
 
-static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group, const struct rank *rank)
+static void emit_group(struct buffer *out, const struct labels *labels, const struct group *group,
+		       const struct rank *rank)
 {
 	enum tone tone;
 	scoped_free char *name = labels_case(labels, group);
@@ -102,7 +103,8 @@ static void emit_group(struct buffer *out, const struct labels *labels, const st
 	emit_text(out, "statuses", statuses);
 	emit_tone(out, tone);
 	if (rank->fastest)
-		emit_number(out, "fastest", (double)(rank->fastest - labels->summary->groups.items));
+		emit_number(out, "fastest",
+			    (double)(rank->fastest - labels->summary->groups.items));
 	emit_number(out, "ratio", rank->ratio);
 	emit_flag(out, "is_best", rank->is_best);
 	emit_text(out, "set_apart", rank->is_set_apart ? SET_APART_SENTENCE : NULL);
@@ -310,8 +312,10 @@ int outline_emit(struct buffer *out, const struct scope *scope, struct error *er
 	emit_groups(out, &scope->summary);
 	emit_open(out, "runs", '[');
 	struct runs runs = { out };
-	int outcome = db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, &runs, err);
+	int outcome =
+		db_each_result(scope->db, &scope->selection, WITHOUT_LEDGER, emit_run, &runs, err);
 	map_free(&runs.keys);
 	emit_close(out, ']');
-	return outcome < 0 || verdicts_emit(out, scope, err) < 0 ? -1 : emit_batches(out, scope, err);
+	return outcome < 0 || verdicts_emit(out, scope, err) < 0 ? -1
+								 : emit_batches(out, scope, err);
 }
