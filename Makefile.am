@@ -58,6 +58,7 @@ include src/report/comparison/Makemodule.am
 include src/report/page/Makemodule.am
 include src/report/export/Makemodule.am
 include src/cli/Makemodule.am
+include src/mirror/Makemodule.am
 include src/origin/Makemodule.am
 include cases/Makemodule.am
 include cases/native/Makemodule.am

@@ -14,6 +14,7 @@ ALTER TABLE run ADD cpu_samples INTEGER;
 ALTER TABLE run ADD cpu_sampler TEXT;
 ALTER TABLE run ADD gil_waiters REAL;
 ALTER TABLE run ADD startup_cpu_s REAL;
+ALTER TABLE run ADD mirror_fetches INTEGER;
 
 ALTER TABLE run_phase ADD file_reads INTEGER;
 ALTER TABLE run_phase ADD file_bytes_read INTEGER;
@@ -87,7 +88,7 @@ SELECT run_id, batch_id, label, suite, case_name, params, repeat, command, run.s
        measure, expected, requests_lower_bound, origin, origin_url, link_mbit,
        file_reads, file_bytes_read, file_writes, file_bytes_written, files_exact, disk_bytes_read,
        gil_held, measured_peak_rss_bytes, gil_waiters, profile_samples, cpu_samples, cpu_sampler,
-       startup_cpu_s
+       startup_cpu_s, mirror_fetches
 FROM run JOIN batch USING (batch_id);
 
 DROP VIEW phases;

@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/steering.h"
+#include "base/text.h"
 #include "capture/ledger/tally.h"
 #include "capture/parse/bounds.h"
 
@@ -106,7 +108,7 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 		struct request row = rows[i];
 		const struct connection *connection =
 			&ledger->connections.items[row.connection - 1];
-		if (connection->internal)
+		if (connection->internal || text_equal(row.content_type, STEERING_TUNNEL_TYPE))
 			continue;
 		row.connection = connection->connection;
 		row.phase = (int64_t)kept;

@@ -122,6 +122,7 @@ static int end_run(struct capture_source *source, const struct run_timeline *tim
 {
 	struct probe_source *probe = (struct probe_source *)source;
 	struct probe_summary summary = stop_reading(probe);
+	unseen_ask_mirror(probe->unseen, on_event, probe);
 	unsigned missed =
 		unseen_finish(probe->unseen, &summary, timeline,
 			      probe->files ? file_ledger_mapped_path(probe->files) : NULL);

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/probe/program.h"
+#include "capture/probe/served.h"
 
 #define BOTH (PROBE_SOCKETS | PROBE_FILES)
 #define MOST_REASONS 3
@@ -36,6 +37,8 @@ struct process {
 
 struct unseen {
 	unsigned subjects, missed;
+	bool missed_program;
+	char *steering_path; /* Of a mirror, which tells what such a program asked of it. */
 	char *command, *search_path;
 	struct map processes; /* By pid. */
 	struct map kinds;     /* From a program's path to its kind, plus 1. */
@@ -52,6 +55,7 @@ struct unseen *unseen_new(const struct planned_run *run, unsigned subjects)
 	unseen->command = xstrdup(run->command.count ? run->command.items[0] : "");
 	unseen->search_path =
 		xstrdup(text_or_empty(strlist_get(&run->env, "PATH") ?: getenv("PATH")));
+	unseen->steering_path = run->steering_path ? xstrdup(run->steering_path) : NULL;
 	unseen->allowed_bytes = ALLOWED_BYTES;
 	return unseen;
 }
@@ -70,6 +74,7 @@ void unseen_free(struct unseen *unseen)
 	map_free(&unseen->started);
 	strlist_free(&unseen->reasons);
 	buffer_free(&unseen->remark);
+	free(unseen->steering_path);
 	free(unseen->command);
 	free(unseen->search_path);
 	free(unseen);
@@ -117,7 +122,8 @@ static void miss_program(struct unseen *unseen, const char *program, bool lacks_
 	if (is_ldconfig(program))
 		return;
 	enum program_kind kind = kind_of(unseen, program);
-	miss(unseen, BOTH,
+	unseen->missed_program = true;
+	miss(unseen, unseen->steering_path ? PROBE_FILES : BOTH,
 	     xasprintf("the probe cannot see %.80s, which %s", name,
 		       kind == PROGRAM_ORDINARY && lacks_environment
 			       ? "was started without the variables LD_PRELOAD and NETBENCH_PROBE"
@@ -215,7 +221,8 @@ unsigned unseen_so_far(struct unseen *unseen)
 		if (process->awaited && !is_ldconfig(process->awaited))
 			return unseen->subjects;
 	}
-	return unseen->started.count ? unseen->missed : unseen->subjects;
+	bool awaits_mirror = unseen->missed_program && unseen->steering_path;
+	return unseen->started.count && !awaits_mirror ? unseen->missed : unseen->subjects;
 }
 
 static void check_programs(struct unseen *unseen)
@@ -231,7 +238,8 @@ static void check_programs(struct unseen *unseen)
 
 static void check_difference(struct unseen *unseen, int64_t counted, int64_t seen, const char *verb)
 {
-	if (counted != UNKNOWN && counted - seen > unseen->allowed_bytes && !unseen->missed)
+	if (counted != UNKNOWN && counted - seen > unseen->allowed_bytes && !unseen->missed &&
+	    !unseen->missed_program)
 		miss(unseen, BOTH,
 		     xasprintf("the program %s %s in ways that the probe cannot see", verb,
 			       format_bytes((double)(counted - seen)).text));
@@ -250,6 +258,16 @@ static void write_remark(struct unseen *unseen)
 	scoped_free char *reasons = strlist_join(&unseen->reasons, ", and ");
 	if (unseen->missed)
 		buffer_printf(&unseen->remark, "%s, so %s", reasons, consequences[unseen->missed]);
+}
+
+void unseen_ask_mirror(struct unseen *unseen, probe_event_fn *on_event, void *user)
+{
+	if (!unseen->steering_path || !(unseen->subjects & PROBE_SOCKETS))
+		return;
+	check_programs(unseen);
+	if (!served_read(unseen->steering_path, on_event, user) && unseen->missed_program)
+		miss(unseen, PROBE_SOCKETS,
+		     xstrdup("the mirror cannot account for all of the case's connections"));
 }
 
 unsigned unseen_finish(struct unseen *unseen, const struct probe_summary *summary,

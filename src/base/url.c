@@ -36,3 +36,17 @@ const char *url_path(const char *url)
 	const char *scheme_end = strstr(url, "://");
 	return scheme_end ? strchrnul(scheme_end + strlen("://"), '/') : url;
 }
+
+char *url_resolve(const char *base, const char *reference)
+{
+	const char *path = url_path(base), *end = path + strcspn(path, "?#");
+	if (reference[strcspn(reference, ":/?#")] == ':')
+		end = base;
+	else if (reference[0] == '/')
+		end = reference[1] == '/' ? base + strcspn(base, "/") : path;
+	else if (end == path)
+		return xasprintf("%.*s/%s", (int)(end - base), base, reference);
+	else if (reference[0] != '?')
+		end = (const char *)memrchr(path, '/', (size_t)(end - path)) + 1;
+	return xasprintf("%.*s%s", (int)(end - base), base, reference);
+}

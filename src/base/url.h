@@ -11,3 +11,5 @@ bool url_unescape(char *text);
 
 /* What follows the host, from its slash on; all of a URL that has no scheme. */
 const char *url_path(const char *url);
+/* Where a Location header leads from an absolute URL; dots are left in. The caller frees it. */
+char *url_resolve(const char *base, const char *reference) NEVER_NULL;

@@ -182,6 +182,10 @@ int debug_script(struct testbed *testbed, const struct plan *plan, const struct 
 	    wrap(&settings, tool, &command, err) < 0)
 		return -1;
 
+	if (settings.mirror)
+		return error_input(
+			err,
+			"that run used a mirror, which a script cannot steer it to; leave out --print");
 	scoped_strlist struct strlist body = { 0 };
 	if (settings.origin)
 		add_origin_lines(&settings, places, folder, &body, &variables);

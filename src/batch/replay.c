@@ -190,6 +190,7 @@ static void make_reader(struct case_settings *settings, const char *list_path, i
 	struct planned_run *run = &settings->run;
 	struct planned_run reader = { .env = run->env,
 				      .origin_ca_file = take(run->origin_ca_file),
+				      .steering_path = take(run->steering_path),
 				      .origin_port = run->origin_port,
 				      .timeout_s = run->timeout_s,
 				      .measure = xstrdup("read") };

@@ -10,6 +10,7 @@
 #include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "batch/mirroring.h"
 #include "capture/probe/source.h"
 
 struct answer {
@@ -133,6 +134,7 @@ static int check_program(const char *name, struct error *err)
 
 int testbed_check(struct testbed *testbed, const struct plan *plan, struct error *err)
 {
+	scoped_strlist struct strlist mirrors = { 0 };
 	array_each(variant, &plan->variants) {
 		scoped_settings struct case_settings settings = { 0 };
 		if (plan_settings(plan, variant, (struct places){ 0 }, &settings, err) < 0 ||
@@ -140,6 +142,8 @@ int testbed_check(struct testbed *testbed, const struct plan *plan, struct error
 			return -1;
 		if (settings.skip)
 			continue;
+		if (mirroring_check(&settings, &mirrors, err) < 0)
+			return -1;
 		if (settings.origin && testbed->blind_to_loopback)
 			return error_input(
 				err,
@@ -174,29 +178,33 @@ static char *origin_ca_path(const struct testbed *testbed)
 }
 
 /* Each run gets a new origin, so that every repeat meets the same seeded faults. */
-static int start_origin(struct testbed *testbed, const struct case_settings *settings,
-			const char *folder, struct error *err)
+static int start_origin(struct testbed *testbed, struct case_settings *settings, const char *folder,
+			struct error *err)
 {
 	scoped_strlist struct strlist command = { 0 };
 	strlist_adopt(&command, install_helper_path("netbench-serve"));
 	strlist_add(&command, folder);
 	strlist_add(&command, "--port=0");
 	strlist_add_all(&command, &settings->origin_options);
-	if (settings->tls) {
+	if (settings->mirror && mirroring_prepare(settings, &testbed->workspace, &command, err) < 0)
+		return -1;
+	bool speaks_tls = settings->tls || settings->mirror;
+	if (speaks_tls) {
 		strlist_add(&command, "--tls");
 		strlist_add(&command, "--ca-file");
 		strlist_adopt(&command, origin_ca_path(testbed));
 	}
-	if (settings->tls && testbed->runner.capture) {
+	if (speaks_tls && testbed->runner.capture) {
 		if (workspace_write(testbed->workspace.origin_keylog, "", 0) < 0)
 			return error_system(err, "cannot write %s: %m",
 					    testbed->workspace.origin_keylog);
 		strlist_adopt(&command, xasprintf("--keylog=%s", testbed->workspace.origin_keylog));
 	}
 	int fd = -1;
-	pid_t pid = child_start(&command,
-				(struct child_options){ .own_group = true, .merge_stderr = true },
-				&fd, err);
+	/* A mirror reaches the real server with the case's own proxy and authorities. */
+	struct child_options options = { settings->mirror ? &settings->run.env : NULL,
+					 .own_group = true, .merge_stderr = true };
+	pid_t pid = child_start(&command, options, &fd, err);
 	if (pid < 0)
 		return -1;
 	testbed->origin_pid = pid;
@@ -208,6 +216,17 @@ static int start_origin(struct testbed *testbed, const struct case_settings *set
 		return error_system(err, "its origin did not start: %s", child_last_line(&line));
 	testbed->origin_url = buffer_take(&line);
 	return 0;
+}
+
+void testbed_judge_mirror(struct testbed *testbed, const struct case_settings *settings,
+			  struct result *result)
+{
+	if (!settings->run.steering_path || testbed->origin_pid <= 0)
+		return;
+	kill(testbed->origin_pid, SIGTERM); /* It may have a last record to write. */
+	int exit_code = child_wait(testbed->origin_pid);
+	testbed->origin_pid = 0;
+	mirroring_judge(settings, &testbed->workspace, exit_code, result);
 }
 
 void testbed_stop_origin(struct testbed *testbed)
@@ -232,21 +251,27 @@ int testbed_prepare(struct testbed *testbed, const struct plan *plan, const stru
 	if (plan_settings(plan, variant, places, settings, err) < 0 ||
 	    check_data(testbed, variant, settings, err) < 0)
 		return -1;
-	if (settings->skip || (!settings->data && !settings->root))
+	if (settings->skip)
 		return 0;
-
-	scoped_settings struct case_settings outline = *settings;
-	*settings = (struct case_settings){ 0 };
-	if (!(places.data = testbed_data_folder(testbed, &outline, err)) ||
-	    (outline.origin && start_origin(testbed, &outline, places.data, err) < 0))
-		return -1;
-	places.origin = testbed->origin_url;
-	if (plan_settings(plan, variant, places, settings, err) < 0)
+	scoped_settings struct case_settings outline = { 0 }; /* Owns the path of a root. */
+	if (settings->data || settings->root) {
+		outline = *settings;
+		*settings = (struct case_settings){ 0 };
+		if (!(places.data = testbed_data_folder(testbed, &outline, err)) ||
+		    (outline.origin && !outline.mirror &&
+		     start_origin(testbed, &outline, places.data, err) < 0))
+			return -1;
+		places.origin = testbed->origin_url;
+		if (plan_settings(plan, variant, places, settings, err) < 0)
+			return -1;
+	}
+	if (settings->mirror && start_origin(testbed, settings, settings->mirror, err) < 0)
 		return -1;
 	if (testbed->origin_url) {
 		settings->run.origin_port =
 			(int)strtol(strrchr(testbed->origin_url, ':') + 1, NULL, 10);
-		settings->run.origin_ca_file = settings->tls ? origin_ca_path(testbed) : NULL;
+		if (settings->tls || settings->mirror)
+			settings->run.origin_ca_file = origin_ca_path(testbed);
 	}
 	return 0;
 }
@@ -264,9 +289,10 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 	/* Each run's origin has another port, but the same folder gives the same answer. */
 	scoped_free char *line = strlist_shell_line(&question);
 	scoped_free char *key =
-		testbed->origin_url ? text_replace(line, testbed->origin_url,
-						   settings->root ? settings->root : settings->data)
-				    : take(line);
+		testbed->origin_url && !settings->mirror
+			? text_replace(line, testbed->origin_url,
+				       settings->root ? settings->root : settings->data)
+			: take(line);
 	const struct answer *answer =
 		ask_once(testbed, key, &settings->checksum_command,
 			 (struct child_options){ &variables, .merge_stderr = true }, err);

@@ -9,11 +9,13 @@
 #include "cli/capture_choice.h"
 #include "cli/command.h"
 #include "cli/listing.h"
+#include "cli/origin_options.h"
 #include "cli/results.h"
 #include "keeper/keeper.h"
 
 struct track {
 	struct plan_options plan;
+	struct origin_options origin;
 	struct runner_options runner;
 	struct capture_options capture;
 	const char *db, *label, *interface, *source;
@@ -43,6 +45,14 @@ static const struct option_spec run_options[] = {
 	  "end a run that holds more, as oom" },
 	{ "budget", "COLUMN=MAX", OPTION_LIST, AT(plan.budgets),
 	  "exit 1 if a column of 'results' is over MAX" },
+	{ "mirror", "DIR", OPTION_TEXT, AT(origin.mirror),
+	  "answer HTTP(S) from DIR; fetch what it lacks" },
+	{ "offline", NULL, OPTION_FLAG, AT(origin.offline),
+	  "fetch nothing, and fail a run that needs more" },
+	{ "latency-ms", "N", OPTION_LIST, AT(origin.latency_ms),
+	  "give the mirror this round-trip time; may be repeated" },
+	{ "bandwidth-mbit", "N", OPTION_LIST, AT(origin.bandwidth_mbit),
+	  "limit the mirror to N Mbit/s; may be repeated" },
 	{ "name", "NAME", OPTION_TEXT, AT(plan.name), "the case name for a command after --" },
 	LABEL_OPTION(struct track),
 	{ "shard", "I/N", OPTION_TEXT, AT(plan.shard),
@@ -90,8 +100,8 @@ static bool has_subject(const struct track *track)
 
 static bool shapes_plan(const struct plan_options *plan)
 {
-	return plan->name || plan->budgets.count || plan->measure || plan->shard ||
-	       plan->repeat != UNKNOWN || plan->warmup != UNKNOWN ||
+	return plan->name || plan->origin.count || plan->budgets.count || plan->measure ||
+	       plan->shard || plan->repeat != UNKNOWN || plan->warmup != UNKNOWN ||
 	       plan->memory_limit_bytes != UNKNOWN || !isnan(plan->timeout_s);
 }
 
@@ -302,6 +312,7 @@ static int settle_conditions(const struct usage *usage, struct track *track, str
 static int start(const struct usage *usage, char **argv, struct track *track, struct error *err)
 {
 	if (options_parse(usage, argv, track, &track->arguments, err) < 0 ||
+	    origin_options_apply(&track->origin, &track->plan, err) < 0 ||
 	    check_options(track, err) < 0 || settle_conditions(usage, track, err) < 0)
 		return -1;
 	struct keeper_request request = { .interface = track->interface,
@@ -325,6 +336,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	track.captures = usage == &command_track.usage;
 	int status = start(usage, argv, &track, err);
 	arguments_free(&track.arguments);
+	origin_options_free(&track.origin);
+	strlist_free(&track.plan.origin);
 	strlist_free(&track.plan.params);
 	strlist_free(&track.plan.budgets);
 	strlist_free(&track.plan.conditions);

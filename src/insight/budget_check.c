@@ -25,6 +25,10 @@ void budget_check_add(struct budget_check *check, const struct result *result)
 		check->skipped_run_id = result->run_id;
 		return;
 	}
+	if (result->mirror_fetches > 0 && !figure->is_count) {
+		check->fetching_run_id = result->run_id;
+		return;
+	}
 	double value = field_number(check->budget.column, result);
 	if (isnan(value) || result_certainty(result, figure->basis) != CERTAINTY_EXACT) {
 		check->doubt = isnan(value) ? why_unknown(figure, result) : "only an estimate";
@@ -71,6 +75,11 @@ char *budget_check_finish(struct budget_check *check, int64_t *run_id)
 	if (check->doubt)
 		return xasprintf("%s is %s, so it cannot pass the limit of %s", column,
 				 check->doubt, limit.text);
+	*run_id = check->fetching_run_id;
+	if (!values.count && check->fetching_run_id)
+		return xasprintf(
+			"the mirror had to fetch in every run, so %s was not checked against the limit of %s; run it again",
+			column, limit.text);
 	*run_id = check->skipped_run_id;
 	if (!values.count && check->skipped_run_id)
 		return xasprintf(

@@ -12,7 +12,7 @@ struct budget_check { /* Start from all zeros and a budget. */
 	int64_t worst_run_id;
 	const char *doubt; /* Why some run cannot be judged. */
 	int64_t doubtful_run_id;
-	int64_t skipped_run_id; /* 0 unless a run was skipped. */
+	int64_t skipped_run_id, fetching_run_id; /* 0 unless a run was skipped. */
 };
 
 void budget_check_add(struct budget_check *check, const struct result *result);

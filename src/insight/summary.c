@@ -16,7 +16,7 @@ _Static_assert(FIGURE_COUNT <= 32, "a sample has a bit for each figure");
 
 bool result_counts(const struct result *result)
 {
-	return result->repeat != 0 && result->measured &&
+	return result->repeat != 0 && result->measured && result->mirror_fetches <= 0 &&
 	       (result->status == STATUS_OK || result->status == STATUS_CRASHED);
 }
 

@@ -35,7 +35,8 @@ struct summary {		    /* All zeros is empty. */
 	struct map index, strings;
 };
 
-/* Ok, or crashed after what is measured had finished; never a warm-up. */
+/* Ok, or crashed after what is measured had finished; never a warm-up, nor a run that a mirror
+ * had to fetch for. */
 bool result_counts(const struct result *result);
 double sample_value(const struct sample *sample, enum figure_id figure); /* NAN if unknown. */
 

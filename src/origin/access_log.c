@@ -39,7 +39,7 @@ int access_log_write(int fd, int64_t connection, const struct exchange *exchange
 		      clock_format_date(clock_date_ns() - duration_ns).text, connection);
 	add_text(&line, "method", exchange->request.method);
 	add_text(&line, "target", exchange->request.target);
-	add_text(&line, "range", request_header(&exchange->request, "Range"));
+	add_text(&line, "range", request_range(&exchange->request));
 	if (response->sent_bytes)
 		buffer_printf(&line, ",\"http_status\":%d", response->status);
 	else

@@ -8,7 +8,7 @@ struct exchange {
 	struct request request;
 	struct fate fate;
 	struct response response;
-	int64_t arrived_ns;
+	int64_t arrived_ns, answered_ns;
 };
 
 /* Call it when the response has been sent, or never will be. Returns 0, or -1 with errno set. */

@@ -10,14 +10,15 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "origin/access_log.h"
+#include "origin/mirror/notes.h"
 #include "origin/route.h"
 #include "origin/transport.h"
 
 #define IDLE_NS (300 * NS_PER_S)
 #define TURN_BYTES (2 * 1024 * 1024) /* Sent to one connection before the others get a turn. */
 
-enum state { OPENING, READING, DELAYING, STALLING, SENDING, CLOSING, DRAINING };
-enum next { GO_ON, AWAIT_INPUT, AWAIT_ROOM, AWAIT_TIME, HANG_UP };
+enum state { OPENING, READING, FETCHING, DELAYING, STALLING, SENDING, CLOSING, DRAINING };
+enum next { GO_ON, AWAIT_INPUT, AWAIT_ROOM, AWAIT_TIME, AWAIT_FETCH, HANG_UP };
 
 struct connection {
 	LIST_ENTRY(connection) siblings;
@@ -25,6 +26,7 @@ struct connection {
 	struct origin *origin;
 	int64_t number;
 	struct transport transport;
+	struct visitor visitor; /* Of a mirror. */
 	struct event *readable, *writable, *timer;
 	enum state state;
 	int64_t wake_ns;   /* The state does not run before this. */
@@ -35,8 +37,11 @@ struct connection {
 	bool input_paused, input_ended;
 
 	struct exchange exchange;
+	struct errand *errand; /* While the response waits on a mirror's real server. */
 	bool keep_alive;
 	int64_t due_ns; /* When the response's latency is over. */
+	struct window window;
+	int64_t windowed_bytes, ready_ns; /* What the window lets through, and from when. */
 	struct link link;
 	int64_t booked_bytes; /* What may be sent at wake_ns. */
 };
@@ -49,6 +54,10 @@ static void end_exchange(struct connection *c)
 		warn_user("cannot write the access log: %m; serving on without it");
 		close_descriptor(log_fd);
 	}
+	if (c->exchange.response.status || c->errand)
+		notes_add_exchange(&c->visitor, c->origin->mirror, &c->exchange,
+				   c->transport.session);
+	errand_free(take(c->errand));
 	response_clear(&c->exchange.response);
 }
 
@@ -57,6 +66,7 @@ static void close_connection(struct connection *c)
 	struct connections *all = c->all;
 	struct event *events[] = { c->readable, c->writable, c->timer };
 	end_exchange(c);
+	notes_add_closing(&c->visitor, c->origin->mirror);
 	for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
 		if (events[i])
 			event_free(events[i]);
@@ -89,24 +99,29 @@ static enum next run_opening(struct connection *c)
 	return event_add(c->readable, NULL) < 0 ? HANG_UP : AWAIT_INPUT;
 }
 
-static void prepare_response(struct connection *c, enum request_state state)
+/* Returns false for a CONNECT, which is no request of the real server's and meets no delay. */
+static bool prepare_response(struct connection *c, enum request_state state)
 {
 	struct exchange *exchange = &c->exchange;
 	struct response *response = &exchange->response;
+	struct mirror_source *mirror = c->origin->mirror;
+	struct errand_order order = { &exchange->request, response, c->timer,
+				      c->transport.session };
 	exchange->fate = (struct fate){ 0 };
-	if (state == REQUEST_WHOLE) {
-		exchange->fate = faults_draw(&c->origin->faults, &exchange->request);
-		route_request(&c->origin->folder, &exchange->request, &exchange->fate, response);
-	} else {
+	if (state != REQUEST_WHOLE) {
 		response_start_problem(response, state == REQUEST_TOO_LARGE ? PROBLEM_TOO_LARGE
 									    : PROBLEM_MALFORMED);
+		visitor_report_gibberish(&c->visitor, mirror);
+		return true;
 	}
-	c->keep_alive = exchange->request.keep_alive && !exchange->fate.has[FAULT_CLOSE];
-	response_finish(response, &exchange->request, c->keep_alive);
-	if (exchange->fate.has[FAULT_TRUNCATE]) {
-		response_truncate(response);
-		c->keep_alive = false;
-	}
+	if (mirror && visitor_open_tunnel(&c->visitor, &order))
+		return false;
+	exchange->fate = faults_draw(&c->origin->faults, &exchange->request);
+	if (mirror)
+		c->errand = visitor_answer(&c->visitor, mirror, &exchange->fate, order);
+	else
+		route_request(&c->origin->folder, &exchange->request, &exchange->fate, response);
+	return true;
 }
 
 static enum next run_reading(struct connection *c)
@@ -117,10 +132,35 @@ static enum next run_reading(struct connection *c)
 	if (state == REQUEST_PARTIAL)
 		return await_input(c);
 	buffer_drop_front(&c->input, used_bytes);
-	prepare_response(c, state);
+	bool is_delayed = prepare_response(c, state);
+	c->keep_alive = !is_delayed ||
+			(c->exchange.request.keep_alive && !c->exchange.fate.has[FAULT_CLOSE]);
 	/* From the request's arrival, so that the time spent preparing is part of the latency. */
-	c->exchange.arrived_ns = c->input_ns;
-	c->wake_ns = c->due_ns = c->input_ns + c->origin->latency_ns + c->exchange.fate.jitter_ns;
+	c->exchange.arrived_ns = c->due_ns = c->input_ns;
+	if (is_delayed)
+		c->due_ns += c->origin->latency_ns + c->exchange.fate.jitter_ns;
+	c->state = FETCHING;
+	return GO_ON;
+}
+
+static enum next advance_errand(struct connection *c)
+{
+	enum flow flow = c->input_ended ? FLOW_ENDED : errand_advance(c->errand);
+	return flow == FLOW_DONE ? GO_ON : flow == FLOW_BLOCKED ? AWAIT_FETCH : HANG_UP;
+}
+
+static enum next run_fetching(struct connection *c)
+{
+	struct response *response = &c->exchange.response;
+	if (!response->status)
+		return advance_errand(c);
+	response_finish(response, &c->exchange.request, c->keep_alive);
+	if (c->exchange.fate.has[FAULT_TRUNCATE]) {
+		response_truncate(response);
+		response->promised_bytes = 0;
+		c->keep_alive = false;
+	}
+	c->wake_ns = c->due_ns;
 	c->state = DELAYING;
 	return GO_ON;
 }
@@ -131,7 +171,16 @@ static enum next run_delaying(struct connection *c)
 		transport_reset_at_close(&c->transport);
 		return HANG_UP;
 	}
+	c->exchange.answered_ns = clock_now_ns();
 	c->state = c->exchange.fate.has[FAULT_STALL] ? STALLING : SENDING;
+	return GO_ON;
+}
+
+/* The shared link is booked only once the window is open, or the others would wait for it too. */
+static enum next book_window(struct connection *c)
+{
+	c->windowed_bytes = c->exchange.response.left_bytes;
+	c->wake_ns = c->ready_ns = window_book(&c->window, &c->windowed_bytes, c->due_ns);
 	return GO_ON;
 }
 
@@ -140,9 +189,10 @@ static enum next book_slice(struct connection *c)
 	struct link *own = &c->link, *shared = &c->origin->link;
 	int64_t slice_bytes = MIN(link_slice_bytes(own), link_slice_bytes(shared));
 	int64_t now_ns = clock_now_ns();
-	c->booked_bytes = MIN(MIN(slice_bytes, TURN_BYTES), c->exchange.response.left_bytes);
-	int64_t own_ns = link_book(own, c->booked_bytes, c->due_ns, now_ns);
-	int64_t shared_ns = link_book(shared, c->booked_bytes, c->due_ns, now_ns);
+	c->booked_bytes = MIN(MIN(slice_bytes, TURN_BYTES), c->windowed_bytes);
+	int64_t own_ns = link_book(own, c->booked_bytes, c->ready_ns, now_ns);
+	int64_t shared_ns = link_book(shared, c->booked_bytes, c->ready_ns, now_ns);
+	c->windowed_bytes -= c->booked_bytes;
 	c->wake_ns = MAX(own_ns, shared_ns);
 	/* A slice that is due already must still wait for the other connections' turns. */
 	return c->wake_ns <= now_ns && c->exchange.response.sent_bytes ? AWAIT_ROOM : GO_ON;
@@ -151,6 +201,8 @@ static enum next book_slice(struct connection *c)
 static enum next run_sending(struct connection *c)
 {
 	struct response *response = &c->exchange.response;
+	if (!response->left_bytes && response->promised_bytes)
+		return advance_errand(c);
 	if (!response->left_bytes) {
 		end_exchange(c);
 		c->state = c->keep_alive ? READING : CLOSING;
@@ -159,7 +211,7 @@ static enum next run_sending(struct connection *c)
 		return GO_ON;
 	}
 	if (!c->booked_bytes)
-		return book_slice(c);
+		return c->windowed_bytes ? book_slice(c) : book_window(c);
 	int64_t before_bytes = response->sent_bytes;
 	enum flow flow = transport_send(&c->transport, response, c->booked_bytes);
 	c->booked_bytes -= response->sent_bytes - before_bytes;
@@ -182,9 +234,9 @@ static enum next discard_input(struct connection *c)
 }
 
 static enum next (*const states[])(struct connection *) = {
-	[OPENING] = run_opening,    [READING] = run_reading, [DELAYING] = run_delaying,
-	[STALLING] = discard_input, [SENDING] = run_sending, [CLOSING] = run_closing,
-	[DRAINING] = discard_input,
+	[OPENING] = run_opening,    [READING] = run_reading,   [DELAYING] = run_delaying,
+	[STALLING] = discard_input, [SENDING] = run_sending,   [CLOSING] = run_closing,
+	[DRAINING] = discard_input, [FETCHING] = run_fetching,
 };
 
 static enum next step(struct connection *c)
@@ -220,8 +272,20 @@ static void drive(struct connection *c)
 
 static void collect_input(struct connection *c)
 {
+	struct origin *origin = c->origin;
 	size_t before_bytes = c->input.length;
-	enum flow flow = transport_receive(&c->transport, &c->input, REQUEST_MOST_BYTES);
+	enum flow flow = FLOW_DONE;
+	if (origin->mirror && !c->visitor.is_greeted && c->state == READING) {
+		flow = visitor_greet(&c->visitor, origin->mirror, &c->transport, origin->tls);
+		if (flow == FLOW_DONE && c->transport.session && origin->round_trip_ns) {
+			event_del(c->readable);
+			c->wake_ns = clock_now_ns() + origin->round_trip_ns;
+			c->state = OPENING;
+			return;
+		}
+	}
+	if (flow == FLOW_DONE)
+		flow = transport_receive(&c->transport, &c->input, REQUEST_MOST_BYTES);
 	if (c->input.length > before_bytes)
 		c->input_ns = clock_now_ns();
 	c->input_paused = flow == FLOW_DONE;
@@ -244,7 +308,9 @@ void connections_add(struct connections *all, int fd)
 	c->all = all;
 	c->origin = all->origin;
 	c->number = ++all->opened_count;
+	c->visitor = (struct visitor){ c->number, clock_now_ns() };
 	c->link = c->origin->connection_link;
+	c->window.round_trip_ns = c->origin->round_trip_ns;
 	c->exchange.response = RESPONSE_EMPTY;
 	c->wake_ns = clock_now_ns() + c->origin->connect_ns;
 	c->readable = event_new(all->events, fd, EV_READ | EV_PERSIST, on_event, c);
@@ -252,8 +318,8 @@ void connections_add(struct connections *all, int fd)
 	c->timer = evtimer_new(all->events, on_event, c);
 	LIST_INSERT_HEAD(&all->open, c, siblings);
 	all->open_count++;
-	if (transport_open(&c->transport, fd, c->origin->tls) && c->readable && c->writable &&
-	    c->timer)
+	if (transport_open(&c->transport, fd, c->origin->mirror ? NULL : c->origin->tls) &&
+	    c->readable && c->writable && c->timer)
 		drive(c);
 	else
 		close_connection(c);

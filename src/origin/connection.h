@@ -8,13 +8,16 @@
 #include "origin/faults.h"
 #include "origin/folder.h"
 #include "origin/link.h"
+#include "origin/mirror/source.h"
 
 /* What is served, and how. */
 struct origin {
 	struct folder folder;
-	SSL_CTX *tls; /* NULL for plain HTTP. */
+	struct mirror_source *mirror; /* In place of the folder, or NULL. */
+	SSL_CTX *tls;		      /* NULL for plain HTTP; a mirror speaks both. */
 	int64_t latency_ns, connect_ns;
-	struct link link;	     /* Shared by all. */
+	int64_t round_trip_ns; /* For a mirror's TLS handshakes and slow start; 0 for neither. */
+	struct link link;      /* Shared by all. */
 	struct link connection_link; /* Each connection gets a copy. */
 	struct faults faults;
 	int access_log_fd; /* -1 for none. */

@@ -5,8 +5,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "origin/range.h"
 
+#define BYTES_TYPE "application/octet-stream"
 #define BOUNDARY "6e657462656e6368a41c97d05be3f728"
 #define RANGE_FORMAT "bytes %" PRId64 "-%" PRId64 "/%" PRId64
 
@@ -22,7 +22,7 @@ static const char *content_type(const char *path)
 	for (size_t i = 0; i < ARRAY_LENGTH(content_types); i++)
 		if (text_ends_with(path, content_types[i].suffix))
 			return content_types[i].type;
-	return "application/octet-stream";
+	return BYTES_TYPE;
 }
 
 /* Shaped like a multipart upload's, which tells S3 clients that it is not the content's MD5. */
@@ -53,105 +53,147 @@ static bool parse_date(const char *text, time_t *date)
 }
 
 /* S3 takes a tag with or without its quotes, and some of its clients leave them off. */
-static bool lists_etag(const char *list, const struct etag *etag, bool accept_weak)
+static bool lists_etag(const char *list, const char *etag, bool accept_weak)
 {
-	const char *found = memmem(list, strlen(list), etag->text + 1, strlen(etag->text) - 2);
+	const char *quote = strchr(text_or_empty(etag), '"'), *bare = quote ? quote + 1 : etag;
+	const char *found = bare ? memmem(list, strlen(list), bare, strcspn(bare, "\"")) : NULL;
 	if (!found)
 		return text_equal(list, "*");
 	return accept_weak || found - list < 3 || !text_starts_with(found - 3, "W/\"");
 }
 
+/* False unless both dates are there. */
+static bool seconds_newer(const struct object *object, const char *header, time_t *seconds)
+{
+	time_t date, modified;
+	if (!parse_date(header, &date) || !parse_date(object->modified, &modified))
+		return false;
+	*seconds = modified - date;
+	return true;
+}
+
 /* These three are the steps of RFC 9110, 13.2.2. */
-static bool is_as_expected(const struct request *request, const struct etag *etag, time_t modified)
+static bool is_as_expected(const struct request *request, const struct object *object)
 {
 	const char *tags = request_header(request, "If-Match");
-	time_t date;
+	time_t newer_s;
 	if (tags)
-		return lists_etag(tags, etag, false);
-	return !parse_date(request_header(request, "If-Unmodified-Since"), &date) ||
-	       modified <= date;
+		return lists_etag(tags, object->etag, false);
+	return !seconds_newer(object, request_header(request, "If-Unmodified-Since"), &newer_s) ||
+	       newer_s <= 0;
 }
 
-static bool is_cached(const struct request *request, const struct etag *etag, time_t modified)
+static bool is_cached(const struct request *request, const struct object *object)
 {
 	const char *tags = request_header(request, "If-None-Match");
-	time_t date;
+	time_t newer_s;
 	if (tags)
-		return lists_etag(tags, etag, true);
-	return parse_date(request_header(request, "If-Modified-Since"), &date) && modified <= date;
+		return lists_etag(tags, object->etag, true);
+	return seconds_newer(object, request_header(request, "If-Modified-Since"), &newer_s) &&
+	       newer_s <= 0;
 }
 
-static bool range_applies(const struct request *request, const struct etag *etag, time_t modified)
+static bool range_applies(const struct request *request, const struct object *object)
 {
 	const char *version = request_header(request, "If-Range");
-	time_t date;
-	return !version || text_equal(version, etag->text) ||
-	       (parse_date(version, &date) && date == modified);
+	time_t newer_s;
+	return !version || text_equal(version, object->etag) ||
+	       (seconds_newer(object, version, &newer_s) && newer_s == 0);
 }
 
-static void add_range(struct response *response, const struct range *range)
+/* Returns the status. */
+static int decide(const struct request *request, const struct object *object,
+		  struct range ranges[RANGE_MOST], int *count)
 {
-	response_add_file(response, range->first, range->last - range->first + 1);
+	const char *header = request_range(request);
+	*count = 0;
+	if (!is_as_expected(request, object))
+		return 412;
+	if (is_cached(request, object))
+		return 304;
+	if (header && !object->ignores_range && range_applies(request, object) &&
+	    (*count = range_parse(header, object->size_bytes, ranges)) >= 0)
+		return *count ? 206 : 416;
+	*count = 1;
+	*ranges = (struct range){ 0, object->size_bytes - 1 };
+	return 200;
 }
 
-static void describe_range(struct buffer *headers, const struct range *range, int64_t size_bytes,
-			   const char *type)
+int object_wanted(const struct request *request, const struct object *object,
+		  struct range ranges[RANGE_MOST])
 {
-	buffer_printf(headers, "Content-Type: %s\r\nContent-Range: " RANGE_FORMAT "\r\n", type,
-		      range->first, range->last, size_bytes);
+	int count = 0;
+	if (!request_is_head(request))
+		decide(request, object, ranges, &count);
+	return count;
 }
 
-static void add_parts(struct response *response, const struct range *ranges, int count,
-		      int64_t size_bytes, const char *type)
+static void add_range(struct response *response, const struct object *object,
+		      const struct range *range)
+{
+	int64_t length = range->last - range->first + 1;
+	if (object->entry)
+		response_add_entry(response, object->entry, range->first, length);
+	else
+		response_add_file(response, range->first, length);
+}
+
+static void describe_range(struct buffer *headers, const struct object *object,
+			   const struct range *range)
+{
+	buffer_printf(headers, "Content-Type: %s\r\nContent-Range: " RANGE_FORMAT "\r\n",
+		      object->type ?: BYTES_TYPE, range->first, range->last, object->size_bytes);
+}
+
+static void add_parts(struct response *response, const struct object *object,
+		      const struct range *ranges, int count)
 {
 	response_add_header(response, "Content-Type", "multipart/byteranges; boundary=" BOUNDARY);
 	for (int i = 0; i < count; i++) {
 		buffer_add_text(&response->text, "\r\n--" BOUNDARY "\r\n");
-		describe_range(&response->text, &ranges[i], size_bytes, type);
+		describe_range(&response->text, object, &ranges[i]);
 		buffer_add_text(&response->text, "\r\n");
-		add_range(response, &ranges[i]);
+		add_range(response, object, &ranges[i]);
 	}
 	buffer_add_text(&response->text, "\r\n--" BOUNDARY "--\r\n");
 }
 
-static void answer_content(const char *range_header, int64_t size_bytes, const char *type,
-			   struct response *response)
+void object_answer(const struct request *request, const struct object *object, int fd,
+		   struct response *response)
 {
 	struct range ranges[RANGE_MOST];
-	int count = range_header ? range_parse(range_header, size_bytes, ranges) : -1;
-	if (count < 0) {
-		response_start(response, 200);
-		response_add_header(response, "Content-Type", type);
-		response_add_file(response, 0, size_bytes);
-	} else if (count == 0) {
-		response_start_problem(response, PROBLEM_RANGE);
+	int count, status = decide(request, object, ranges, &count);
+	response->file_fd = fd;
+	if (status >= 400)
+		response_start_problem(response,
+				       status == 412 ? PROBLEM_PRECONDITION : PROBLEM_RANGE);
+	else
+		response_start(response, status);
+	if (status == 416)
 		buffer_printf(&response->head, "Content-Range: bytes */%" PRId64 "\r\n",
-			      size_bytes);
-	} else if (count == 1) {
-		response_start(response, 206);
-		describe_range(&response->head, ranges, size_bytes, type);
-		add_range(response, ranges);
-	} else {
-		response_start(response, 206);
-		add_parts(response, ranges, count, size_bytes, type);
-	}
-	response_add_header(response, "Accept-Ranges", "bytes");
+			      object->size_bytes);
+	else if (status == 200)
+		response_add_header(response, "Content-Type", object->type ?: BYTES_TYPE);
+	else if (count == 1)
+		describe_range(&response->head, object, ranges);
+	if (count == 1)
+		add_range(response, object, ranges);
+	else if (count)
+		add_parts(response, object, ranges, count);
+	if (status != 304 && status != 412)
+		response_add_header(response, "Accept-Ranges", "bytes");
+	if (object->etag)
+		response_add_header(response, "ETag", object->etag);
+	if (object->modified)
+		response_add_header(response, "Last-Modified", object->modified);
 }
 
-void object_answer(const struct request *request, int fd, const struct stat *status,
-		   bool ignore_range, struct response *response)
+void object_answer_file(const struct request *request, int fd, const struct stat *status,
+			bool ignore_range, struct response *response)
 {
 	struct etag etag = object_etag(status);
-	time_t modified = status->st_mtime;
-	bool ranged = !ignore_range && range_applies(request, &etag, modified);
-	response->file_fd = fd;
-	if (!is_as_expected(request, &etag, modified))
-		response_start_problem(response, PROBLEM_PRECONDITION);
-	else if (is_cached(request, &etag, modified))
-		response_start(response, 304);
-	else
-		answer_content(ranged ? request_header(request, "Range") : NULL, status->st_size,
-			       content_type(request->path), response);
-	response_add_header(response, "ETag", etag.text);
-	response_add_date(response, "Last-Modified", modified);
+	struct http_date modified = response_format_date(status->st_mtime);
+	struct object object = { status->st_size, etag.text, modified.text,
+				 content_type(request->path), ignore_range };
+	object_answer(request, &object, fd, response);
 }

@@ -1,7 +1,6 @@
 #include "origin/range.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -54,4 +53,17 @@ int range_parse(const char *header, int64_t size_bytes, struct range ranges[RANG
 		count += ranges[count].first <= ranges[count].last;
 	}
 	return asked ? count : -1;
+}
+
+bool range_parse_content(const char *header, struct range *range, int64_t *size_bytes)
+{
+	static const char unit[] = "bytes ";
+	if (!header || strncasecmp(header, unit, strlen(unit)) != 0)
+		return false;
+	const char *text = header + strlen(unit);
+	if ((range->first = take_number(&text)) == ABSENT || *text++ != '-' ||
+	    (range->last = take_number(&text)) < range->first || *text++ != '/')
+		return false;
+	*size_bytes = take_number(&text);
+	return range->last < *size_bytes && !*text;
 }

@@ -1,6 +1,7 @@
-/* The Range header (RFC 9110, 14.1). */
+/* The Range and Content-Range headers (RFC 9110, 14). */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,3 +16,5 @@ struct range {
  * and returns their number. Returns -1 for a header to ignore: malformed, or of too many ranges.
  */
 int range_parse(const char *header, int64_t size_bytes, struct range ranges[RANGE_MOST]);
+/* False unless the header, which may be NULL, gives one range within a known size. */
+bool range_parse_content(const char *header, struct range *range, int64_t *size_bytes);

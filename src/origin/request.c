@@ -101,6 +101,8 @@ static bool parse_target(struct request *request)
 	if (text_starts_with(target, "http://") || text_starts_with(target, "https://")) {
 		target = strchr(target, '/') + 2;
 		target += strcspn(target, "/?");
+	} else if (text_equal(request->method, "CONNECT")) {
+		target = "";
 	} else if (*target != '/') {
 		return false;
 	}
@@ -189,6 +191,11 @@ const char *request_parameter(const struct request *request, const char *name)
 		if (text_equal(parameter->name, name))
 			return parameter->value;
 	return NULL;
+}
+
+const char *request_range(const struct request *request)
+{
+	return request_header(request, "x-ms-range") ?: request_header(request, "Range");
 }
 
 bool request_is_head(const struct request *request)

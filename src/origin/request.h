@@ -30,4 +30,5 @@ void request_free(struct request *request);
 /* The first value of that name, or NULL. */
 const char *request_header(const struct request *request, const char *name);
 const char *request_parameter(const struct request *request, const char *name);
+const char *request_range(const struct request *request); /* Its Range header, or Azure's. */
 bool request_is_head(const struct request *request);

@@ -140,12 +140,12 @@ static void answer_path(struct folder *folder, const struct request *request, bo
 		close(fd);
 		response_start_problem(response, PROBLEM_NO_BUCKET);
 	} else {
-		object_answer(request, fd, &status, ignore_range, response);
+		object_answer_file(request, fd, &status, ignore_range, response);
 	}
 }
 
-void route_request(struct folder *folder, const struct request *request, const struct fate *fate,
-		   struct response *response)
+bool route_turn_away(const struct request *request, const struct fate *fate,
+		     struct response *response)
 {
 	if (fate->has[FAULT_ERROR_503])
 		response_start_problem(response, PROBLEM_SLOW_DOWN);
@@ -155,7 +155,15 @@ void route_request(struct folder *folder, const struct request *request, const s
 		redirect(request, 307, "", REDIRECTED_PARAMETER "=1", response);
 	else if (!text_equal(request->method, "GET") && !request_is_head(request))
 		response_start_problem(response, PROBLEM_METHOD);
-	else if (has_any_parameter(request, other_calls))
+	return response->status;
+}
+
+void route_request(struct folder *folder, const struct request *request, const struct fate *fate,
+		   struct response *response)
+{
+	if (route_turn_away(request, fate, response))
+		return;
+	if (has_any_parameter(request, other_calls))
 		response_start_problem(response, PROBLEM_UNSUPPORTED);
 	else
 		answer_path(folder, request, fate->has[FAULT_IGNORE_RANGE], response);

@@ -1,5 +1,6 @@
 #include "origin/tls.h"
 
+#include <arpa/inet.h>
 #include <inttypes.h>
 #include <openssl/err.h>
 #include <openssl/rand.h>
@@ -10,11 +11,8 @@
 
 #define DAY_S 86400L
 #define VALID_DAYS 365
-
-struct identity {
-	EVP_PKEY *key;
-	X509 *certificate;
-};
+#define MOST_CERTIFICATES 4096
+#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
 
 struct extension {
 	int nid;
@@ -26,7 +24,6 @@ static void identity_free(struct identity *identity)
 	EVP_PKEY_free(identity->key);
 	X509_free(identity->certificate);
 }
-#define scoped_identity __attribute__((cleanup(identity_free)))
 
 static bool add_extensions(X509 *certificate, X509 *issuer, const struct extension *extensions)
 {
@@ -56,11 +53,11 @@ static bool name_certificate(X509 *certificate, const char *role)
 					  MBSTRING_ASC, (const uint8_t *)name, -1, -1, 0);
 }
 
-/* `issuer` may be the identity itself. */
+/* `issuer` may be the identity itself. Makes a key unless it has one. */
 static bool make_identity(struct identity *identity, const struct identity *issuer,
 			  const char *role, const struct extension *extensions)
 {
-	identity->key = EVP_EC_gen("P-256");
+	identity->key = identity->key ?: EVP_EC_gen("P-256");
 	X509 *made = identity->certificate = X509_new();
 	return identity->key && made && X509_set_version(made, X509_VERSION_3) &&
 	       name_certificate(made, role) &&
@@ -83,13 +80,8 @@ static bool write_certificate(X509 *certificate, int fd)
 }
 
 /* Strict verifiers, such as Python's since 3.13, insist on the key usage and the identifiers. */
-static bool certify(SSL_CTX *context, const char *address, int ca_fd)
+static bool make_server(struct identity *server, const struct identity *ca, const char *names)
 {
-	scoped_free char *names = xasprintf("DNS:localhost,IP:127.0.0.1,IP:::1,IP:%s", address);
-	const struct extension of_ca[] = { { NID_basic_constraints, "critical,CA:TRUE,pathlen:0" },
-					   { NID_key_usage, "critical,keyCertSign" },
-					   { NID_subject_key_identifier, "hash" },
-					   { 0 } };
 	const struct extension of_server[] = { { NID_basic_constraints, "critical,CA:FALSE" },
 					       { NID_key_usage, "critical,digitalSignature" },
 					       { NID_ext_key_usage, "serverAuth" },
@@ -97,13 +89,62 @@ static bool certify(SSL_CTX *context, const char *address, int ca_fd)
 					       { NID_authority_key_identifier, "keyid:always" },
 					       { NID_subject_alt_name, names },
 					       { 0 } };
-	scoped_identity struct identity ca = { 0 };
-	scoped_identity struct identity server = { 0 };
-	return make_identity(&ca, &ca, "throw-away CA", of_ca) &&
-	       make_identity(&server, &ca, "origin", of_server) &&
-	       SSL_CTX_use_certificate(context, server.certificate) &&
-	       SSL_CTX_use_PrivateKey(context, server.key) &&
-	       write_certificate(ca.certificate, ca_fd);
+	return make_identity(server, ca, "origin", of_server);
+}
+
+static bool certify(struct tls *tls, const char *address, int ca_fd)
+{
+	scoped_free char *names = xasprintf("DNS:localhost,IP:127.0.0.1,IP:::1,IP:%s", address);
+	const struct extension of_ca[] = { { NID_basic_constraints, "critical,CA:TRUE,pathlen:0" },
+					   { NID_key_usage, "critical,keyCertSign" },
+					   { NID_subject_key_identifier, "hash" },
+					   { 0 } };
+	return make_identity(&tls->ca, &tls->ca, "throw-away CA", of_ca) &&
+	       make_server(&tls->server, &tls->ca, names) &&
+	       SSL_CTX_use_certificate(tls->context, tls->server.certificate) &&
+	       SSL_CTX_use_PrivateKey(tls->context, tls->server.key) &&
+	       write_certificate(tls->ca.certificate, ca_fd);
+}
+
+static void forget_certificates(struct tls *tls)
+{
+	for (struct map_entry *each = NULL; (each = map_next(&tls->certificates, each));)
+		X509_free(each->value);
+	map_free(&tls->certificates);
+}
+
+/* NULL if the host is neither an address nor a plain name. */
+static X509 *certificate_for(struct tls *tls, const char *host)
+{
+	struct identity server = { tls->server.key,
+				   map_get(&tls->certificates, host, strlen(host)) };
+	struct in6_addr address;
+	bool is_address = inet_pton(AF_INET, host, &address) || inet_pton(AF_INET6, host, &address);
+	if (server.certificate || (!is_address && host[strspn(host, HOST_CHARACTERS)]))
+		return server.certificate;
+	scoped_free char *name = xasprintf("%s:%s", is_address ? "IP" : "DNS", host);
+	if (!make_server(&server, &tls->ca, name)) {
+		X509_free(server.certificate);
+		return NULL;
+	}
+	if (tls->certificates.count >= MOST_CERTIFICATES)
+		forget_certificates(tls);
+	return map_put(&tls->certificates, host, strlen(host))->value = server.certificate;
+}
+
+static int choose_certificate(SSL *session, void *tls)
+{
+	const char *host =
+		SSL_get_servername(session, TLSEXT_NAMETYPE_host_name) ?: SSL_get_app_data(session);
+	if (!host || !*host)
+		return 1;
+	X509 *certificate = certificate_for(tls, host);
+	return certificate && SSL_use_certificate(session, certificate);
+}
+
+void tls_pose_as_any_host(struct tls *tls)
+{
+	SSL_CTX_set_cert_cb(tls->context, choose_certificate, tls);
 }
 
 /* One write a line, so that a reader never sees half a secret, nor two writers' mixed. */
@@ -145,16 +186,20 @@ static bool configure(SSL_CTX *context, int *keylog_fd)
 						 "TLS_CHACHA20_POLY1305_SHA256");
 }
 
-SSL_CTX *tls_context_new(const char *address, int ca_fd, int *keylog_fd, struct error *err)
+int tls_open(struct tls *tls, const char *address, int ca_fd, int *keylog_fd, struct error *err)
 {
-	SSL_CTX *context = SSL_CTX_new(TLS_server_method());
-	if (context && configure(context, keylog_fd) && certify(context, address, ca_fd))
-		return context;
+	tls->context = SSL_CTX_new(TLS_server_method());
+	if (tls->context && configure(tls->context, keylog_fd) && certify(tls, address, ca_fd))
+		return 0;
 	const char *reason = ERR_reason_error_string(ERR_peek_error());
-	if (reason)
-		error_format(err, EXIT_CANNOT, "cannot set up TLS: %s", reason);
-	else
-		error_format(err, EXIT_CANNOT, "cannot write the CA's certificate: %m");
-	SSL_CTX_free(context);
-	return NULL;
+	return reason ? error_system(err, "cannot set up TLS: %s", reason)
+		      : error_system(err, "cannot write the CA's certificate: %m");
+}
+
+void tls_close(struct tls *tls)
+{
+	SSL_CTX_free(tls->context);
+	identity_free(&tls->ca);
+	identity_free(&tls->server);
+	forget_certificates(tls);
 }

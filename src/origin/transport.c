@@ -45,14 +45,17 @@ static BIO *new_collector(struct buffer *records)
 bool transport_open(struct transport *transport, int fd, SSL_CTX *tls)
 {
 	*transport = (struct transport){ .fd = fd };
-	if (!tls)
-		return true;
+	return !tls || transport_start_tls(transport, tls);
+}
+
+bool transport_start_tls(struct transport *transport, SSL_CTX *tls)
+{
 	SSL *session = transport->session = SSL_new(tls);
 	if (!session)
 		return false;
 	SSL_set_accept_state(session);
 	SSL_set0_wbio(session, new_collector(&transport->records));
-	return SSL_get_wbio(session) && SSL_set_rfd(session, fd);
+	return SSL_get_wbio(session) && SSL_set_rfd(session, transport->fd);
 }
 
 void transport_close(struct transport *transport)

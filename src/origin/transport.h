@@ -16,6 +16,7 @@ enum flow { FLOW_DONE, FLOW_BLOCKED, FLOW_ENDED };
 
 /* Takes over `fd`, and must be closed even if it fails. `tls` may be NULL. */
 bool transport_open(struct transport *transport, int fd, SSL_CTX *tls);
+bool transport_start_tls(struct transport *transport, SSL_CTX *tls); /* On one opened without. */
 void transport_close(struct transport *transport);
 
 /* Appends what has come. FLOW_DONE: `input` now holds `most_bytes`, and there may be more. */

@@ -69,6 +69,7 @@ const struct field result_fields[] = {
 	FIELD(result, requests_exact),
 	FIELD(result, requests_lower_bound),
 	FIELD(result, files_exact),
+	FIELD(result, mirror_fetches),
 	FIELD(result, profile_samples),
 	FIELD(result, cpu_samples),
 	FIELD(result, cpu_sampler),

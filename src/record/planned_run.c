@@ -10,5 +10,6 @@ void planned_run_free(struct planned_run *run)
 	free(run->measure);
 	free(run->checksum);
 	free(run->origin_ca_file);
+	free(run->steering_path);
 	*run = (struct planned_run){ 0 };
 }

@@ -12,6 +12,7 @@ struct planned_run { /* Owns all that it points to. */
 	char *measure;			/* A phase; NULL measures the whole run. */
 	char *checksum;			/* What the case must mark, in hex; NULL for no check. */
 	char *origin_ca_file;		/* A private authority that the case must trust, or NULL. */
+	char *steering_path;		/* If the origin is a mirror: see base/steering.h. */
 	int origin_port;		/* Of the embedded origin; 0 without one. */
 	double timeout_s;		/* 0 for none. */
 	double setup_timeout_s;		/* Also of the teardown; 0 for the same as timeout_s. */

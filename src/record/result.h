@@ -101,6 +101,7 @@ struct result {
 	int64_t requests_exact;	      /* 1 or 0; UNKNOWN without a capture. */
 	int64_t requests_lower_bound; /* 1 where unread HTTP/2 may hide more requests. */
 	int64_t files_exact;	      /* 1 or 0; UNKNOWN where files were not recorded. */
+	int64_t mirror_fetches;	      /* Requests that a mirror passed on; UNKNOWN without one. */
 	struct figures figures;	      /* Of what is measured. */
 
 	/* Of the profile. Like the figure gil_held, the numbers leave out start-up. */
@@ -142,6 +143,7 @@ void result_set_status(struct result *result, enum status status, const char *fo
 #define REMARK_TEARDOWN REMARK_PREFIX "teardown"
 #define REMARK_UNCOUNTED REMARK_PREFIX "uncounted"
 #define REMARK_UNSEEN REMARK_PREFIX "unseen"
+#define REMARK_MIRROR REMARK_PREFIX "mirror." /* And a topic. */
 #define REMARK_BUDGET REMARK_PREFIX "budget." /* And the column. */
 void result_add_remark(struct result *result, const char *name, const char *format, ...)
 	PRINTF_LIKE(3);

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "base/steering.h"
 #include "base/text.h"
 #include "capture/preload.h"
 #include "run/trust.h"
@@ -82,6 +83,20 @@ static char *node_keylog_option(const char *path)
 	return xasprintf("\"--tls-keylog=%s\"", escaped);
 }
 
+/* The probe steers the programs that it sees, and the proxy variables steer the others. */
+static void steer_to_mirror(const struct planned_run *run, struct strlist *environment)
+{
+	static const char *const names[] = { "http_proxy", "https_proxy", "all_proxy",
+					     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY" };
+	scoped_free char *proxy = xasprintf("http://127.0.0.1:%d", run->origin_port);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		strlist_set(environment, names[i], proxy);
+	/* Only the probe can tell the case's own servers from others on this machine. */
+	strlist_set(environment, "no_proxy", LOOPBACK_HOSTS);
+	strlist_set(environment, "NO_PROXY", LOOPBACK_HOSTS);
+	strlist_set(environment, STEERING_VARIABLE, run->steering_path);
+}
+
 void environment_for_command(const struct planned_run *run, const struct runner_options *options,
 			     struct strlist *environment)
 {
@@ -91,12 +106,15 @@ void environment_for_command(const struct planned_run *run, const struct runner_
 	/* LeakSanitizer traces its own process at exit, and fails it if we already do. */
 	if (!options->no_backtrace)
 		extend(environment, "LSAN_OPTIONS", ":", "detect_leaks=0");
+	if (run->steering_path)
+		steer_to_mirror(run, environment);
+	if (run->steering_path || options->capture)
+		preload_probe(workspace, environment);
 	if (!options->capture)
 		return;
 	scoped_free char *node_option = node_keylog_option(workspace->case_keylog);
 	strlist_set(environment, "SSLKEYLOGFILE", workspace->case_keylog);
 	extend(environment, "NODE_OPTIONS", " ", node_option);
-	preload_probe(workspace, environment);
 	if (options->capture->probe_setting)
 		strlist_set(environment, PROBE_VARIABLE, options->capture->probe_setting);
 }
@@ -121,6 +139,10 @@ void runner_case_variables(const struct planned_run *run, const struct workspace
 {
 	scoped_strlist struct strlist environment = { 0 };
 	environment_for_setup(run, workspace, &environment);
+	if (run->steering_path) {
+		steer_to_mirror(run, &environment);
+		preload_probe(workspace, &environment);
+	}
 	array_each(variable, &environment) {
 		bool inherited = false;
 		for (char **own = environ; own && *own && !inherited; own++)

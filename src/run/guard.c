@@ -19,6 +19,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "process/procfs.h"
+#include "run/strays.h"
 
 #define SOCKET_FD 3 /* In the guard, after the command's own three. */
 #define LAUNCH_STACK_BYTES 65536
@@ -147,19 +148,22 @@ static void kill_child(void *user, pid_t pid)
 	kill(pid, SIGKILL);
 }
 
-static void watch_over(struct guard_report *report, int io_fd)
+static void watch_over(const struct strays *strays, struct guard_report *report, int io_fd)
 {
 	sigset_t child_ended;
 	sigemptyset(&child_ended);
 	sigaddset(&child_ended, SIGCHLD);
 	struct pollfd waits[] = { { signalfd(-1, &child_ended, SFD_NONBLOCK), POLLIN, 0 },
-				  { SOCKET_FD, POLLIN, 0 } };
+				  { SOCKET_FD, POLLIN, 0 },
+				  { strays->fd, POLLIN, 0 } };
 	for (bool dismissed = false; !dismissed || !report->tree_is_gone; reap(report, io_fd)) {
 		struct signalfd_siginfo info;
 		if (dismissed)
 			procfs_search_children(getpid(), kill_child, NULL);
-		poll(waits, dismissed ? 1 : 2, dismissed ? SWEEP_EVERY_MS : -1);
+		poll(waits, dismissed ? 1 : 3, dismissed ? SWEEP_EVERY_MS : -1);
 		dismissed |= waits[1].revents != 0;
+		if (!dismissed && waits[2].revents & POLLIN)
+			strays_answer(strays);
 		while (read(waits[0].fd, &info, sizeof info) > 0)
 			continue;
 	}
@@ -184,6 +188,8 @@ static int be_guard(const struct guard_order *order, int socket_fd)
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || !arrange_descriptors(order, socket_fd))
 		return 1;
 
+	struct strays strays = strays_watch(order->environment);
+
 	/* Dropping root made us untraceable. Sharing memory keeps its teardown off the clock. */
 	int was_dumpable = prctl(PR_GET_DUMPABLE);
 	prctl(PR_SET_DUMPABLE, 1);
@@ -195,7 +201,7 @@ static int be_guard(const struct guard_order *order, int socket_fd)
 	if (!launch.report.exec_ns) /* It was killed while it waited. */
 		launch.report.exec_ns = clock_now_ns();
 	send_report(&launch.report);
-	watch_over(&launch.report, io_fd);
+	watch_over(&strays, &launch.report, io_fd);
 	return 0;
 }
 

@@ -15,7 +15,7 @@ int plan_settings(const struct plan *plan, const struct variant *variant, struct
 		  struct case_settings *settings, struct error *err)
 {
 	const struct plan_options *options = &plan->options;
-	if (settings_read(variant, places, settings, err) < 0)
+	if (settings_read(variant, places, &options->origin, settings, err) < 0)
 		return -1;
 	if (settings->skip)
 		return 0;
@@ -190,8 +190,9 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 			return -1;
 	plan->options = *options;
 	plan->options.params = plan->options.budgets = plan->options.conditions =
-		(struct strlist){ 0 };
+		plan->options.origin = (struct strlist){ 0 };
 	strlist_add_all(&plan->options.conditions, &options->conditions);
+	strlist_add_all(&plan->options.origin, &options->origin);
 	strlist_add_all(&plan->options.params, &options->params);
 	strlist_add_all(&plan->options.budgets, &options->budgets);
 	if (make_variants(plan, err) < 0 || make_steps(plan, err) < 0)
@@ -237,6 +238,7 @@ void plan_free(struct plan *plan)
 	suite_list_free(&plan->suites);
 	strlist_free(&plan->options.params);
 	strlist_free(&plan->options.budgets);
+	strlist_free(&plan->options.origin);
 	strlist_free(&plan->options.conditions);
 	cJSON_Delete(plan->overrides);
 	cJSON_Delete(plan->source);

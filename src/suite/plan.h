@@ -9,6 +9,7 @@
 struct plan_options {
 	const char *name; /* Of a command given after "--". */
 	struct strlist params, budgets;
+	struct strlist origin;	   /* Keys of the origin, as KEY=VALUE. */
 	struct strlist conditions; /* The options that change how runs are measured; only stored. */
 	const char *measure, *shard;
 	int64_t repeat, warmup, memory_limit_bytes; /* UNKNOWN where not given. */

@@ -7,6 +7,7 @@
 
 struct key_reader {
 	const struct variant *variant;
+	const struct strlist *given;
 	struct places places;
 	struct case_settings *settings;
 	const cJSON *source; /* The key being read, as it stands in the file. */
@@ -165,7 +166,7 @@ static int read_root(struct key_reader *reader, const cJSON *value, void *field)
 	return 0;
 }
 
-static int read_tls(struct key_reader *reader, const cJSON *value, void *field)
+static int read_flag(struct key_reader *reader, const cJSON *value, void *field)
 {
 	scoped_free char *text = json_as_text(value);
 	*(bool *)field = text_equal(text, "true");
@@ -234,7 +235,9 @@ static const struct key case_keys[] = {
 
 static const struct key origin_keys[] = {
 	KEY("root", read_root, root),
-	KEY("tls", read_tls, tls),
+	KEY("mirror", read_root, mirror),
+	KEY("offline", read_flag, offline),
+	KEY("tls", read_flag, tls),
 	KEY("latency_ms", read_origin_number, origin_options),
 	KEY("jitter_ms", read_origin_number, origin_options),
 	KEY("connect_ms", read_origin_number, origin_options),
@@ -261,28 +264,67 @@ static int read_key(struct key_reader *reader, const struct key *key, const cJSO
 	return value ? read_expanded(reader, key, source, value) : -1;
 }
 
+/* NULL unless the command line sets it: by an option, or for a mirror by a parameter of its name.
+ */
+static cJSON *given_value(const struct key_reader *reader, const struct key *key)
+{
+	const cJSON *param = json_get(reader->variant->values, key->name);
+	const char *text = strlist_get(reader->given, key->name);
+	if (param && key->read == read_origin_number && strlist_get(reader->given, "mirror"))
+		return cJSON_Duplicate(param, true);
+	if (!text)
+		return NULL;
+	return (key->read == read_root ? NULL : cJSON_Parse(text)) ?: cJSON_CreateString(text);
+}
+
+static void set_member(cJSON *object, const char *name, cJSON *value)
+{
+	cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+	cJSON_AddItemToObject(object, name, value);
+}
+
 static int read_origin(struct key_reader *reader, const cJSON *source)
 {
 	const struct variant *variant = reader->variant;
 	const char *names[ARRAY_LENGTH(origin_keys) + 1] = { 0 };
-	if (!source) {
-		reader->settings->origin = xstrdup("{}");
-		return 0;
-	}
-	scoped_json cJSON *expanded = expand(variant, source, &reader->places, reader->err);
+	scoped_json cJSON *expanded = source ? expand(variant, source, &reader->places, reader->err)
+					     : cJSON_CreateObject();
 	if (!expanded)
 		return -1;
-	reader->settings->origin = json_print(expanded);
-	if (cJSON_IsString(source))
+	if (!source || cJSON_IsString(source))
 		source = expanded;
 	for (size_t i = 0; i < ARRAY_LENGTH(origin_keys); i++)
 		names[i] = origin_keys[i].name;
 	if (suite_check_keys(variant->suite, source, "'origin'", names, reader->err) < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LENGTH(origin_keys); i++)
-		if (read_expanded(reader, &origin_keys[i], json_get(source, names[i]),
+	for (size_t i = 0; i < ARRAY_LENGTH(origin_keys); i++) {
+		cJSON *given = given_value(reader, &origin_keys[i]);
+		if (given)
+			set_member(expanded, names[i], given);
+		if (read_expanded(reader, &origin_keys[i], given ?: json_get(source, names[i]),
 				  json_get(expanded, names[i])) < 0)
 			return -1;
+	}
+	if (reader->settings->mirror) /* So that a stored run says where it is. */
+		set_member(expanded, "mirror", cJSON_CreateString(reader->settings->mirror));
+	reader->settings->origin = json_print(expanded);
+	return 0;
+}
+
+static int check_mirror(const struct key_reader *reader, bool uses_origin)
+{
+	const struct case_settings *settings = reader->settings;
+	const char *name = suite_case_name(reader->variant->node);
+	if (settings->mirror && uses_origin)
+		return error_input(
+			reader->err,
+			"case '%s' reads from {origin}, which needs no mirror; a mirror is for cases with real URLs",
+			name);
+	if (!settings->mirror && (settings->offline || (reader->given->count && !uses_origin)))
+		return error_input(
+			reader->err,
+			"case '%s' has no mirror to %s; add --mirror DIR, or 'mirror' to the suite's 'origin'",
+			name, settings->offline ? "run offline from" : "slow down");
 	return 0;
 }
 
@@ -295,6 +337,8 @@ static int read_origin_and_data(struct key_reader *reader)
 	if (read_origin(reader, suite_setting(variant->suite, variant->node, "origin")) < 0 ||
 	    read_key(reader, &data_key, suite_setting(variant->suite, variant->node, "data")) < 0)
 		return -1;
+	if (check_mirror(reader, serves) < 0)
+		return -1;
 	if (has_files && !settings->data && !settings->root)
 		return suite_error(
 			variant->suite, json_get(variant->node, "command"), reader->err,
@@ -303,19 +347,21 @@ static int read_origin_and_data(struct key_reader *reader)
 		free(take(settings->data));
 	if (!has_files)
 		free(take(settings->root));
-	if (!serves) {
+	if (!serves && !settings->mirror) {
 		free(take(settings->origin));
 		settings->link_mbit = NAN;
 	}
 	return 0;
 }
 
-int settings_read(const struct variant *variant, struct places places,
+int settings_read(const struct variant *variant, struct places places, const struct strlist *given,
 		  struct case_settings *settings, struct error *err)
 {
-	struct key_reader reader = {
-		.variant = variant, .places = places, .settings = settings, .err = err
-	};
+	struct key_reader reader = { .variant = variant,
+				     .given = given,
+				     .places = places,
+				     .settings = settings,
+				     .err = err };
 	*settings = (struct case_settings){ .repeat = 1, .link_mbit = NAN };
 	if (read_key(&reader, &skip_key, json_get(variant->node, "skip")) < 0)
 		return -1;
@@ -340,6 +386,7 @@ void settings_free(struct case_settings *settings)
 	free(settings->skip);
 	free(settings->data);
 	free(settings->root);
+	free(settings->mirror);
 	free(settings->origin);
 	*settings = (struct case_settings){ 0 };
 }

@@ -18,12 +18,16 @@ struct case_settings {
 	char *root;		       /* The user's folder to serve in its place. */
 	char *origin;		       /* The `origin` object, as JSON. */
 	struct strlist origin_options; /* The same for `netbench serve`. */
-	bool tls;
+	char *mirror; /* The folder from which the origin answers for every server. */
+	bool tls, offline;
 	double link_mbit; /* NAN where the origin does not limit it. */
 };
 
-/* Overwrites `settings`, which the caller frees even after an error. Errors give file and line. */
-int settings_read(const struct variant *variant, struct places places,
+/*
+ * Overwrites `settings`, which the caller frees even after an error. Errors give file and line.
+ * Keys of the origin that are `given`, as KEY=VALUE, win over the suite's.
+ */
+int settings_read(const struct variant *variant, struct places places, const struct strlist *given,
 		  struct case_settings *settings, struct error *err);
 void settings_free(struct case_settings *settings);
 #define scoped_settings __attribute__((cleanup(settings_free)))

@@ -40,6 +40,8 @@ cJSON *source_describe(const struct plan *plan, const struct strlist *command)
 	add_words(source, "command", command);
 	add_words(source, "params", &options->params);
 	add_words(source, "budgets", &options->budgets);
+	if (options->origin.count)
+		add_words(source, "origin", &options->origin);
 	add_words(source, "conditions", &options->conditions);
 	cJSON_AddStringToObject(source, "measure", options->measure); /* Adds nothing for NULL. */
 	cJSON_AddStringToObject(source, "shard", options->shard);
@@ -79,6 +81,7 @@ static void restore_options(const cJSON *source, const struct strlist *params,
 	}
 	strlist_add_all(&options->params, params);
 	get_words(source, "budgets", &options->budgets);
+	get_words(source, "origin", &options->origin);
 	options->measure = get_text(source, "measure");
 	options->shard = get_text(source, "shard");
 	options->repeat = get_count(source, "repeat");

@@ -26,7 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	for (size_t i = 0; i < variants.count && i < MOST_EXPANDED; i++) {
 		scoped_settings struct case_settings settings = { 0 };
-		settings_read(&variants.items[i], (struct places){ 0 }, &settings, &err);
+		settings_read(&variants.items[i], (struct places){ 0 }, &(struct strlist){ 0 },
+			      &settings, &err);
 		free(variant_params(&variants.items[i]));
 	}
 	variant_list_free(&variants);

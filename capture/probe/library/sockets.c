@@ -8,6 +8,8 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "capture/probe/library/steer.h"
+
 #define QUIC_PORT 443
 #define MULTIPATH_TCP 262
 
@@ -229,15 +231,15 @@ static void record_attempt(struct descriptor *socket, const char *address, size_
 WRAPPER(int, connect, int fd, const void *address, socklen_t length)
 {
 	if (!(subjects() & PROBE_CONNECTS))
-		return NEXT(connect)(fd, address, length);
+		return steer_connect(NEXT(connect), fd, address, length);
 	struct descriptor spare, *socket = descriptor_learn(fd, &spare);
 	if (socket->kind != DESCRIPTOR_TCP) {
 		socket->has_peer = false;
-		return NEXT(connect)(fd, address, length);
+		return steer_connect(NEXT(connect), fd, address, length);
 	}
 	bool is_first = !socket->connect_ns;
 	record_attempt(socket, address, length);
-	int result = NEXT(connect)(fd, address, length);
+	int result = steer_connect(NEXT(connect), fd, address, length);
 	int error = result == 0 || errno == EISCONN ? 0 : errno;
 	if (error != EINPROGRESS && error != EALREADY && error != EINTR)
 		record_outcome(fd, socket, error, is_first);
@@ -304,7 +306,7 @@ WRAPPER(int, getaddrinfo, const char *name, const char *service, const struct ad
 	struct addrinfo **found)
 {
 	int64_t start_ns = now_ns();
-	int result = NEXT(getaddrinfo)(name, service, hints, found);
+	int result = steer_lookup(NEXT(getaddrinfo), name, service, hints, found);
 	if (name && !(hints && hints->ai_flags & AI_NUMERICHOST) && subjects() & PROBE_CONNECTS)
 		record_text((struct record){ .kind = PROBE_LOOKUP,
 					     .start_ns = start_ns,
