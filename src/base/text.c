@@ -12,6 +12,14 @@
 
 #define SUGGEST_MAX_BYTES 64
 
+bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+	for (; text && *prefixes; prefixes++)
+		if (text_starts_with(text, *prefixes))
+			return true;
+	return false;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), suffix_length = strlen(suffix);

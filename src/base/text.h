@@ -23,6 +23,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* `prefixes` ends with NULL. A NULL text starts with none. */
+bool text_starts_with_any(const char *text, const char *const *prefixes);
 bool text_ends_with(const char *text, const char *suffix);
 /* Replaces every `old`, which is not empty. The caller frees the result. */
 char *text_replace(const char *text, const char *old, const char *replacement) NEVER_NULL;

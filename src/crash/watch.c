@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "crash/crashes.h"
+#include "process/registers.h"
 #include "process/signals.h"
 
 #define EVENTS_PER_POLL 64
@@ -27,11 +28,10 @@ struct watch {
 	int64_t largest_rss_bytes, stacks_cost_ns, last_kill_ns;
 };
 
-struct watch *watch_start(pid_t root, bool will_sample)
+struct watch *watch_start(pid_t root)
 {
 	long options = PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXIT |
-		       (will_sample ? PTRACE_O_TRACEEXEC : 0);
+		       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXIT;
 	if (ptrace(PTRACE_SEIZE, root, NULL, options) < 0)
 		return NULL;
 	struct watch *watch = xcalloc(1, sizeof *watch);
@@ -99,10 +99,10 @@ static void answer_interrupt(struct watch *watch, pid_t tid)
 
 static void on_stop(struct watch *watch, pid_t tid, int signal, int event)
 {
-	if (event == PTRACE_EVENT_EXEC)
-		stacks_forget(watch->stacks, tid);
 	take_stack_if_asked(watch, tid);
 	answer_interrupt(watch, tid);
+	if (event == PTRACE_EVENT_STOP && signal == SIGTRAP)
+		registers_restart_call(tid);
 	if (event == PTRACE_EVENT_EXIT)
 		on_exit_stop(watch, tid);
 	if (!event && signal_dumps_core(signal))
@@ -121,7 +121,6 @@ static void on_gone(struct watch *watch, pid_t tid, int status)
 	map_remove(&watch->asked, &tid, sizeof tid);
 	map_remove(&watch->interrupted, &tid, sizeof tid);
 	crashes_forget(watch->crashes, tid);
-	stacks_forget(watch->stacks, tid);
 }
 
 bool watch_poll(struct watch *watch)
@@ -163,6 +162,7 @@ void watch_expect_deaths(struct watch *watch)
 {
 	watch->expects_deaths = true;
 	map_free(&watch->asked);
+	map_free(&watch->interrupted);
 }
 
 void watch_interrupt(struct watch *watch, pid_t pid, pid_t tid, watch_stop_fn *handler, void *user)
@@ -174,11 +174,15 @@ void watch_interrupt(struct watch *watch, pid_t pid, pid_t tid, watch_stop_fn *h
 		map_put(&watch->interrupted, &tid, sizeof tid)->value = (void *)(intptr_t)pid;
 }
 
-void watch_begin_round(struct watch *watch, enum stack_kind kind)
+void watch_count_samples(struct watch *watch, pid_t pid, const char *backtrace, int64_t samples)
+{
+	stacks_count_samples(watch->stacks, pid, backtrace, samples);
+}
+
+void watch_begin_round(struct watch *watch, enum naming naming)
 {
 	map_free(&watch->asked);
-	stacks_name(watch->stacks);
-	stacks_begin_round(watch->stacks, kind);
+	stacks_begin_process(watch->stacks, naming);
 }
 
 static void ask_thread(void *user, pid_t tid)

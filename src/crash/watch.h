@@ -10,7 +10,7 @@
 
 struct watch;
 /* `root` must not be our own child. NULL, with errno, if the kernel refuses. */
-struct watch *watch_start(pid_t root, bool will_sample);
+struct watch *watch_start(pid_t root);
 /* Once the tree is gone: fills an empty report, and frees. Accepts NULL. */
 void watch_finish(struct watch *watch, int64_t zero_ns, struct trace_report *report);
 
@@ -27,10 +27,13 @@ typedef void watch_stop_fn(void *user, pid_t pid, pid_t tid);
 /* Stops a thread for one call of `handler`, in a later watch_poll. The latest `handler` serves all.
  */
 void watch_interrupt(struct watch *watch, pid_t pid, pid_t tid, watch_stop_fn *handler, void *user);
+/* Adds to the report's sampled stacks. */
+void watch_count_samples(struct watch *watch, pid_t pid, const char *backtrace, int64_t samples);
 
-/* Each thread's stack is taken in a later watch_poll. One stuck in the kernel never answers. */
+/* At a time-out. Each thread's stack is taken in a later watch_poll. One stuck in the kernel never
+ * answers. */
 void watch_ask_stacks(struct watch *watch, pid_t pid);
-void watch_begin_round(struct watch *watch, enum stack_kind kind); /* Before asking. */
+void watch_begin_round(struct watch *watch, enum naming naming); /* Before asking. */
 bool watch_awaits_stacks(const struct watch *watch);
 int64_t watch_stacks_cost_ns(const struct watch *watch); /* Spent on stacks so far. */
 

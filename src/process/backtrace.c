@@ -87,10 +87,7 @@ static bool is_runtime(const struct frame *frame)
 	static const char *const prefixes[] = { "libc.so", "libc-2.",	"libpthread",
 						"ld-",	   "libgcc_s.", "libstdc++.",
 						"libc++",  "[vdso",	NULL };
-	for (const char *const *prefix = prefixes; frame->module && *prefix; prefix++)
-		if (text_starts_with(frame->module, *prefix))
-			return true;
-	return !frame->module;
+	return !frame->module || text_starts_with_any(frame->module, prefixes);
 }
 
 bool backtrace_names_python(const char *module)

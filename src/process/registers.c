@@ -1,7 +1,9 @@
 #include "process/registers.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -65,8 +67,19 @@ struct stopping_point registers_stopping_point(pid_t tid)
 	/* A fault sets the resume flag, but so does any interrupt in a repeated move. */
 	bool faulted =
 		general.eflags & RESUME_FLAG && peek_number(tid, general.rip, 1) != REPEAT_PREFIX;
-	return (struct stopping_point){ general.rip, general.rsp, general.rbp,
-					faulted || (int64_t)general.orig_rax >= 0 };
+	return (struct stopping_point){ general.rip, faulted || (int64_t)general.orig_rax >= 0 };
+}
+
+void registers_restart_call(pid_t tid)
+{
+	enum { RESTART_UNLESS_HANDLED = 514 }; /* The kernel's ERESTARTNOHAND. */
+	struct user_regs_struct general = read_general(tid);
+	/* A close that fails has still closed. */
+	if ((int64_t)general.orig_rax < 0 || (int64_t)general.rax != -EINTR ||
+	    general.orig_rax == SYS_close)
+		return;
+	general.rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+	transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &general, sizeof general);
 }
 
 #elif defined(__aarch64__)
@@ -95,12 +108,11 @@ uint64_t registers_stack_pointer(pid_t tid)
 
 struct stopping_point registers_stopping_point(pid_t tid)
 {
-	enum { FRAME_POINTER = 29, INSTRUCTION_BYTES = 4 };
+	enum { INSTRUCTION_BYTES = 4 };
 	const uint64_t system_call = 0xd4000001; /* svc #0 */
 	struct user_regs_struct general = read_general(tid);
-	return (struct stopping_point){ general.pc, general.sp, general.regs[FRAME_POINTER],
-					peek_number(tid, general.pc - INSTRUCTION_BYTES,
-						    INSTRUCTION_BYTES) == system_call };
+	return (struct stopping_point){ general.pc, peek_number(tid, general.pc - INSTRUCTION_BYTES,
+								INSTRUCTION_BYTES) == system_call };
 }
 
 #else
@@ -128,4 +140,11 @@ struct stopping_point registers_stopping_point(pid_t tid)
 	return (struct stopping_point){ 0 };
 }
 
+#endif
+
+#ifndef __x86_64__
+void registers_restart_call(pid_t tid)
+{
+	(void)tid;
+}
 #endif

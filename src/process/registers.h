@@ -25,7 +25,13 @@ uint64_t registers_thread_pointer(pid_t tid); /* 0 if unknown. */
 uint64_t registers_stack_pointer(pid_t tid);  /* 0 if unknown. */
 
 struct stopping_point { /* All zeros if unknown. */
-	uint64_t instruction, stack_pointer, frame_pointer;
+	uint64_t instruction;
 	bool was_in_kernel; /* It is just back from a system call or, where that shows, a fault. */
 };
 struct stopping_point registers_stopping_point(pid_t tid);
+
+/*
+ * A few system calls, such as epoll_wait, fail with EINTR when their thread is stopped. This has
+ * such a call made again, unless a signal's handler runs first. Only x86-64 can.
+ */
+void registers_restart_call(pid_t tid);

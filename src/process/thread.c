@@ -1,6 +1,7 @@
 #include "process/thread.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -114,6 +115,31 @@ static enum wait_kind kind_of_call(long number, uint64_t first_argument)
 	}
 }
 
+/* Unlike a write, such a call has done nothing yet, and is simply made again after a stop. */
+static bool waits_for_input(long number, const uint64_t arguments[SYSCALL_ARGUMENTS])
+{
+	switch (number) {
+#ifdef __x86_64__
+	case SYS_poll:
+	case SYS_select:
+	case SYS_epoll_wait: /* These two need registers_restart_call. */
+	case SYS_epoll_pwait:
+#endif
+	case SYS_ppoll:
+	case SYS_pselect6:
+	case SYS_read:
+	case SYS_readv:
+	case SYS_connect:
+		return true;
+	case SYS_recvfrom:
+		return !(arguments[3] & MSG_WAITALL);
+	case SYS_recvmsg:
+		return !(arguments[2] & MSG_WAITALL);
+	default:
+		return false;
+	}
+}
+
 /* "running", or "NUMBER ARGUMENT... SP PC"; outside a system call, "-1 SP PC". */
 struct thread_wait thread_wait(const struct thread *thread)
 {
@@ -130,6 +156,6 @@ struct thread_wait thread_wait(const struct thread *thread)
 	struct thread_wait wait = { kind_of_call(number, arguments[0]) };
 	wait.lock_address = wait.kind == WAIT_LOCK ? arguments[0] : 0;
 	wait.stack_pointer = strtoull(at, &at, 16);
-	wait.instruction = strtoull(at, &at, 16);
+	wait.survives_stop = wait.kind != WAIT_OTHER || waits_for_input(number, arguments);
 	return wait;
 }

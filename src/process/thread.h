@@ -35,7 +35,8 @@ enum wait_kind {
 struct thread_wait {
 	enum wait_kind kind;
 	uint64_t lock_address;
-	uint64_t stack_pointer, instruction;
+	uint64_t stack_pointer;
+	bool survives_stop; /* The program cannot tell if a tracer stops it in this wait. */
 };
 
 /* What a thread that is not running waits for, by the system call that it is in. */

@@ -71,14 +71,14 @@ void unwinder_refresh(struct unwinder *unwinder, pid_t tid)
 	python_find(&unwinder->python, tid, &mappings);
 }
 
-struct walk {
+struct walking {
 	struct call_list *calls;
 	size_t most_calls;
 };
 
 static int add_call(Dwfl_Frame *state, void *user)
 {
-	struct walk *walk = user;
+	struct walking *walk = user;
 	Dwarf_Addr address;
 	bool is_activation;
 	if (!dwfl_frame_pc(state, &address, &is_activation))
@@ -92,11 +92,35 @@ void unwinder_walk(struct unwinder *unwinder, pid_t tid, struct call_list *calls
 {
 	if (!unwinder->attached)
 		return;
-	struct walk walk = { calls, unwinder->naming == NAME_LINES ? LINES_MAX_CALLS
-								   : FUNCTIONS_MAX_CALLS };
+	struct walking walk = { calls, unwinder->naming == NAME_LINES ? LINES_MAX_CALLS
+								      : FUNCTIONS_MAX_CALLS };
 	/* A walk that fails part of the way still leaves the frames before that. */
 	dwfl_getthread_frames(unwinder->dwfl, tid, add_call, &walk);
 	python_walk(&unwinder->python, tid, &unwinder->texts, &backtrace->python);
+}
+
+static bool is_in_known_module(struct unwinder *unwinder, uint64_t address)
+{
+	Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, address);
+	Dwarf_Addr end = 0;
+	if (module)
+		dwfl_module_info(module, NULL, NULL, &end, NULL, NULL, NULL, NULL);
+	return address < end;
+}
+
+void unwinder_walk_again(struct unwinder *unwinder, pid_t tid, struct call_list *calls,
+			 struct backtrace *backtrace)
+{
+	unwinder_walk(unwinder, tid, calls, backtrace);
+	bool is_known = calls->count > 0;
+	array_each(call, calls)
+		is_known = is_known && is_in_known_module(unwinder, call->address);
+	if (is_known)
+		return;
+	array_free(calls);
+	backtrace_free(backtrace);
+	unwinder_refresh(unwinder, tid);
+	unwinder_walk(unwinder, tid, calls, backtrace);
 }
 
 char *unwinder_site(struct unwinder *unwinder, pid_t tid)

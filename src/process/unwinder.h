@@ -33,6 +33,9 @@ void unwinder_refresh(struct unwinder *unwinder, pid_t tid);
 /* Appends a stopped thread's native calls, and its Python frames to `backtrace`. */
 void unwinder_walk(struct unwinder *unwinder, pid_t tid, struct call_list *calls,
 		   struct backtrace *backtrace);
+/* The same, for a process that is walked often: refreshes only on meeting code that is new. */
+void unwinder_walk_again(struct unwinder *unwinder, pid_t tid, struct call_list *calls,
+			 struct backtrace *backtrace);
 /* The line of the user's Python that a stopped thread is at, or NULL. The caller frees it. */
 char *unwinder_site(struct unwinder *unwinder, pid_t tid);
 /* Appends the calls to `backtrace`. All its texts live as long as the unwinder. */

@@ -29,22 +29,14 @@ static const char *const task_runners[] = { "dask/", "distributed/", "joblib/", 
 static const char *const arithmetic[] = { "numpy/", "scipy/", "skimage/", "sklearn/",
 					  "numba/", "torch/", "jax/",	  NULL };
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-	for (; text && *prefixes; prefixes++)
-		if (text_starts_with(text, *prefixes))
-			return true;
-	return false;
-}
-
 static enum owner owner_of(const char *path)
 {
 	const char *installed = python_file_in_packages(path);
 	if (installed)
-		return starts_with_any(installed, task_runners) ? OWNER_TASK_RUNNER
-		       : starts_with_any(installed, arithmetic) ? OWNER_HELPER
-								: OWNER_PACKAGE;
-	if (starts_with_any(python_file_in_standard_library(path), threading_files))
+		return text_starts_with_any(installed, task_runners) ? OWNER_TASK_RUNNER
+		       : text_starts_with_any(installed, arithmetic) ? OWNER_HELPER
+								     : OWNER_PACKAGE;
+	if (text_starts_with_any(python_file_in_standard_library(path), threading_files))
 		return OWNER_THREADING;
 	if (text_equal(path, "<string>") || text_equal(path, "<stdin>"))
 		return OWNER_COMMAND;

@@ -1,7 +1,5 @@
 #include "profile/history.h"
 
-#include "base/clock.h"
-
 #define MAX_LOOKS 4000000  /* And as many stretches. */
 #define LONGEST_GAP_S 0.05 /* Between two looks that may speak for what lay between them. */
 #define REQUESTS_LANE 0
@@ -41,7 +39,7 @@ void history_add(struct history *history, const struct observed *observed, struc
 	if (history->looks.count >= MAX_LOOKS || history->stretch_count >= MAX_LOOKS)
 		return;
 	*array_push(&history->looks) = look;
-	add_to_lane(history, REQUESTS_LANE, witness_requests(observed, clock_now_ns()));
+	add_to_lane(history, REQUESTS_LANE, witness_requests(observed));
 	array_each(process, &observed->processes)
 		add_to_lane(history, (*process)->pid, witness_files(*process));
 }

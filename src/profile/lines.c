@@ -20,7 +20,8 @@ void lines_note(struct lines *lines, const struct observed *observed, struct loo
 	array_each(process, &observed->processes)
 		array_each(thread, &(*process)->threads) {
 			struct site *site = thread->place.site;
-			if (!site || site->last_look == number)
+			if (!site || site->last_look == number ||
+			    observed_is_idle(*process, thread))
 				continue;
 			site->last_look = number;
 			tally_add(&site->wall_s, look.start_s, measured_s);

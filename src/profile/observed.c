@@ -5,6 +5,7 @@
 #define NEW_THREAD_LOOKS 5    /* A new thread soon has its Python state, if it is to have one. */
 #define RELIST_EVERY_LOOKS 16 /* Any other may get one at any time, by calling into Python. */
 #define GIL_RETRY_NS 200000   /* A waiter that wakes, and finds it taken, runs for less. */
+#define LONG_WAIT_NS (200 * NS_PER_MS)
 #define CPU_FADE 0.986
 
 struct observed_process *observed_process(struct observed *observed, pid_t pid)
@@ -42,8 +43,19 @@ const struct mapping *observed_mapping(struct observed_process *process, uint64_
 	return mappings_find(&process->mappings, address);
 }
 
+static void forget_walk(struct walk *walk)
+{
+	array_free(&walk->calls);
+	backtrace_free(&walk->backtrace);
+	free(walk->text);
+	*walk = (struct walk){ 0 };
+}
+
 static void forget_program(struct observed_process *process)
 {
+	unwinder_free(take(process->unwinder));
+	free(take(process->program_name));
+	process->has_symbols = false;
 	mappings_free(&process->mappings);
 	python_free(&process->python);
 	python_modules_free(&process->modules);
@@ -54,6 +66,7 @@ static void forget_program(struct observed_process *process)
 		thread->python = (struct python_thread){ 0 };
 		thread->place = (struct place){ 0 };
 		thread->looks = 0;
+		forget_walk(&thread->walk);
 	}
 }
 
@@ -121,10 +134,13 @@ static const struct thread *look_at_threads(struct observed_process *process)
 	size_t kept = 0;
 	array_each(thread, &process->threads) {
 		thread->before = thread->now;
-		if (thread_look(&thread->now))
+		if (thread_look(&thread->now)) {
+			thread->wait_is_known &= !thread->now.may_have_run;
 			process->threads.items[kept++] = *thread;
-		else
-			thread_close(&thread->now);
+			continue;
+		}
+		thread_close(&thread->now);
+		forget_walk(&thread->walk);
 	}
 	process->threads.count = kept;
 	const struct thread *witness = any_that_ran(process);
@@ -159,20 +175,47 @@ static void match_python_threads(struct observed_process *process)
 	array_free(&threads);
 }
 
-static void find_wait(const struct observed_process *process, struct observed_thread *thread)
+void observed_find_wait(struct observed_thread *thread)
 {
-	struct thread_wait wait = { WAIT_NONE };
-	if (thread->now.state != 'R')
-		wait = thread_wait(&thread->now);
-	/* On a busy machine a waiter that has woken to ask again is long in the queue for a core.
-	 */
-	bool waits_still = thread->waits_for_gil && wait.kind == WAIT_NONE &&
+	if (!thread->wait_is_known)
+		thread->wait = thread->now.state == 'R' ? (struct thread_wait){ WAIT_NONE }
+							: thread_wait(&thread->now);
+	thread->wait_is_known = true;
+}
+
+bool observed_is_parked(const struct observed_thread *thread)
+{
+	return clock_now_ns() - thread->ran_ns > LONG_WAIT_NS;
+}
+
+bool observed_is_idle(const struct observed_process *process, const struct observed_thread *thread)
+{
+	enum wait_kind kind = thread->wait.kind;
+	bool is_first = thread->now.tid == process->pid;
+	if (kind == WAIT_NONE || thread->now.state == 'D')
+		return false;
+	if (!process->python.present)
+		return is_first ? kind == WAIT_CHILD : kind != WAIT_OTHER;
+	if (thread->place.site)
+		return !is_first && kind == WAIT_LOCK && thread->place.callee == CALLS_WORKERS &&
+		       observed_is_parked(thread);
+	/* A library's thread or worker waits on behalf of another, which has the time. */
+	return !is_first || (process->parent && process->parent->python.present);
+}
+
+static void find_python_wait(const struct observed_process *process, struct observed_thread *thread)
+{
+	observed_find_wait(thread);
+	struct thread_wait *wait = &thread->wait;
+	/* On a busy machine, a waiter that has woken to ask again queues long for a core. */
+	bool waits_still = thread->waits_for_gil && wait->kind == WAIT_NONE &&
 			   thread->now.run_ns - thread->before.run_ns < GIL_RETRY_NS &&
 			   process->gil.holder && process->gil.holder != thread->python.state;
 	thread->waits_for_gil =
-		waits_still || (process->has_gil && wait.lock_address >= process->gil.start &&
-				wait.lock_address < process->gil.end);
-	thread->waits = thread->waits_for_gil ? WAIT_NONE : wait.kind;
+		waits_still || (process->has_gil && wait->lock_address >= process->gil.start &&
+				wait->lock_address < process->gil.end);
+	if (thread->waits_for_gil)
+		wait->kind = WAIT_NONE;
 }
 
 static void place_python_threads(struct observed *observed, struct observed_process *process)
@@ -194,7 +237,7 @@ static void place_python_threads(struct observed *observed, struct observed_proc
 		}
 		thread->place = sites_find_python(&observed->sites, python, frame, owns_command);
 		if (frame)
-			find_wait(process, thread);
+			find_python_wait(process, thread);
 		else
 			thread->waits_for_gil = false;
 	}

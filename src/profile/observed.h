@@ -4,15 +4,27 @@
 #include "process/procfs.h"
 #include "process/python_modules.h"
 #include "process/thread.h"
+#include "process/unwinder.h"
 #include "profile/sites.h"
+
+struct walk {		     /* A thread's latest; kept by walks.c. */
+	struct thread asked; /* As it was then; its descriptors are not its own. */
+	bool is_awaited, is_current;
+	uint64_t stack_pointer;
+	struct call_list calls; /* These two until they are named, */
+	struct backtrace backtrace;
+	char *text; /* and then this, under --stacks. */
+	int64_t owed_samples;
+};
 
 struct observed_thread {
 	struct thread now;
 	struct thread before;  /* At the look before; its descriptors are not its own. */
 	int64_t looks, ran_ns; /* When it was last found to have run. */
 	struct python_thread python;
-	enum wait_kind waits; /* WAIT_NONE also while it waits for the GIL. */
-	bool waits_for_gil;
+	struct thread_wait wait; /* Its kind is WAIT_NONE while it waits for the GIL. */
+	bool wait_is_known, waits_for_gil;
+	struct walk walk;
 	struct place place;
 	int64_t unsampled_ticks; /* Its user time that no interrupt has accounted for. */
 };
@@ -33,6 +45,9 @@ struct observed_process {
 	struct python_gil gil;
 	bool has_gil;
 	struct python_modules modules;
+	struct unwinder *unwinder; /* NULL until a thread is walked. */
+	char *program_name;	   /* These two are kept by functions.c. */
+	bool has_symbols;
 
 	struct { /* Kept by growth.c. */
 		int64_t counted_bytes, grown_bytes, rise_bytes, step_bytes;
@@ -54,4 +69,9 @@ struct observed_process *observed_process(struct observed *observed, pid_t pid) 
 struct observed_thread *observed_thread(struct observed_process *process, pid_t tid); /* Or NULL. */
 /* Reads the mappings again for an unknown address, at most once between looks. May be NULL. */
 const struct mapping *observed_mapping(struct observed_process *process, uint64_t address);
+void observed_find_wait(struct observed_thread *thread); /* A Python thread has it already. */
+/* It waits for work, and the case would be no quicker if it did not. Needs its wait. */
+bool observed_is_idle(const struct observed_process *process, const struct observed_thread *thread);
+/* It has been in one wait for much longer than most requests take. */
+bool observed_is_parked(const struct observed_thread *thread);
 void observed_free(struct observed *observed);

@@ -7,14 +7,17 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "base/units.h"
 #include "process/registers.h"
 #include "profile/growth.h"
 #include "profile/libraries.h"
 #include "profile/lines.h"
 #include "profile/perf.h"
 #include "profile/versions.h"
+#include "profile/walks.h"
 
 #define ROWS_OF_A_KIND 300
+#define FEWEST_ROUNDS_A_SECOND 5 /* Of stack samples, to go without a remark. */
 #define PERIOD_NS (10 * NS_PER_MS)
 #define PERIOD_PER_COST 45 /* Looks take at most about 2% of a core. */
 
@@ -23,6 +26,7 @@ struct gil_tallies {
 };
 
 struct profiler {
+	struct profiler_wishes wishes;
 	struct watch *watch;
 	struct perf *perf; /* NULL where the kernel refuses. */
 	struct observed observed;
@@ -31,21 +35,16 @@ struct profiler {
 	struct gil_tallies gil;
 	struct growth growth;
 	struct versions versions;
+	struct walks walks;
 
-	double time_s;	  /* Of the latest look, */
-	bool is_measured; /* and whether it counts. */
+	int64_t zero_ns;
+	struct look look;  /* The latest, */
+	double seconds;	   /* the time that it stands for, */
+	bool is_measured;  /* whether that counts, */
+	bool is_unsettled; /* and whether walks may yet add to it. */
 	int64_t cost_ns, usual_cost_ns;
 	uint64_t random;
 };
-
-struct profiler *profiler_start(pid_t pid, struct watch *watch)
-{
-	struct profiler *profiler = xcalloc(1, sizeof *profiler);
-	profiler->watch = watch;
-	profiler->perf = perf_open(pid);
-	profiler->usual_cost_ns = PERIOD_NS / PERIOD_PER_COST / 2;
-	return profiler;
-}
 
 /* Not the wall clock, which on a busy machine would call every look expensive. */
 static int64_t own_cpu_ns(void)
@@ -55,12 +54,17 @@ static int64_t own_cpu_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
+static double seconds_now(const struct profiler *profiler)
+{
+	return seconds_from_ns(clock_now_ns() - profiler->zero_ns);
+}
+
 static void on_perf_sample(void *user, pid_t pid, uint64_t address)
 {
 	struct profiler *profiler = user;
 	if (profiler->is_measured)
 		libraries_charge(&profiler->libraries, observed_process(&profiler->observed, pid),
-				 address, profiler->time_s, seconds_from_ns(PERF_PERIOD_NS));
+				 address, profiler->look.start_s, seconds_from_ns(PERF_PERIOD_NS));
 }
 
 static void on_thread_stopped(void *user, pid_t pid, pid_t tid)
@@ -72,18 +76,33 @@ static void on_thread_stopped(void *user, pid_t pid, pid_t tid)
 	struct stopping_point point = registers_stopping_point(tid);
 	/* A thread stops on its way out of the kernel, whose time is not that of the caller. */
 	if (thread && point.instruction && !point.was_in_kernel && thread->unsampled_ticks) {
-		libraries_charge(&profiler->libraries, process, point.instruction, profiler->time_s,
+		libraries_charge(&profiler->libraries, process, point.instruction,
+				 profiler->look.start_s,
 				 (double)thread->unsampled_ticks / (double)sysconf(_SC_CLK_TCK));
 		thread->unsampled_ticks = 0;
 	}
+	if (thread && walks_take(process, thread))
+		profiler->look.end_s = seconds_now(profiler);
 	profiler->cost_ns += own_cpu_ns() - start_ns;
+}
+
+struct profiler *profiler_start(pid_t pid, struct watch *watch, struct profiler_wishes wishes)
+{
+	struct profiler *profiler = xcalloc(1, sizeof *profiler);
+	profiler->wishes = wishes;
+	profiler->watch = watch;
+	profiler->perf = wishes.profile ? perf_open(pid) : NULL;
+	profiler->walks = (struct walks){ watch, on_thread_stopped, profiler,
+					  watch && wishes.profile, watch && wishes.stacks };
+	profiler->usual_cost_ns = PERIOD_NS / PERIOD_PER_COST / 2;
+	return profiler;
 }
 
 static void count_cpu(struct profiler *profiler, struct observed_thread *thread)
 {
 	const struct thread *now = &thread->now, *before = &thread->before;
 	if (now->system_ticks > before->system_ticks)
-		tally_add(&profiler->libraries.kernel_ticks, profiler->time_s,
+		tally_add(&profiler->libraries.kernel_ticks, profiler->look.start_s,
 			  (double)(now->system_ticks - before->system_ticks));
 	if (profiler->perf || !profiler->watch)
 		return;
@@ -106,9 +125,9 @@ static void count_gil(struct profiler *profiler, double seconds)
 	int waiters = 0;
 	array_each(thread, &busiest->threads)
 		waiters += thread->waits_for_gil;
-	tally_add(&profiler->gil.observed_s, profiler->time_s, seconds);
-	tally_add(&profiler->gil.held_s, profiler->time_s, busiest->gil.holder ? seconds : 0);
-	tally_add(&profiler->gil.waiting_s, profiler->time_s, waiters * seconds);
+	tally_add(&profiler->gil.observed_s, profiler->look.start_s, seconds);
+	tally_add(&profiler->gil.held_s, profiler->look.start_s, busiest->gil.holder ? seconds : 0);
+	tally_add(&profiler->gil.waiting_s, profiler->look.start_s, waiters * seconds);
 }
 
 /* Work that is done once, such as reading a library's symbols, must not slow the looks after it. */
@@ -122,34 +141,58 @@ static int64_t next_period_ns(struct profiler *profiler)
 	return (int64_t)(period_ns * (0.75 + random_unit(&profiler->random) / 2));
 }
 
-int64_t profiler_look(struct profiler *profiler, const struct process_list *tree, int64_t zero_ns,
-		      bool is_measured)
+/* A look is complete only once the threads that it asked to stop have done so. */
+static void settle_look(struct profiler *profiler)
 {
-	int64_t start_cpu_ns = own_cpu_ns(), start_ns = clock_now_ns();
-	double seconds = seconds_from_ns(start_ns - zero_ns) - profiler->time_s;
-	profiler->time_s += seconds;
-	profiler->is_measured = is_measured;
-	if (profiler->perf) /* First, while the mappings of those that have ended are known. */
-		perf_drain(profiler->perf, on_perf_sample, profiler);
+	if (!profiler->is_unsettled)
+		return;
+	profiler->is_unsettled = false;
+	walks_name(&profiler->walks, &profiler->observed);
+	lines_note(&profiler->lines, &profiler->observed, profiler->look,
+		   profiler->is_measured ? profiler->seconds : 0);
+	growth_note(&profiler->growth, &profiler->observed, profiler->is_measured);
+}
 
-	struct look look = { .start_s = seconds_from_ns(clock_now_ns() - zero_ns) };
-	observed_look(&profiler->observed, tree);
-	look.end_s = seconds_from_ns(clock_now_ns() - zero_ns);
-	lines_note(&profiler->lines, &profiler->observed, look, is_measured ? seconds : 0);
-	growth_note(&profiler->growth, &profiler->observed, is_measured);
-	if (is_measured)
-		count_gil(profiler, seconds);
+static void count_look(struct profiler *profiler)
+{
+	if (profiler->is_measured)
+		count_gil(profiler, profiler->seconds);
 	array_each(process, &profiler->observed.processes)
 		if ((*process)->ran && (*process)->python.readable)
 			versions_scan(&profiler->versions, *process);
 	/* Last, as a thread that has been told to stop waits for our return. */
 	array_each(process, &profiler->observed.processes)
 		array_each(thread, &(*process)->threads)
-			if (is_measured && thread->now.may_have_run)
+			if (profiler->is_measured && thread->now.may_have_run)
 				count_cpu(profiler, thread);
+}
+
+int64_t profiler_look(struct profiler *profiler, const struct process_list *tree, int64_t zero_ns,
+		      bool is_measured)
+{
+	int64_t start_cpu_ns = own_cpu_ns(), start_ns = clock_now_ns();
+	settle_look(profiler);
+	profiler->zero_ns = zero_ns;
+	profiler->is_measured = is_measured;
+	if (profiler->perf) /* First, while the mappings of those that have ended are known. */
+		perf_drain(profiler->perf, on_perf_sample, profiler);
+
+	double start_s = seconds_now(profiler);
+	observed_look(&profiler->observed, tree);
+	profiler->seconds = start_s - profiler->look.start_s;
+	profiler->look = (struct look){ start_s, seconds_now(profiler) };
+	profiler->is_unsettled = true;
+	if (profiler->wishes.profile)
+		count_look(profiler);
+	walks_ask(&profiler->walks, &profiler->observed, is_measured);
 
 	profiler->cost_ns += own_cpu_ns() - start_cpu_ns;
 	return start_ns + next_period_ns(profiler);
+}
+
+void profiler_stop(struct profiler *profiler)
+{
+	settle_look(profiler);
 }
 
 static void report_gil(const struct gil_tallies *gil, double startup_s,
@@ -184,14 +227,22 @@ static void keep_largest_rows(struct profile_report *report)
 	report->rows.count = kept;
 }
 
-static const char *remark_on(const struct profiler *profiler)
+/* The caller frees it. */
+static char *remark_on(const struct profiler *profiler, double measured_s)
 {
-	if (profiler->observed.saw_unknown_python)
-		return "the profile has no lines for a Python that netbench cannot read; "
-		       "it knows CPython 3.9 to 3.15";
-	if (!profiler->perf && !profiler->watch)
-		return "the profile has no libraries, since perf_event_open is refused here "
-		       "and the case is not traced";
+	int64_t rounds = profiler->walks.rounds;
+	if (profiler->wishes.profile && profiler->observed.saw_unknown_python)
+		return xstrdup(
+			"the profile has no lines, because netbench cannot read this Python; "
+			"it knows CPython 3.9 to 3.15");
+	if (profiler->wishes.profile && !profiler->perf && !profiler->watch)
+		return xstrdup("the profile has no libraries, because perf_event_open is refused "
+			       "here and the case is not traced");
+	if (profiler->walks.samples_stacks && measured_s > 1 &&
+	    (double)rounds < measured_s * FEWEST_ROUNDS_A_SECOND)
+		return xasprintf("the stacks were sampled only %s times in %s, because the machine "
+				 "was busy or the case has many threads",
+				 format_count(rounds).text, format_seconds(measured_s).text);
 	return NULL;
 }
 
@@ -208,8 +259,8 @@ static void free_profiler(struct profiler *profiler)
 	free(profiler);
 }
 
-void profiler_finish(struct profiler *profiler, const struct profiled_run *run,
-		     struct profile_report *report)
+static void report_profile(struct profiler *profiler, const struct profiled_run *run,
+			   struct profile_report *report)
 {
 	if (profiler->perf)
 		perf_drain(profiler->perf, on_perf_sample, profiler);
@@ -220,8 +271,16 @@ void profiler_finish(struct profiler *profiler, const struct profiled_run *run,
 	lines_report(&profiler->lines, &profiler->observed.sites, run, report);
 	report_gil(&profiler->gil, run->startup_s, report);
 	versions_report(&profiler->versions, report);
-	report->remark = remark_on(profiler);
 	keep_largest_rows(report);
 	lines_add_sources(&profiler->observed.sites, report);
+}
+
+void profiler_finish(struct profiler *profiler, const struct profiled_run *run,
+		     struct profile_report *report)
+{
+	if (profiler->wishes.profile)
+		report_profile(profiler, run, report);
+	scoped_free char *remark = remark_on(profiler, run->figures.wall_s);
+	report->remark = map_intern(&report->strings, remark);
 	free_profiler(profiler);
 }

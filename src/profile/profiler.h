@@ -5,20 +5,29 @@
  * the time since the last look and with what memory grew by (growth.c). It also notes which line
  * is behind the reading of that moment (witness.c), to be matched with the ledger at the end
  * (history.c). CPU samples come from perf.c, or else from stopping the threads that are running,
- * and libraries.c names them. All calls come from the thread that traces the case.
+ * and libraries.c names them. walks.c takes native stacks. All calls come from the thread that
+ * traces the case.
  */
 #pragma once
 
 #include "crash/watch.h"
 #include "record/profile_report.h"
 
+struct profiler_wishes {
+	bool profile; /* All that a profile_report holds. */
+	bool stacks;  /* Samples of them, which go into the tracer's report. */
+};
+
 struct profiler;
 /* `pid` is about to exec the case. `watch` may be NULL, and then no thread is ever stopped. */
-struct profiler *profiler_start(pid_t pid, struct watch *watch) NEVER_NULL;
+struct profiler *profiler_start(pid_t pid, struct watch *watch,
+				struct profiler_wishes wishes) NEVER_NULL;
 
 /* Returns when the next look is due: later than usual if looks cost too much of a core. */
 int64_t profiler_look(struct profiler *profiler, const struct process_list *tree, int64_t zero_ns,
 		      bool is_measured);
+
+void profiler_stop(struct profiler *profiler); /* After the last look, while the tracer lives. */
 
 struct profiled_run { /* What the other stages have found. */
 	const struct ledger *ledger;

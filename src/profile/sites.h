@@ -24,6 +24,7 @@ struct sites {		    /* All zeros is empty. */
 struct place {
 	struct site *site; /* NULL outside the user's code. */
 	enum callee callee;
+	bool is_guess; /* The thread may have moved since it was seen there. */
 };
 
 /* The arguments are those of user_code_find. */

@@ -1,9 +1,5 @@
 #include "profile/witness.h"
 
-#include "base/clock.h"
-
-#define LONG_WAIT_NS (200 * NS_PER_MS)
-
 struct testimony testimony_combine(struct testimony a, struct testimony b)
 {
 	if (a.strength != b.strength)
@@ -14,37 +10,36 @@ struct testimony testimony_combine(struct testimony a, struct testimony b)
 
 static struct testimony testify(const struct observed_thread *thread, enum strength strength)
 {
-	return (struct testimony){ thread->place.site, strength,
+	return (struct testimony){ thread->place.is_guess ? NULL : thread->place.site, strength,
 				   thread->place.callee == CALLS_PACKAGE };
 }
 
 static bool awaits_workers(const struct observed_thread *thread)
 {
-	return thread->place.callee == CALLS_WORKERS || thread->waits == WAIT_CHILD;
+	return thread->place.callee == CALLS_WORKERS || thread->wait.kind == WAIT_CHILD;
 }
 
-static struct testimony on_requests(const struct observed_thread *thread, int64_t now_ns)
+static struct testimony on_requests(const struct observed_thread *thread)
 {
 	if (awaits_workers(thread))
 		return testify(thread, STRENGTH_WEAK);
 	/* It may have started a request, but at a line that it has since left. */
-	if (thread->waits == WAIT_SLEEP ||
-	    (thread->waits == WAIT_NONE && thread->place.callee == CALLS_NO_PYTHON))
+	if (thread->wait.kind == WAIT_SLEEP ||
+	    (thread->wait.kind == WAIT_NONE && thread->place.callee == CALLS_NO_PYTHON))
 		return (struct testimony){ .strength = STRENGTH_WEAK };
 	/* One that listens on a pipe all run long must not be blamed for the others' requests. */
-	bool is_parked =
-		now_ns - thread->ran_ns > LONG_WAIT_NS && thread->place.callee != CALLS_PACKAGE;
-	return testify(thread,
-		       thread->waits == WAIT_NONE || is_parked ? STRENGTH_WEAK : STRENGTH_STRONG);
+	bool is_parked = observed_is_parked(thread) && thread->place.callee != CALLS_PACKAGE;
+	return testify(thread, thread->wait.kind == WAIT_NONE || is_parked ? STRENGTH_WEAK
+									   : STRENGTH_STRONG);
 }
 
-struct testimony witness_requests(const struct observed *observed, int64_t now_ns)
+struct testimony witness_requests(const struct observed *observed)
 {
 	struct testimony all = { 0 };
 	array_each(process, &observed->processes)
 		array_each(thread, &(*process)->threads)
-			if (thread->place.site)
-				all = testimony_combine(all, on_requests(thread, now_ns));
+			if (thread->place.site || thread->place.is_guess)
+				all = testimony_combine(all, on_requests(thread));
 	return all;
 }
 
@@ -58,9 +53,10 @@ static struct testimony on_files(const struct observed_thread *thread, bool libr
 	}
 	if (!thread->now.may_have_run && thread->now.state != 'D' &&
 	    thread->place.callee != CALLS_PACKAGE)
-		return testify(thread, thread->waits == WAIT_SLEEP ? STRENGTH_NONE : STRENGTH_WEAK);
-	return thread->waits == WAIT_SLEEP ? (struct testimony){ .strength = STRENGTH_STRONG }
-					   : testify(thread, STRENGTH_STRONG);
+		return testify(thread,
+			       thread->wait.kind == WAIT_SLEEP ? STRENGTH_NONE : STRENGTH_WEAK);
+	return thread->wait.kind == WAIT_SLEEP ? (struct testimony){ .strength = STRENGTH_STRONG }
+					       : testify(thread, STRENGTH_STRONG);
 }
 
 struct testimony witness_files(const struct observed_process *process)
@@ -78,7 +74,7 @@ struct testimony witness_files(const struct observed_process *process)
 		all.in_package = true;
 	}
 	array_each(thread, &process->threads)
-		if (thread->place.site)
+		if (thread->place.site || thread->place.is_guess)
 			all = testimony_combine(all, on_files(thread, library_thread_ran));
 	return all.strength ? all : (struct testimony){ 0 };
 }

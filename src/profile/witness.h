@@ -22,5 +22,5 @@ struct testimony {	   /* All zeros says nothing. */
 /* The stronger wins. Two that are as strong, and disagree, name no line. */
 struct testimony testimony_combine(struct testimony a, struct testimony b);
 
-struct testimony witness_requests(const struct observed *observed, int64_t now_ns);
+struct testimony witness_requests(const struct observed *observed);
 struct testimony witness_files(const struct observed_process *process);

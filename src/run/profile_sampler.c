@@ -9,11 +9,13 @@ struct profiling {
 
 static void *start(struct live_run *live)
 {
-	if (!live->options->profile)
+	struct profiler_wishes wishes = { live->options->profile, live->options->sample_stacks };
+	if (!wishes.profile && !wishes.stacks)
 		return NULL;
 	struct profiling *profiling = xcalloc(1, sizeof *profiling);
 	profiling->live = live;
-	profiling->profiler = profiler_start(live->job.guard.report.command_pid, live->job.watch);
+	profiling->profiler =
+		profiler_start(live->job.guard.report.command_pid, live->job.watch, wishes);
 	return profiling;
 }
 
@@ -23,6 +25,12 @@ static int64_t sample(void *state)
 	const struct live_run *live = profiling->live;
 	return profiler_look(profiling->profiler, &live->job.tree, live->zero_ns,
 			     live_run_is_measuring(live));
+}
+
+static void stop(void *state, enum ending ending)
+{
+	(void)ending;
+	profiler_stop(((struct profiling *)state)->profiler);
 }
 
 static void finish(void *state, const struct run_timeline *timeline, const struct run_parts *others,
@@ -42,4 +50,4 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 	profiler_finish(profiling->profiler, &run, part);
 }
 
-const struct sampler profile_sampler = { start, sample, NULL, NULL, finish };
+const struct sampler profile_sampler = { start, sample, NULL, stop, finish };

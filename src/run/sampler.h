@@ -42,7 +42,7 @@ struct sampler { /* All but `start` may be NULL. */
 };
 
 extern const struct sampler cpu_sampler, memory_sampler, profile_sampler, scheduler_sampler,
-	stack_sampler;
+	timeout_sampler;
 
 bool live_run_is_measuring(const struct live_run *live); /* It is in what is measured. */
 /* In 10 ms, or after this rest up to 100 ms; on a grid, so that samplers share their wake-ups. */

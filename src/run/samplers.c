@@ -13,7 +13,7 @@ static const struct {
 	size_t part;
 } table[] = {
 	{ &cpu_sampler, PART(cpu) },	     { &memory_sampler, PART(memory) },
-	{ &scheduler_sampler, PART(time) },  { &stack_sampler },
+	{ &scheduler_sampler, PART(time) },  { &timeout_sampler },
 	{ &profile_sampler, PART(profile) },
 };
 

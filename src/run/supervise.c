@@ -88,8 +88,7 @@ static void start_tracing(struct live_run *live)
 	static bool warned;
 	if (live->options->no_backtrace)
 		return;
-	live->job.watch =
-		watch_start(live->job.guard.report.command_pid, live->options->sample_stacks);
+	live->job.watch = watch_start(live->job.guard.report.command_pid);
 	if (!live->job.watch && !warned)
 		warn_user(
 			"cannot trace the case (%m), so there will be no backtraces and a child's "
