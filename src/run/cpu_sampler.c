@@ -135,6 +135,11 @@ static struct cpu_time at_most(struct cpu_time time, struct cpu_time limit)
 	return (struct cpu_time){ user_s, MIN(MAX(total_s - user_s, 0), limit.system_s) };
 }
 
+static bool kernel_counts_disk_bytes(void)
+{
+	return access("/proc/self/io", F_OK) == 0;
+}
+
 static void divide_disk_bytes(const struct cpu_meter *meter, const struct run_timeline *timeline,
 			      struct run_figures *report)
 {
@@ -172,7 +177,7 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 		end = begin;
 		end_s = span->start_s;
 	}
-	if (access("/proc/self/io", F_OK) == 0) /* Or else the kernel does not count them. */
+	if (kernel_counts_disk_bytes())
 		divide_disk_bytes(meter, timeline, report);
 	close_descriptor(&meter->stat_fd);
 	array_free(&meter->disk_bytes_at_span);
@@ -180,4 +185,16 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 	free(meter);
 }
 
-const struct sampler cpu_sampler = { start, NULL, read_meter, stop, finish };
+static void peek(void *state, size_t first, size_t end, struct figures *figures)
+{
+	const struct cpu_meter *meter = state;
+	struct cpu_time after = meter->at_span.items[end];
+	struct cpu_time before = at_most(meter->at_span.items[first], after);
+	const int64_t *disk_bytes = meter->disk_bytes_at_span.items;
+	figures->user_s = after.user_s - before.user_s;
+	figures->system_s = after.system_s - before.system_s;
+	if (kernel_counts_disk_bytes())
+		figures->disk_bytes_read = disk_bytes[end] - disk_bytes[first];
+}
+
+const struct sampler cpu_sampler = { start, NULL, read_meter, stop, finish, peek };

@@ -44,7 +44,7 @@ assert_told_as_stored() {
 	assert_equal "$(wc -l <"$NGINX_LOG")" 11
 }
 
-FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_flight_s, max_concurrency, file_reads, file_bytes_read, file_writes, file_bytes_written, packets_up, wire_bytes_down'
+FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_flight_s, max_concurrency, file_reads, file_bytes_read, file_writes, file_bytes_written, packets_up, wire_bytes_down, disk_bytes_read'
 
 @test "a block is told what the phases view then stores, without root" {
 	write_two_blocks "$FIGURES"
@@ -85,7 +85,7 @@ FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_fligh
 		assert [block.requests for block in (outer, *blocks, cut)] == [3, 1, 2, 4]'
 }
 
-@test "a block has its own CPU time and findings" {
+@test "a block has its own CPU time, memory and findings" {
 	track_python -c 'if True:
 		import netbench, time
 		from fetch import get
@@ -98,6 +98,8 @@ FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_fligh
 			end = time.process_time() + 0.2
 			while time.process_time() < end:
 				pass
+		assert 0.1 < busy.user_s + busy.system_s < 0.3, busy.user_s
+		assert busy.peak_rss_bytes > 1e6
 		assert any("[duplicate]" in text for text in wasteful.findings), wasteful.findings
 		assert not busy.findings, busy.findings'
 }
