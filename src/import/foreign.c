@@ -100,10 +100,25 @@ static const char *keep_date(struct foreign *foreign, const cJSON *node, double 
 
 const char *foreign_date_from_ms(struct foreign *foreign, const cJSON *node)
 {
-	double date_ms = foreign_amount(foreign, node);
-	if (date_ms > 0 && date_ms < LATEST_DATE_S)
-		refuse_value(foreign, node, "in milliseconds since 1970");
-	return isnan(date_ms) ? NULL : keep_date(foreign, node, date_ms);
+	if (!node || cJSON_IsNull(node) || foreign_is_nan(node))
+		return NULL;
+	/* A smaller number is in seconds, or from a clock that was never set. */
+	double date_ms = cJSON_GetNumberValue(node);
+	if (date_ms >= LATEST_DATE_S && date_ms <= LATEST_DATE_S * 1e3)
+		return keep_date(foreign, node, date_ms);
+	if (!foreign->first_odd_date)
+		foreign->first_odd_date = node;
+	return NULL;
+}
+
+static void warn_of_odd_date(const struct foreign *foreign)
+{
+	struct error warning;
+	error_format(
+		&warning, EXIT_BAD_INPUT,
+		"this is not a plausible date in milliseconds since 1970, so results with such a date are imported without it");
+	json_file_locate(foreign->file, foreign->first_odd_date, &warning);
+	warn_user("%s", warning.message);
 }
 
 const char *foreign_date(struct foreign *foreign, const cJSON *node, const char *layout)
@@ -231,6 +246,8 @@ static int read_as(struct foreign *foreign, const struct foreign_format *format)
 	format->read(foreign, foreign->file->root);
 	if (foreign->failed)
 		return -1;
+	if (foreign->first_odd_date)
+		warn_of_odd_date(foreign);
 	batch->uid = content_uid(foreign);
 	batch->planned_runs = (int64_t)foreign->runs.count;
 	/* A batch without this date would count as unfinished. */

@@ -19,6 +19,7 @@ struct foreign { /* All zeros may be freed. */
 	struct result_list runs;
 	size_t text_bytes; /* Parsed or kept for the runs so far, which has a limit. */
 	struct error *err;
+	const cJSON *first_odd_date; /* Or NULL. */
 	bool failed;
 };
 
@@ -48,6 +49,7 @@ const cJSON *foreign_required(struct foreign *foreign, const cJSON *object, cons
 const char *foreign_text(struct foreign *foreign, const cJSON *node); /* The batch owns it. */
 double foreign_amount(struct foreign *foreign, const cJSON *node);    /* 0 or more. */
 int64_t foreign_count(struct foreign *foreign, const cJSON *node);    /* And whole. */
+/* An implausible one gives NULL and a warning, since asv itself reads such a file. */
 const char *foreign_date_from_ms(struct foreign *foreign, const cJSON *node);
 /* `layout` is strptime's. A fraction and a zone may follow; without one, it is taken as UTC. */
 const char *foreign_date(struct foreign *foreign, const cJSON *node, const char *layout);

@@ -180,8 +180,6 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	refused bad.json ':5: io.Read.time_slice has 3'
 	sed 's/0.5, 0.7/0.5, "slow"/' "$SAMPLES/nwb.json" >bad.json
 	refused bad.json 'a number, not "slow"'
-	sed 's/1700000060000/1700000060/' "$SAMPLES/asv-2.json" >bad.json
-	refused bad.json milliseconds
 	jq '.netbench_driver = 2' "$SAMPLES/driver.json" >bad.json
 	refused bad.json 'upgrade netbench'
 	jq '.total_s = -1' "$SAMPLES/driver.json" >bad.json
@@ -229,4 +227,15 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	assert_equal "$(sql 'SELECT case_name, status, reason, machine, measured FROM results')" \
 		"$(jq -r '[.case, .status, .reason, .machine.name, 0] | join("|")' real.json)"
 	assert_equal "$(sql 'SELECT phase FROM phases')" "$(jq -r '.phases[].phase' real.json)"
+}
+
+@test "an asv result with an implausible date comes in without it, with a warning" {
+	for date in 1700000060 -1 1e30 '"May"'; do
+		rm -f netbench.db
+		sed "s/1700000060000/$date/" "$SAMPLES/asv-2.json" >odd.json
+		run -0 netbench import odd.json
+		assert_contains "$output" 'odd.json:6: this is not a plausible date'
+		assert_equal "$(sql "SELECT count(*), count(started_at), max(wall_s) FROM results
+			WHERE case_name = 'io.Read.time_slice'")" '4|0|0.4'
+	done
 }
