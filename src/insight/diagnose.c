@@ -24,8 +24,8 @@ static const struct rule *const rules[] = {
 	&rule_missing_probes,
 	&rule_listing,
 	&rule_redirects,
-	&rule_duplicate,
 	&rule_amplification,
+	&rule_duplicate,
 	&rule_tiny_reads,
 	&rule_no_keepalive,
 	&rule_serial,
@@ -104,7 +104,9 @@ static const char *doubt_about(const struct evidence *evidence, enum access_sour
 static void apply(const struct rule *rule, enum access_source source, struct evidence *evidence,
 		  struct result *result)
 {
-	struct claim claim = { .seconds_lost = NAN, .bytes_wasted = UNKNOWN };
+	struct claim claim = { .seconds_lost = NAN,
+			       .bytes_wasted = UNKNOWN,
+			       .explains = rule->explains };
 	(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
 	if (claim.message.length) {
 		const char *doubt = doubt_about(evidence, source);
@@ -118,7 +120,7 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 			.site = result_keep(result, claim_site(&claim)),
 		};
 		array_each(cited, &claim.cited)
-			if (rule->explains && source == SOURCE_HTTP)
+			if (claim.explains && source == SOURCE_HTTP)
 				evidence->explained[*cited - evidence->requests.items] = true;
 	}
 	buffer_free(&claim.message);

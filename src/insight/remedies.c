@@ -37,12 +37,9 @@ static const struct remedy {
 	{ NEED_OVERLAP, ANY_FORMAT, NULL,
 	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads." },
 
-	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "h5py",
-	  "h5py cannot overlap its reads, so make them fewer: give it the file from fsspec's " BLOCK_CACHE
-	  "." },
-	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "netCDF4",
-	  "The netCDF library sends a request for each small read. Download the file first, or give h5netcdf the file from fsspec's " BLOCK_CACHE
-	  "." },
+	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "h5py netCDF4",
+	  "HDF5 cannot overlap its reads, so make them fewer: open the file with fsspec, as " BLOCK_CACHE
+	  ", and pass that to h5py or h5netcdf." },
 	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_RASTER), GDAL,
 	  "Make GDAL fetch larger blocks: set CPL_VSIL_CURL_CHUNK_SIZE={bytes} in the environment." },
 	{ NEED_BLOCK_CACHE, FORMAT_ZARR, "zarr",

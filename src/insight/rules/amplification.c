@@ -4,7 +4,7 @@
 #define LEAST_RATIO 3
 #define LEAST_WASTED_BYTES 262144
 #define SMALLEST_BLOCK_BYTES 4096
-#define LARGE_RANGE_BYTES 1048576
+#define SMALL_BLOCK_BYTES 131072 /* Smaller ones would save less than their round trips cost. */
 #define RECHUNK \
 	"A chunk is read whole, however little of it is selected. Only storing the data in chunks that are smaller, or shaped like this selection, would help."
 
@@ -18,39 +18,62 @@ static bool reads_small_pieces(const struct claim *claim)
 	return false;
 }
 
-static void advise(const struct evidence *evidence, struct claim *claim)
+enum cause { CHUNKS, WHOLE_FILES, READ_AHEAD, UNCLEAR, UNREADABLE };
+
+static enum cause find_cause(const struct evidence *evidence, const struct claim *claim,
+			     const struct access **largest)
 {
-	const struct access *largest = claim->cited.items[0];
 	int64_t whole_bytes = 0, large_bytes = 0, half = evidence->requests.bytes_read / 2;
 	array_each(each, &claim->cited) {
 		const struct access *access = *each;
-		bool ranged = access->request->range, large = access->bytes >= LARGE_RANGE_BYTES;
-		largest = access->bytes > largest->bytes ? access : largest;
+		bool ranged = access->request->range;
+		*largest = !*largest || access->bytes > (*largest)->bytes ? access : *largest;
 		whole_bytes += ranged ? 0 : access->bytes;
-		large_bytes += ranged && large ? access->bytes : 0;
+		large_bytes += ranged && access->bytes >= READ_AHEAD_BYTES ? access->bytes : 0;
 	}
-	enum file_format format = file_format_of(largest->name);
-	if (format == FORMAT_ZARR) {
-		buffer_add_text(&claim->message, RECHUNK);
-	} else if (whole_bytes > half) {
-		buffer_printf(&claim->message, "Objects such as %s were downloaded whole. ",
+	if (!*largest)
+		return UNREADABLE;
+	enum file_format format = file_format_of((*largest)->name);
+	if (format == FORMAT_ZARR)
+		return CHUNKS;
+	if (whole_bytes > half)
+		return WHOLE_FILES;
+	if (large_bytes > half && reads_ahead(evidence, (*largest)->object))
+		return READ_AHEAD;
+	return format == FORMAT_HDF5 && reads_small_pieces(claim) ? CHUNKS : UNCLEAR;
+}
+
+static void advise(const struct evidence *evidence, enum cause cause, const struct access *largest,
+		   struct claim *claim)
+{
+	struct buffer *message = &claim->message;
+	switch (cause) {
+	case CHUNKS:
+		buffer_add_text(message, RECHUNK);
+		break;
+	case WHOLE_FILES:
+		buffer_printf(message, "Objects such as %s were downloaded whole. ",
 			      short_name(largest).text);
-		remedy_add(&claim->message, evidence, NEED_RANGES, largest->name, NO_VALUES);
-		if (format == FORMAT_OTHER && claim->cited.count > 1)
+		remedy_add(message, evidence, NEED_RANGES, largest->name, NO_VALUES);
+		if (file_format_of(largest->name) == FORMAT_OTHER && claim->cited.count > 1)
 			buffer_add_text(
-				&claim->message,
+				message,
 				" If they are the chunks of an array, only smaller chunks would help.");
-	} else if (large_bytes > half && reads_ahead(evidence, largest->object)) {
-		buffer_printf(&claim->message, "Even the header of %s came in a large block. ",
+		break;
+	case READ_AHEAD:
+		buffer_printf(message, "Even the header of %s came in a large block. ",
 			      short_name(largest).text);
-		remedy_add(&claim->message, evidence, NEED_LESS_READ_AHEAD, largest->name,
-			   NO_VALUES);
-	} else if (format == FORMAT_HDF5 && reads_small_pieces(claim)) {
-		buffer_add_text(&claim->message, RECHUNK);
-	} else {
+		remedy_add(message, evidence, NEED_LESS_READ_AHEAD, largest->name, NO_VALUES);
+		break;
+	case UNCLEAR:
 		buffer_add_text(
-			&claim->message,
+			message,
 			"The requests do not show whether the reader fetches more than it needs, or the file's chunks are larger than the selection. Try a smaller block size. If as much is still fetched, only other chunks would help.");
+		break;
+	case UNREADABLE:
+		buffer_add_text(message,
+				"The requests could not be read, so the cause is not known.");
+		break;
 	}
 }
 
@@ -70,15 +93,13 @@ static void cite_reads(struct claim *claim, const struct access_list *list)
 			claim_cite(claim, access);
 }
 
-/* Listings, repeats and ignored ranges have rules of their own, and need other remedies. */
-static double distinct_bytes(const struct evidence *evidence)
+/* Listings and failures have rules of their own. So have repeats, unless read-ahead made them. */
+static double fetched_bytes(const struct evidence *evidence, bool with_repeats)
 {
 	double bytes = 0;
 	array_each(extent, &evidence->request_extents)
 		bytes += (double)(extent->access->bytes -
-				  (evidence_explains(evidence, extent->access)
-					   ? extent_repeated_bytes(extent)
-					   : 0));
+				  (with_repeats ? 0 : extent_repeated_bytes(extent)));
 	array_each(access, &evidence->requests)
 		bytes += access->request->exact ? 0 : (double)access->bytes;
 	return bytes;
@@ -86,22 +107,25 @@ static double distinct_bytes(const struct evidence *evidence)
 
 static void check(const struct evidence *evidence, struct claim *claim)
 {
-	double bytes = distinct_bytes(evidence);
-	double wasted_bytes = wasted_of(evidence, bytes), useful_bytes = bytes - wasted_bytes;
-	if (!wasted_bytes)
+	if (!wasted_of(evidence, (double)evidence->requests.bytes_read))
 		return;
 	cite_reads(claim, &evidence->requests);
+	const struct access *largest = NULL;
+	enum cause cause = find_cause(evidence, claim, &largest);
+	double bytes = fetched_bytes(evidence, cause == READ_AHEAD);
+	double wasted_bytes = wasted_of(evidence, bytes), useful_bytes = bytes - wasted_bytes;
+	double lost_s = evidence->receiving_s * wasted_bytes /
+			fmax((double)evidence->requests.bytes_read, 1);
+	bool has_small_blocks = cause == UNCLEAR && largest->bytes < SMALL_BLOCK_BYTES;
+	if (!wasted_bytes || (has_small_blocks && !is_notable_loss(evidence, lost_s)))
+		return;
 	claim->bytes_wasted = (int64_t)wasted_bytes;
+	claim->explains = cause == READ_AHEAD;
 	buffer_printf(&claim->message, "%s was fetched to get %s, or %s× as much as was needed",
 		      format_bytes(bytes).text, format_bytes(useful_bytes).text,
 		      format_number(bytes / useful_bytes).text);
-	claim_cost(claim, evidence->receiving_s * wasted_bytes /
-				  fmax((double)evidence->requests.bytes_read, bytes));
-	if (claim->cited.count)
-		advise(evidence, claim);
-	else
-		buffer_add_text(&claim->message,
-				"The requests could not be read, so the cause is not known.");
+	claim_cost(claim, lost_s);
+	advise(evidence, cause, largest, claim);
 }
 
 /*

@@ -7,7 +7,6 @@
 #include "base/url.h"
 
 #define NAME_COLUMNS 40
-#define READ_AHEAD_BYTES 1048576
 #define FEWEST_BLOCKS 32 /* As fsspec keeps by default. */
 #define LEAST_TOLD_S 0.001
 #define LEAST_LOST_S 0.02

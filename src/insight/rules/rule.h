@@ -10,6 +10,7 @@
 #include "insight/evidence.h"
 #include "insight/remedies.h"
 
+#define READ_AHEAD_BYTES (1 << 20)
 #define LARGEST_CACHE_BYTES (1 << 30) /* No advice asks for more memory. */
 
 struct claim {
@@ -17,6 +18,7 @@ struct claim {
 	double seconds_lost;   /* Starts as NAN. */
 	int64_t bytes_wasted;  /* Starts as UNKNOWN. */
 	ARRAY(const struct access *) cited;
+	bool explains; /* Starts as its rule's. */
 };
 
 /* Counts the access among those that the claim is about, which give the finding its site. */
