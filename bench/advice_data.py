@@ -32,7 +32,7 @@ with netCDF4.Dataset("months.nc", "w") as file:
 zarr.create_array("rows.zarr", data=image[:48], chunks=(1, 2048))
 zarr.create_array("tiles.zarr", data=image[:512], chunks=(512, 2048))
 zarr.create_array("shards.zarr", data=image[:64], chunks=(1, 2048), shards=(64, 2048))
-variables = {f"v{i}": (f"x{i}", image[i]) for i in range(12)}
+variables = {f"v{i}": (f"x{i}", image[i]) for i in range(40)}
 xarray.Dataset(variables).to_zarr("plain.zarr", zarr_format=2, consolidated=False)
 shutil.copytree("plain.zarr", "consolidated.zarr")
 zarr.consolidate_metadata("consolidated.zarr")
@@ -40,3 +40,6 @@ zarr.consolidate_metadata("consolidated.zarr")
 with rasterio.open("strips.tif", "w", "GTiff", 2048, 512, 1, dtype="uint16",
                    blockysize=1) as file:
     file.write(image[:512], 1)
+for i in range(16):
+    os.makedirs(f"days/{i}")
+    os.link("strips.tif", f"days/{i}/a.tif")

@@ -43,8 +43,13 @@ SCENES = [
     Scene("netcdf-bytes", "tiny-reads",
           "import fsspec, h5netcdf, netCDF4, numpy; fs = fsspec.filesystem('http')\n"
           "url = origin + '/months.nc'",
-          "data = numpy.asarray(CHOICE.variables['data'][:])",
+          "file = CHOICE; data = numpy.asarray(file.variables['data'][:])",
           "netCDF4.Dataset(url + '#mode=bytes')", FS_OPEN, "h5netcdf.File(ADVICE, 'r')"),
+    Scene("netcdf-chunk-cache", "duplicate",
+          "import netCDF4, numpy; netCDF4.set_chunk_cache(1 << 20)\nCHOICE",
+          "file = netCDF4.Dataset('data/chunk.h5')\n"
+          "data = numpy.array([file['data'][i] for i in range(24)])",
+          "", r"netCDF4\.set_chunk_cache\(\d+\)"),
     Scene("zarr-loop", "serial", ZARR.format("rows.zarr"), "data = CHOICE",
           "numpy.array([array[i] for i in range(48)])", "in one call", "array[0:48]"),
     Scene("zarr-chunk-again", "duplicate", ZARR.format("tiles.zarr"),
@@ -72,12 +77,13 @@ SCENES = [
           "file = rasterio.open(origin + '/strips.tif')\n"
           "data = numpy.array([file.read(1, window=((y, y + 1), (0, 9)))\n"
           "                    for y in range(400, 0, -8)])", "", GDAL_OPTION, SET_OPTION),
-    Scene("botocore-expect", "expect-wait",
-          "import botocore.handlers, botocore.session; data = bytes(1000)\n"
-          f"client = botocore.session.Session().create_client('s3', {S3},\n"
-          "    aws_access_key_id='a', aws_secret_access_key='b')\nCHOICE",
-          "for i in range(24): client.put_object(Bucket='b', Key=str(i), Body=data)",
-          "", r"client\.meta.*\)"),
+    Scene("gdal-listing", "listing", GDAL,
+          "data = numpy.array([rasterio.open(f'{origin}/days/{i}/a.tif').width for i in range(16)])",
+          "", GDAL_OPTION, SET_OPTION),
+    Scene("s3fs-expect", "expect-wait",
+          "import botocore.handlers, s3fs; data = bytes(1000)\nCHOICE\n"
+          f"fs = s3fs.S3FileSystem(anon=True, {S3}); fs.connect()",
+          "for i in range(24): fs.pipe(f'b/{i}', data)", "", r"botocore\.handlers\.BUILTIN.*\)"),
     Scene("requests-session", "no-keepalive", "import requests; client = CHOICE",
           "data = b''.join(client.get(f'{origin}/rows.zarr/c/{i}/0').content for i in range(16))",
           "requests", r"requests\.Session\(\)", origin={"connect_ms": 40}),

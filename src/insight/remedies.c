@@ -35,7 +35,7 @@ static const struct remedy {
 	{ NEED_OVERLAP, MAYBE(FORMAT_RASTER), GDAL,
 	  "GDAL overlaps only the requests of one read. Read one large window rather than many small ones, or open and read each file on a thread of its own." },
 	{ NEED_OVERLAP, ANY_FORMAT, NULL,
-	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads." },
+	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads. 'netbench replay' shows what that would save." },
 
 	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "h5py netCDF4",
 	  "HDF5 cannot overlap its reads, so make them fewer: open the file with fsspec, as " BLOCK_CACHE
@@ -103,7 +103,7 @@ static const struct remedy {
 	  "Collect the changes in memory and write each object once." },
 
 	{ NEED_NO_EXPECT, ANY_FORMAT, "botocore",
-	  "Stop botocore from asking: client.meta.events.unregister(\"before-call.s3\", botocore.handlers.add_expect_header)." },
+	  "Stop botocore from asking, before any client or s3fs is made: botocore.handlers.BUILTIN_HANDLERS.remove((\"before-call.s3\", botocore.handlers.add_expect_header))." },
 	{ NEED_NO_EXPECT, ANY_FORMAT, NULL,
 	  "Leave out the header \"Expect: 100-continue\". With curl, pass -H 'Expect:'." },
 
@@ -134,17 +134,26 @@ static char *fill_in(const char *text, const char *place, int64_t value)
 	return text_replace(text, place, number);
 }
 
+static const struct remedy *find(const struct evidence *evidence, enum need need, const char *name)
+{
+	enum file_format format = file_format_of(name);
+	const struct remedy *row = remedies;
+	while (row->need != need || !(row->formats & format) ||
+	       (row->libraries && !has_any(evidence->result, row->libraries)))
+		row++;
+	return row;
+}
+
+bool remedy_knows_library(const struct evidence *evidence, enum need need, const char *name)
+{
+	return find(evidence, need, name)->libraries;
+}
+
 void remedy_add(struct buffer *message, const struct evidence *evidence, enum need need,
 		const char *name, struct remedy_values values)
 {
-	enum file_format format = file_format_of(name);
-	for (const struct remedy *row = remedies; row < remedies + ARRAY_LENGTH(remedies); row++) {
-		if (row->need != need || !(row->formats & format) ||
-		    (row->libraries && !has_any(evidence->result, row->libraries)))
-			continue;
-		scoped_free char *sized = fill_in(row->text, "{bytes}", values.bytes);
-		scoped_free char *text = fill_in(sized, "{count}", values.count);
-		buffer_add_text(message, text);
-		return;
-	}
+	scoped_free char *sized =
+		fill_in(find(evidence, need, name)->text, "{bytes}", values.bytes);
+	scoped_free char *text = fill_in(sized, "{count}", values.count);
+	buffer_add_text(message, text);
 }

@@ -26,6 +26,7 @@ enum need {
 	NEED_NO_EXPECT,
 	NEED_ONE_SESSION,
 	NEED_NO_CREDENTIAL_SEARCH,
+	NEED_COUNT,
 };
 
 struct remedy_values {
@@ -36,3 +37,5 @@ struct remedy_values {
 void remedy_add(struct buffer *message, const struct evidence *evidence, enum need need,
 		const char *name, struct remedy_values values);
 #define NO_VALUES ((struct remedy_values){ 0 })
+/* Whether that advice is for one of the run's libraries, rather than for any program. */
+bool remedy_knows_library(const struct evidence *evidence, enum need need, const char *name);

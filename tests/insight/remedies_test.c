@@ -1,4 +1,5 @@
 /* Each access pattern gets the one finding, and the advice, that can work for it. */
+#include "insight/remedies.h"
 #include "tests/insight/runs.h"
 
 #define STEP_S 0.02
@@ -111,7 +112,7 @@ TEST(what_is_missing_decides_the_advice)
 {
 	static const char *const samples[][2] = {
 		{ "http://h/scene.tif.side#", "GDAL_DISABLE_READDIR_ON_OPEN" },
-		{ "http://h/a.zarr/#/.zgroup", "Consolidate" },
+		{ "http://h/a.zarr/#/.zgroup", "zarr_format" },
 		{ "http://h/a.zarr/0.#", "fill value" },
 		{ "http://h/day#.csv", "Check the names" },
 	};
@@ -123,6 +124,21 @@ TEST(what_is_missing_decides_the_advice)
 		expect_rules(&result, "missing-probes");
 		expect_said(&result, samples[i][1]);
 	}
+}
+
+TEST(metadata_is_to_be_consolidated_only_if_it_is_not_already)
+{
+	scoped_result struct result result = tracked(1);
+	for (int n = 0; n < 10; n++) {
+		next(&result, "GET", "http://h/a.zarr/v#/.zgroup", n)->http_status = 404;
+		next(&result, "GET", "http://h/a.zarr/v#/.zarray", n);
+	}
+	expect_rules(&result, "missing-probes");
+	expect_said(&result, "Consolidate");
+	expect_lost(&result, 20 * STEP_S * 0.99);
+	next(&result, "GET", "http://h/a.zarr/.zmetadata", 0);
+	all_at_once(&result);
+	expect_rules(&result, "");
 }
 
 TEST(serial_advice_follows_the_pattern_and_the_library)
@@ -207,6 +223,19 @@ TEST(amplification_names_a_cause_only_on_evidence)
 	}
 }
 
+TEST(every_need_has_advice_for_any_format_without_a_library)
+{
+	static const char *const names[] = { NULL, "a.h5", "a.zarr/0", "a.tif" };
+	scoped_result struct result result = tracked(1);
+	struct evidence evidence = { .result = &result };
+	for (size_t i = 0; i < NEED_COUNT * ARRAY_LENGTH(names); i++) {
+		scoped_buffer struct buffer advice = { 0 };
+		remedy_add(&advice, &evidence, i % NEED_COUNT, names[i / NEED_COUNT], NO_VALUES);
+		assert_true(text_ends_with(buffer_text(&advice), "."));
+		assert_null(strchr(buffer_text(&advice), '{'));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,9 +246,11 @@ int main(void)
 		cmocka_unit_test(many_dropped_ranges_are_a_finding_and_size_probes_are_not),
 		cmocka_unit_test(a_large_body_that_keeps_coming_is_no_stall),
 		cmocka_unit_test(what_is_missing_decides_the_advice),
+		cmocka_unit_test(metadata_is_to_be_consolidated_only_if_it_is_not_already),
 		cmocka_unit_test(serial_advice_follows_the_pattern_and_the_library),
 		cmocka_unit_test(duplicate_advice_follows_what_was_repeated),
 		cmocka_unit_test(amplification_names_a_cause_only_on_evidence),
+		cmocka_unit_test(every_need_has_advice_for_any_format_without_a_library),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	double waited_s = 0, lost_s = 0;
 	array_each(access, &evidence->requests) {
 		double wait_s = access->request->continue_wait_s;
-		if (!(wait_s >= LEAST_WAIT_S) || access->request->body_bytes_up <= 0)
+		if (!(wait_s >= LEAST_WAIT_S) || access->request->body_bytes_up <= 0 ||
+		    evidence_explains(evidence, access))
 			continue;
 		claim_cite(claim, access);
 		waited_s += wait_s;

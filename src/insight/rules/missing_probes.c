@@ -17,8 +17,8 @@ static const struct {
 	const char *name, *advice; /* Without advice, the remedy is the need's. */
 	enum need need;
 } kinds[KIND_COUNT] = {
-	[METADATA] = { "looked for Zarr metadata that is not there, such as", NULL,
-		       NEED_CONSOLIDATED_METADATA },
+	[METADATA] = { "looked for Zarr metadata that is not there, such as",
+		       "Open each group or array once and keep it. With zarr 3, pass zarr_format so that it looks for only one version's files." },
 	[CHUNK] = { "asked for chunks that are not there, such as", SPARSE_ADVICE },
 	[SIDECAR] = { "looked beside a file for others that are not there, such as", NULL,
 		      NEED_NO_SIDECARS },
@@ -37,11 +37,11 @@ struct knowledge {	  /* Each leads to an access. */
 	struct map stems; /* By the name of a file that was read, without its ending. */
 };
 
-/* A URL's last part, up to its first dot. */
+/* A URL's last part, up to its first dot or underscore. */
 static struct stretch stem_of(const char *url)
 {
 	const char *slash = memrchr(url, '/', strcspn(url, "?")), *name = slash ? slash : url;
-	return (struct stretch){ name, name + strcspn(name, ".?") };
+	return (struct stretch){ name, name + strcspn(name, "._?") };
 }
 
 /* A HEAD is needless even before a GET of the whole object. */
@@ -98,6 +98,39 @@ static enum kind kind_of(struct access *access, struct knowledge *knowledge)
 	return earlier->kind == ACCESS_WRITE ? HEAD_AFTER_PUT : HEAD;
 }
 
+/* The time of the requests that consolidated metadata would replace; 0 if it would not help. */
+static double cite_loose_metadata(const struct evidence *evidence, struct claim *claim)
+{
+	int64_t found = 0;
+	double lost_s = 0;
+	array_each(access, &evidence->requests) {
+		if (access->outcome != OUTCOME_OK || !access_is_zarr_metadata(access))
+			continue;
+		if (strstr(access->name, "/.zmetadata"))
+			return 0;
+		found++;
+	}
+	if (found < LEAST_REQUESTS)
+		return 0;
+	array_each(access, &evidence->requests)
+		if (access->outcome == OUTCOME_OK && access_is_probe(access) &&
+		    !evidence_explains(evidence, access)) {
+			claim_cite(claim, access);
+			lost_s += access->share_s;
+		}
+	return lost_s;
+}
+
+/* A reader that asks for both versions' metadata at once waits no longer than for one. */
+static double time_alone_s(const struct evidence *evidence)
+{
+	scoped_periods struct periods probes = { 0 }, others = { 0 };
+	array_each(access, &evidence->requests)
+		periods_add(access_found_nothing(access) ? &probes : &others, access->start_s,
+			    access->end_s);
+	return periods_subtract(&probes, &others);
+}
+
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	struct knowledge knowledge = { 0 };
@@ -120,6 +153,19 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	int64_t count = (int64_t)claim->cited.count;
 	if (!is_common(evidence, count, LEAST_REQUESTS, LEAST_SHARE))
 		return;
+	double loose_s = commonest == METADATA ? cite_loose_metadata(evidence, claim) : 0;
+	if (loose_s > 0) {
+		buffer_printf(
+			&claim->message,
+			"%s of %s requests only looked for Zarr metadata, and %s of them brought nothing",
+			format_count((int64_t)claim->cited.count).text,
+			format_requests(evidence).text, format_count(count).text);
+		claim_cost(claim, lost_s + loose_s);
+		remedy_add(&claim->message, evidence, NEED_CONSOLIDATED_METADATA, NULL, NO_VALUES);
+		return;
+	}
+	if (commonest == METADATA && !is_notable_loss(evidence, time_alone_s(evidence)))
+		return;
 	buffer_printf(&claim->message, "%s of %s requests brought no data",
 		      format_count(count).text, format_requests(evidence).text);
 	claim_cost(claim, lost_s);
@@ -136,13 +182,25 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		remedy_add(&claim->message, evidence, kinds[commonest].need, NULL, NO_VALUES);
 }
 
+static size_t folder_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? (size_t)(slash - path) : 0;
+}
+
 /* Opens have no rows, and so neither a phase nor a duration. */
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct file *worst = NULL;
 	int64_t failed = 0, attempts = 0;
+	scoped_map struct map folders = { 0 }; /* From which data was read. */
+	array_each(file, &evidence->result->ledger.files)
+		if (!file->is_code && file->bytes_read > 0)
+			map_put(&folders, file->path, folder_length(file->path))->value = file;
 	array_each(file, &evidence->result->ledger.files) {
-		if (file->is_code)
+		/* Programs also search many folders for their settings and templates. */
+		if (file->is_code || (file_format_of(file->path) == FORMAT_OTHER &&
+				      !map_get(&folders, file->path, folder_length(file->path))))
 			continue;
 		failed += MAX(file->failed_opens, 0);
 		attempts += MAX(file->failed_opens, 0) + MAX(file->opens, 0);

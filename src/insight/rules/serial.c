@@ -42,7 +42,9 @@ static void advise(const struct evidence *evidence, double lost_s, struct claim 
 	enum pattern pattern = pattern_of(claim);
 	const struct access *example = claim_example(claim);
 	struct block_plan plan = { 0 };
-	if (pattern == RANGES_OF_FILES)
+	/* Larger blocks are for a library that is known to be unable to overlap these reads. */
+	if (pattern == RANGES_OF_FILES &&
+	    remedy_knows_library(evidence, NEED_OVERLAP, example->name))
 		plan = block_plan_find(evidence);
 	if (pattern == ZARR_METADATA) {
 		claim_cost(claim, lost_s);
@@ -59,6 +61,11 @@ static void advise(const struct evidence *evidence, double lost_s, struct claim 
 		if (pattern == SEPARATE_OBJECTS)
 			example = claim->cited.items[claim->cited.count / 2];
 		remedy_add(&claim->message, evidence, NEED_OVERLAP, example->name, NO_VALUES);
+		if (pattern == RANGES_OF_FILES &&
+		    !remedy_knows_library(evidence, NEED_OVERLAP, example->name))
+			buffer_add_text(
+				&claim->message,
+				" If they do depend on each other, only larger ranges can help.");
 	}
 }
 
