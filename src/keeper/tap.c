@@ -10,6 +10,7 @@
 #include <pcap/pcap.h>
 #include <pcap/sll.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "keeper/cgroup_filter.h"
@@ -20,6 +21,7 @@
 #define HEADERS_RING_BYTES (32 << 20)
 /* The longest that a packet waits in a half-filled block, and so the end of a run for it. */
 #define BLOCK_TIMEOUT_MS 4
+#define BPF_DESCRIPTORS 32 /* More than its maps and programs take while they are loaded. */
 
 /* Returns 0, PCAP_ERROR_PERM_DENIED, or -1 with err set. */
 static int activate(pcap_t *pcap, bool headers_only, struct error *err)
@@ -80,15 +82,40 @@ static int start_listening(int packet_fd, int index, struct error *err)
 	return 0;
 }
 
-/*
- * Without the filter, the user's filter can show other people's packets. So only the machine's own
- * refusal leads there, and never a shortage, which a user can arrange by lowering a limit.
- */
-static int allow_filter(bool has_cgroup, int why, struct error *err)
+/* libbpf tries the kernel's features first, and takes a lack of descriptors for a missing one. */
+static bool lacks_descriptors(int any_fd)
 {
-	if (has_cgroup ? cgroup_filter_is_refused()
-		       : why == EPERM || why == EACCES || why == EROFS || why == ENOSYS ||
-				 why == ENODEV)
+	int copies[BPF_DESCRIPTORS];
+	size_t count = 0;
+	while (count < BPF_DESCRIPTORS && (copies[count] = dup(any_fd)) >= 0)
+		count++;
+	for (size_t i = 0; i < count; i++)
+		close(copies[i]);
+	return count < BPF_DESCRIPTORS;
+}
+
+static bool is_refusal(bool has_cgroup, int why)
+{
+	if (has_cgroup)
+		return cgroup_filter_is_refused();
+	return why == EPERM || why == EACCES || why == EROFS || why == ENOSYS || why == ENODEV;
+}
+
+/*
+ * Whether to go on although the kernel does not pick the packets, for the reason `why`. A shortage
+ * is always an error, since a user can arrange one by lowering a limit. Under sudo, a filter would
+ * show other people's packets, so only the machine's own refusal leads there.
+ */
+static int allow_fallback(int packet_fd, bool has_cgroup, bool is_sudo_filter, int why,
+			  struct error *err)
+{
+	if (is_refusal(has_cgroup, why))
+		return 0;
+	if (why == EMFILE || lacks_descriptors(packet_fd))
+		return error_system(
+			err,
+			"cannot pick out the case's packets: too few file descriptors are left; raise the limit with ulimit -n");
+	if (!is_sudo_filter && why != ENFILE && why != ENOMEM && why != ENOSPC && why != EAGAIN)
 		return 0;
 	return error_system(err, "cannot pick out the case's packets by its cgroup: %s",
 			    strerror(why));
@@ -119,8 +146,9 @@ int tap_open(const struct keeper_request *request, bool for_root, int cgroup_err
 	if (has_cgroup)
 		grant->flow_map_fd = cgroup_filter_attach(packet_fd, grant->runs_cgroup_fd,
 							  snap_bytes, for_root);
-	if (grant->flow_map_fd < 0 && request->has_filter && !for_root &&
-	    allow_filter(has_cgroup, has_cgroup ? errno : cgroup_errno, err) < 0)
+	if (grant->flow_map_fd < 0 &&
+	    allow_fallback(packet_fd, has_cgroup, request->has_filter && !for_root,
+			   has_cgroup ? errno : cgroup_errno, err) < 0)
 		return -1;
 	return start_listening(packet_fd, index, err);
 }

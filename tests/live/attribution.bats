@@ -36,12 +36,6 @@ hammer() {
 	assert_equal "$(sql "SELECT wire_bytes_up FROM connections WHERE transport = 'udp'")" 38
 }
 
-@test "a connection within the case is listed, and left out of the figures" {
-	track -- "${SOCKETS[@]}" talk_to_self "$PORT"
-	assert_equal "$(sql 'SELECT internal FROM connections ORDER BY connection')" $'1\n0'
-	assert_ledger_is_log 1
-}
-
 @test "--filter narrows the case's packets, and never adds a stranger's" {
 	hammer
 	track --filter "tcp port $PORT" -- curl -s --rate 50/s "$NGINX_HTTP/small?[1-3]" "$NGINX_HTTPS/big"

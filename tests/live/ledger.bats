@@ -1,45 +1,9 @@
-# Real clients against nginx: the ledger must equal the access log.
+# What only packets can show, and the options that are about them. clients.bats has the clients.
 load ../common
 load ../nginx
 load live
 
 run_tests_beside_witness
-
-@test "curl: plain, TLS 1.2 and 1.3, HTTP/1.1 and 2, serial and parallel, IPv4 and IPv6" {
-	cat >case.sh <<-'SH'
-		for options in '--http1.1 --tls-max 1.2' '--http1.1 --tlsv1.3 --parallel' \
-			'--http2 --tls-max 1.2' '--http2 --tlsv1.3 --parallel'; do
-			curl -s $options -r 10-50009 $(printf '%s/big?[1-5] ' "$@") \
-				--next $options $(printf '%s/{small,missing} ' "$@")
-		done >/dev/null
-	SH
-	track -- sh -f case.sh "${BASES[@]}"
-	assert_ledger_is_log 112
-	assert_equal "$(last attribution)" process
-	assert_equal "$(sql 'SELECT protocol, count(*) FROM requests GROUP BY 1')" $'HTTP/1.1|84\nHTTP/2|28'
-}
-
-@test "wget" {
-	track -- wget -q -O /dev/null --ca-certificate "$NGINX_CA" "${BASES[@]/%//big}" "${BASES[@]/%//small}"
-	assert_ledger_is_log 8
-}
-
-@test "Python's urllib, requests and aiohttp" {
-	for client in urllib requests aiohttp; do
-		track -- "$PYTHON" "$HERE/fetch.py" $client "${BASES[@]}"
-		assert_ledger_is_log 16
-	done
-}
-
-@test "Node" {
-	track -- node "$HERE/fetch.mjs" "${BASES[@]}"
-	assert_ledger_is_log 16
-}
-
-@test "a Python context made by hand gives its keys through the shim" {
-	track -- "$PYTHON" "$HERE/fetch.py" own_context "${SECURE[@]}"
-	assert_ledger_is_log 8
-}
 
 @test "without keys requests are estimated, and --keylog makes them exact" {
 	local client=(env -u LD_PRELOAD SSLKEYLOGFILE=keys curl -s --http1.1 "$NGINX_HTTPS/small?[1-7]")
@@ -49,22 +13,6 @@ run_tests_beside_witness
 	: >"$NGINX_LOG"
 	track --keylog keys -- "${client[@]}"
 	assert_ledger_is_log 7
-}
-
-@test "a thousand connections of one request each" {
-	track -- curl -s -H 'Connection: close' "$NGINX_HTTP/small?[1-1000]"
-	assert_ledger_is_log 1000
-	assert_equal "$(last connections)" 1000
-}
-
-@test "requests of a grandchild in a session of its own" {
-	track -- sh -c "setsid -w sh -c 'curl -s $NGINX_HTTPS/big; true'; true"
-	assert_ledger_is_log 1
-}
-
-@test "each run of a batch has its own requests and keys" {
-	track --repeat 5 -- curl -s "$NGINX_HTTPS/small?[1-3]"
-	assert_equal "$(sql 'SELECT requests, connections, requests_exact, count(*) FROM results GROUP BY 1, 2, 3')" '3|1|1|5'
 }
 
 @test "time in flight is the waiting, and not the sleeping" {

@@ -4,28 +4,31 @@ export HERE=$ROOT/tests/live
 
 # At the top of a file: defines its four hooks. Each test starts with an empty access log, and has
 # nginx's plain PORT, its SECURE bases, all its BASES, and the command SOCKETS.
-# shellcheck disable=SC2034,SC2317 # For bats and the tests.
+# shellcheck disable=SC2317 # bats calls them.
 run_tests_beside_witness() {
 	setup_file() { start_witness; }
 	teardown_file() { stop_background "$BATS_FILE_TMPDIR"; }
-	setup() {
-		common_setup
-		: >"$NGINX_LOG"
-		PORT=${NGINX_HTTP##*:}
-		SECURE=("$NGINX_HTTPS" "${NGINX_HTTPS/127.0.0.1/[::1]}")
-		BASES=("$NGINX_HTTP" "${NGINX_HTTP/127.0.0.1/[::1]}" "${SECURE[@]}")
-		SOCKETS=("$PYTHON" -I -S "$HERE/sockets.py")
-	}
+	setup() { setup_beside_witness; }
 	teardown() { common_teardown; }
 }
 
-# From setup_file: nginx, serving /small (100 bytes) and /big (300,000).
+# shellcheck disable=SC2034 # For the tests.
+setup_beside_witness() {
+	common_setup
+	: >"$NGINX_LOG"
+	PORT=${NGINX_HTTP##*:}
+	SECURE=("$NGINX_HTTPS" "${NGINX_HTTPS/127.0.0.1/[::1]}")
+	BASES=("$NGINX_HTTP" "${NGINX_HTTP/127.0.0.1/[::1]}" "${SECURE[@]}")
+	SOCKETS=("$PYTHON" -I -S "$HERE/sockets.py")
+}
+
+# From setup_file: nginx, serving /small (100 bytes) and /big (300,000), and taking PUTs.
 start_witness() {
 	need_root
 	mkdir "$BATS_FILE_TMPDIR/www"
 	head -c 100 /dev/urandom >"$BATS_FILE_TMPDIR/www/small"
 	head -c 300000 /dev/urandom >"$BATS_FILE_TMPDIR/www/big"
-	start_nginx "$BATS_FILE_TMPDIR/www"
+	start_nginx "$BATS_FILE_TMPDIR/www" 'dav_methods PUT; client_max_body_size 0;'
 	trust_nginx
 }
 
@@ -46,7 +49,7 @@ log_has_lines() {
 # The last run made $1 requests, and each is what nginx logged. Empties the log.
 assert_ledger_is_log() {
 	wait_until log_has_lines "$1"
-	assert_equal "$(last 'requests, requests_exact, dropped_packets')" "$1|1|0"
+	assert_equal "$(last 'requests, requests_exact, coalesce(dropped_packets, attribution)' | sed 's/probe$/0/')" "$1|1|0"
 	assert_equal "$(last body_bytes_down)" "$(awk -F '|' '{ n += $5 } END { printf "%.0f", n }' "$NGINX_LOG")"
 	diff <(sort "$NGINX_LOG") <(sql "
 		SELECT method, url, coalesce('bytes=' || range_start || '-' || range_end, '-'),

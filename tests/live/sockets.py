@@ -54,6 +54,14 @@ def fragments(port):
         send_datagram(host, port, 4000)
 
 
+def put_by_sendfile(port, path):
+    with socket.create_connection(("127.0.0.1", int(port))) as connection, open(path, "rb") as file:
+        size = os.path.getsize(path)
+        connection.sendall(f"PUT /put HTTP/1.1\r\nHost: lab\r\nContent-Length: {size}\r\n\r\n".encode())
+        connection.sendfile(file)
+        connection.recv(65536)
+
+
 def talk_to_self(port):
     def answer():
         with server.accept()[0] as connection:

@@ -85,14 +85,6 @@ assert_vault_untouched() {
 	assert_equal "$(last stdout_tail)" "0000000000000000"$'\n'"TS $(nice)"$'\n0\n0000000000000000\nshut out'
 }
 
-@test "without privileges there is one line that says what to do" {
-	run -3 as_lab "$NETBENCH" track -- touch ran
-	assert_equal "${#lines[@]}" 1
-	assert_contains "$output" sudo
-	assert_contains "$output" 'netbench time'
-	assert_equal "$(ls)" ''
-}
-
 @test "no option reads, writes or runs anything as root" {
 	make_vault
 	ln -s vault/secret link
@@ -161,6 +153,21 @@ assert_vault_untouched() {
 	done
 	((refusals > 0))
 	[[ ! -e netbench.db ]] || assert_equal "$(sql "SELECT count(*) FROM results WHERE attribution = 'filter'")" 0
+}
+
+@test "a shortage of descriptors is named, and is never blamed on the kernel" {
+	echo '{"origin": {"root": "{here}"}, "cases": [{"name": "none", "command": ["true"]}]}' >suite.json
+	for descriptors in 10 12 14 16 18 20 22 24; do
+		run as_lab prlimit --nofile=$descriptors sudo -n "$NETBENCH" track suite.json
+		echo "$output" >>said
+		run as_lab prlimit --nofile=$descriptors sudo -n "$NETBENCH" track -- true
+		echo "$output" >>said
+		run as_root prlimit --nofile=$descriptors env -u SUDO_UID "$NETBENCH" track --db root.db -- true
+		echo "$output" >>said
+	done
+	assert_contains "$(<said)" 'too few file descriptors are left; raise the limit with ulimit -n'
+	refute_contains "$(<said)" 'kernel refuses'
+	[[ ! -e netbench.db ]] || assert_equal "$(sql "SELECT count(*) FROM results WHERE attribution != 'process'")" 0
 }
 
 @test "a socket in the user's own network namespace cannot claim a stranger's flow" {

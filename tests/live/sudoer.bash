@@ -10,7 +10,9 @@ make_sudoer() {
 	LAB=$(mktemp -d /tmp/netbench-lab.XXXXXX)
 	export LAB NETBENCH=$LAB/bin/netbench
 	chmod 755 "$LAB"
-	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so}
+	install -D -t "$LAB/bin" "$BUILD"/{netbench,netbench-read,netbench-serve,libnetbench-probe.so}
+	mkdir "$LAB/root"
+	printf '%s: files\n' passwd group hosts >"$LAB/nsswitch.conf" # No look-up leaves the machine.
 	{ cat /etc/passwd; echo "lab:*:$LAB_UID:$LAB_UID::$LAB:/bin/sh"; } >"$LAB/passwd"
 	{ cat /etc/group; printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
 	cat >"$LAB/sudoers" <<-SUDOERS
@@ -20,10 +22,10 @@ make_sudoer() {
 	SUDOERS
 	ln "$NETBENCH" "$LAB/bin/with-variables"
 	cat >"$LAB/enter" <<-SH
-		for file in passwd group sudoers; do mount --bind $LAB/\$file /etc/\$file || exit; done
+		for file in passwd group sudoers nsswitch.conf; do mount --bind $LAB/\$file /etc/\$file || exit; done
 		exec setpriv --reuid lab --regid lab --init-groups env -i PATH=/usr/bin:/bin HOME="\$PWD" "\$@"
 	SH
-	chmod 644 "$LAB"/{passwd,group,sudoers}
+	chmod 644 "$LAB"/{passwd,group,sudoers,nsswitch.conf}
 	as_root chown 0:0 "$LAB/sudoers"
 }
 
@@ -51,4 +53,11 @@ run_tests_as_sudoer() {
 # as_lab [NAME=VALUE]... COMMAND...
 as_lab() {
 	as_root unshare --mount sh "$LAB/enter" "$@"
+}
+
+# The same as on a cluster: no_new_privs disarms sudo, and Linux allows no user namespace in a chroot.
+as_lab_without_rights() {
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	as_root unshare --mount sh -c 'mount --rbind / "$0/root" &&
+		exec unshare --root "$0/root" --wd "$PWD" setpriv --no-new-privs sh "$0/enter" "$@"' "$LAB" "$@"
 }
