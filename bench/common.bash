@@ -18,7 +18,7 @@ cd "$BATS_TEST_TMPDIR" || exit
 mkdir www
 export LC_ALL=C
 missed=0
-exec 2> >(grep --line-buffered -v -e '^$' -e '^Stored as ' >&2)
+exec 2> >(grep --line-buffered -v -e '^$' -e '^Stored as ' -e '^netbench: recording ' >&2)
 
 # need PROGRAM[:PACKAGE]...: exits 2, naming the Debian packages, unless all are installed.
 need() {

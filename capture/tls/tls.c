@@ -16,6 +16,7 @@
 #define MOST_HANDSHAKE_RECORDS 16 /* Encrypted ones, from one side. */
 #define MOST_WAITING_RECORDS 64	  /* Where no key can help, enough to find the tickets among. */
 #define KEY_UPDATE 24
+#define CLOSE_NOTIFY 0
 #define LONGEST_PREFACE_BYTES 72 /* HTTP/2's, with curl's or Go's settings and window update. */
 #define SETTINGS_ACK_BYTES 9
 #define WINDOW_UPDATE_BYTES 13
@@ -62,6 +63,7 @@ struct tls {
 	bool has_gaps;
 	bool closed;
 	struct stream_end end;
+	struct stream_end alert; /* The first one, which ends the conversation. */
 };
 
 static struct keyring *keyring_of(const struct tls *tls)
@@ -147,6 +149,28 @@ static void pass_unread(struct tls *tls, const struct sealed *sealed)
 	pass_on(tls, piece);
 }
 
+static void read_alert(struct tls *tls, const struct piece *body)
+{
+	if (isnan(tls->alert.time_s))
+		tls->alert = (struct stream_end){ body->last_s, body->side };
+	if (body->side != SERVER)
+		return;
+	tls->alert.server_finished |= body->length == 2 && body->bytes[1] == CLOSE_NOTIFY;
+	/* In TLS 1.3 a server refuses a client's certificate after the client has finished. */
+	if (!tls->server_answered)
+		tls_failure_by_alert(&tls->layer, body);
+}
+
+/* A client that is told goodbye may well close its socket before the server does. */
+static struct stream_end end_of_conversation(const struct tls *tls)
+{
+	struct stream_end end = isnan(tls->end.time_s) || tls->alert.time_s <= tls->end.time_s
+					? tls->alert
+					: tls->end;
+	end.server_finished = tls->end.server_finished || tls->alert.server_finished;
+	return end;
+}
+
 static void read_sealed(struct tls *tls, struct sealed sealed)
 {
 	struct tls_record *record = &sealed.record;
@@ -159,11 +183,8 @@ static void read_sealed(struct tls *tls, struct sealed sealed)
 			pass_on(tls, record->body);
 		else if (record->type == TLS_HANDSHAKE)
 			follow_messages(direction, record->body);
-		/* In TLS 1.3 a server refuses a client's certificate after the client has finished.
-		 */
-		else if (record->type == TLS_ALERT && record->body.side == SERVER &&
-			 !tls->server_answered)
-			tls_failure_by_alert(&tls->layer, &record->body);
+		else if (record->type == TLS_ALERT)
+			read_alert(tls, &record->body);
 		return;
 	}
 	if (cipher->is_tls13 && !direction->opened && (record->body.bytes || !sealed.is_data) &&
@@ -267,7 +288,7 @@ static void destroy(struct tls *tls)
 		tls_cipher_free(&direction->cipher);
 	}
 	if (tls->inner)
-		tls->inner->close(tls->inner, tls->end);
+		tls->inner->close(tls->inner, end_of_conversation(tls));
 	free(tls);
 }
 
@@ -399,7 +420,7 @@ struct parser *tls_new(const struct layer *layer, parser_new_fn *open_inner)
 	tls->open_inner = open_inner;
 	tls->outline.established = layer->joined_late;
 	tls->waiter.wake = wake;
-	tls->start_s = NAN;
+	tls->start_s = tls->alert.time_s = NAN;
 	layer_connection(layer)->tls = version_name(0);
 	return &tls->parser;
 }

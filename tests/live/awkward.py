@@ -1,4 +1,5 @@
 """awkward.py serve PORT, or SCENE PORT: a server and clients that hold each other up."""
+import os
 import socket
 import socketserver
 import sys
@@ -19,6 +20,8 @@ class Handler(socketserver.StreamRequestHandler):
             return
         if path == b"/late":
             time.sleep(PAUSE_S)
+        while path == b"/crowd" and not os.path.exists("crowd-passed"):
+            time.sleep(0.01)
         size = LARGE_BYTES if path == b"/large" else 1000
         self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % size + bytes(500))
         if path in (b"/trickle", b"/hold"):
@@ -65,6 +68,18 @@ def send_slowly(port):
     connection.sendall(bytes(1000))
     time.sleep(PAUSE_S)
     connection.sendall(bytes(1000))
+    drain(connection)
+
+
+def wait_in_crowd(port):
+    """The crowd is refused, which is the cheapest way to be a connection."""
+    connection = ask(port, "GET /crowd")
+    with socket.socket() as closed:
+        closed.bind(("", 0))
+        for i in range(70000):
+            with socket.socket() as each:
+                each.connect_ex((f"127.1.{i % 250}.{i // 250 % 250}", closed.getsockname()[1]))
+    open("crowd-passed", "w").close()
     drain(connection)
 
 

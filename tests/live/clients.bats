@@ -46,7 +46,7 @@ run_tests_with_both_sources
 @test "uploads: what nginx stored is what was counted, also through sendfile" {
 	head -c 3000000 /dev/urandom >upload
 	touch "$BATS_FILE_TMPDIR/www/put"
-	both_equal_log 4 curl -s "${BASES[@]/*/-Tupload}" "${BASES[@]/%//put}"
+	both_equal_log 4 curl -s -H Expect: "${BASES[@]/*/-Tupload}" "${BASES[@]/%//put}"
 	cmp upload "$BATS_FILE_TMPDIR/www/put"
 	assert_equal "$(last body_bytes_up)" 12000000
 	both_equal_log 1 "${SOCKETS[@]}" put_by_sendfile "$PORT" upload
@@ -103,10 +103,11 @@ run_tests_with_both_sources
 	assert_equal "$(last 'requests, requests_exact')" '1|0'
 }
 
-@test "without keys, HTTP/2 gets no count, and no finding" {
+@test "without keys, HTTP/2 gets only a bound that holds, and no finding from it" {
 	for source in packets probe; do
-		track_with $source -- env -u NODE_OPTIONS -u SSLKEYLOGFILE "$(command -v node)" "$HERE/http2.mjs" "$NGINX_HTTPS" 100
-		assert_equal "$(last 'requests, requests_exact, max_concurrency, connections')" 'NULL|0|NULL|1'
+		run -0 track_with $source -- env -u NODE_OPTIONS -u SSLKEYLOGFILE "$(command -v node)" "$HERE/http2.mjs" "$NGINX_HTTPS" 100
+		assert_equal "$(last 'requests, requests_exact, max_concurrency, in_flight_s')" '1|0|NULL|NULL'
+		assert_contains "$output" ≥1
 		assert_equal "$(of_last findings rule "rule IN ('serial', 'tiny-reads', 'duplicate', 'latency-bound')")" ''
 	done
 }

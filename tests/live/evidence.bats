@@ -40,7 +40,7 @@ scene_gives() {
 }
 
 @test "a look-up has a row, and its time goes to the connection that needed it" {
-	both_give 'connections' "transport, server_name, lookup_s > 0, failure" $'tcp|localhost|1|NULL\nlookup|localhost|1|NULL' \
+	both_give 'connections' "transport, server_name, lookup_s > 0, failure" $'lookup|localhost|1|NULL\ntcp|localhost|1|NULL' \
 		wget -4 -q -O /dev/null "http://localhost:$PORT/small"
 	both_give connections 'transport, server_name, failure' 'lookup|nowhere.invalid|lookup' curl -s http://nowhere.invalid/
 	assert_equal "$(last 'requests, connections')" '0|0'
@@ -75,7 +75,7 @@ scene_gives() {
 @test "an HTTP/2 window that the server uses up" {
 	local client=("$(command -v node)" "$HERE/http2.mjs" "$NGINX_HTTPS" 1)
 	both_give 'requests JOIN connections USING (run_id, connection)' 'window_bytes, window_wait_s > 0' '8192|1' "${client[@]}" 8192
-	both_give 'requests JOIN connections USING (run_id, connection)' 'window_bytes, coalesce(window_wait_s, 0)' 'NULL|0' "${client[@]}"
+	both_give 'requests JOIN connections USING (run_id, connection)' 'window_bytes, coalesce(window_wait_s, 0) > 0' 'NULL|0' "${client[@]}"
 }
 
 @test "which side broke a request off" {
@@ -85,4 +85,13 @@ scene_gives() {
 	both_give requests "$columns" 'NULL|NULL|0|0|server' curl -s "$AWKWARD/drop"
 	scene_gives "$columns" '200|1000|500|0|client' leave
 	both_give requests "$columns" '200|1000|1000|1|NULL' curl -s "$AWKWARD/small"
+}
+
+@test "a request that waits while more connections pass than any table holds keeps its bytes" {
+	start_awkward
+	for source in packets probe; do
+		rm -f crowd-passed
+		track_with $source --no-profile -- "$PYTHON" -I -S "$HERE/awkward.py" wait_in_crowd "${AWKWARD##*:}"
+		assert_equal "$(last 'requests, requests_exact, body_bytes_down, connections')" '1|1|1000|70001'
+	done
 }

@@ -59,6 +59,6 @@ both_give() {
 	local source
 	for source in packets probe; do
 		track_with $source -- "${@:4}" >/dev/null || (($? == 1))
-		assert_equal "$source: $(of_last "$1" "$2")" "$source: $3"
+		assert_equal "$source: $(of_last "$1" "$2" | sort)" "$source: $3"
 	done
 }
