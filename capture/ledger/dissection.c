@@ -112,8 +112,12 @@ static void finish_requests(struct ledger *ledger, double shift_s, double total_
 			continue;
 		row.connection = connection->connection;
 		row.phase = (int64_t)kept;
-		/* The probe may stamp the end of a send after the answer that it brought about. */
-		if (row.sent_s > row.response_start_s && !row.body_bytes_up)
+		/*
+		 * The probe may stamp the end of a send after the answer that it brought about.
+		 * Only a refusal really overtakes a body.
+		 */
+		if (row.sent_s > row.response_start_s &&
+		    (!row.body_bytes_up || row.http_status / 100 == 2))
 			row.sent_s = row.response_start_s;
 		row.start_s += shift_s;
 		row.sent_s += shift_s;

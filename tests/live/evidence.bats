@@ -49,7 +49,7 @@ scene_gives() {
 @test "a wait for 100 Continue" {
 	start_awkward
 	local put=(curl -s -T "$HERE/fetch.py" -H 'Expect: 100-continue')
-	both_give requests 'continue_wait_s > 0.2, sent_s - start_s >= continue_wait_s' '1|1' \
+	both_give requests 'continue_wait_s > 0.2, sent_s - start_s > 0.2' '1|1' \
 		"${put[@]}" --expect100-timeout 0.4 "$AWKWARD/small"
 	both_give requests 'continue_wait_s < 10, http_status' '1|200' "${put[@]}" --expect100-timeout 20 "$AWKWARD/continue"
 	both_give requests continue_wait_s NULL curl -s -T "$HERE/fetch.py" -H Expect: "$AWKWARD/small"

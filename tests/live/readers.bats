@@ -17,6 +17,8 @@ setup_file() {
 	netbench generate bucket/v2.mdio --format mdio --zarr-format 2 --shape 48,32,32 --chunks 16,16,16
 }
 
+# fsspec splits a URL at "::".
+SECURE_IPV6=${NGINX_HTTPS/127.0.0.1/[0:0:0:0:0:0:0:1]}
 HDF5=(session.nwb --dataset acquisition/accelerometer/data --slice '0:30000,0:3')
 ZARR=(v2.mdio --dataset amplitude --slice ':,:,20')
 
@@ -30,7 +32,7 @@ witnessed() {
 
 @test "h5py over fsspec" {
 	witnessed h5py-fsspec "${BASES[0]}" "${HDF5[@]}" --cache-type none
-	witnessed h5py-fsspec "${SECURE[1]}" "${HDF5[@]}"
+	witnessed h5py-fsspec "$SECURE_IPV6" "${HDF5[@]}"
 }
 
 @test "h5py with ros3" {
@@ -40,7 +42,7 @@ witnessed() {
 
 @test "zarr" {
 	witnessed zarr "${BASES[0]}" "${ZARR[@]}"
-	witnessed zarr "${SECURE[1]}" "${ZARR[@]}"
+	witnessed zarr "$SECURE_IPV6" "${ZARR[@]}"
 }
 
 @test "tensorstore" {
@@ -50,7 +52,7 @@ witnessed() {
 }
 
 @test "a dask cluster, whose own connections are internal" {
-	witnessed dask "${SECURE[1]}" "${ZARR[@]}" --workers 2 --threads 2 --rechunk 2,1,1
+	witnessed dask "$SECURE_IPV6" "${ZARR[@]}" --workers 2 --threads 2 --rechunk 2,1,1
 	assert_equal "$(of_last connections 'count(*) > 1' internal)" 1
 	assert_equal "$(of_last connections 'DISTINCT peer' "NOT internal AND transport = 'tcp'")" "${SECURE[1]#*//}"
 }
