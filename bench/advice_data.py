@@ -28,6 +28,11 @@ with netCDF4.Dataset("months.nc", "w") as file:
     file.createDimension("time", 48)
     file.createDimension("x", 2048)
     file.createVariable("data", "u2", ("time", "x"), chunksizes=(1, 2048))[:] = image[:48]
+with netCDF4.Dataset("fields.nc", "w") as file:
+    shape = {"time": 60, "y": 512, "x": 2048}
+    for name, size in shape.items():
+        file.createDimension(name, size)
+    file.createVariable("data", "u2", tuple(shape), chunksizes=(1, 512, 2048))[:] = image[:512]
 
 zarr.create_array("rows.zarr", data=image[:48], chunks=(1, 2048))
 zarr.create_array("tiles.zarr", data=image[:512], chunks=(512, 2048))

@@ -50,6 +50,10 @@ SCENES = [
           "file = netCDF4.Dataset('data/chunk.h5')\n"
           "data = numpy.array([file['data'][i] for i in range(24)])",
           "", r"netCDF4\.set_chunk_cache\(\d+\)"),
+    Scene("netcdf-plain-chunks", "amplification", "import netCDF4, numpy\nCHOICE",
+          "file = netCDF4.Dataset('data/fields.nc')\n"
+          "data = numpy.array([file['data'][i, :2, :2] for i in range(60)])",
+          "", r"netCDF4\.set_chunk_cache\(0\)"),
     Scene("zarr-loop", "serial", ZARR.format("rows.zarr"), "data = CHOICE",
           "numpy.array([array[i] for i in range(48)])", "in one call", "array[0:48]"),
     Scene("zarr-chunk-again", "duplicate", ZARR.format("tiles.zarr"),

@@ -34,6 +34,7 @@ ALTER TABLE run_request ADD content_length INTEGER;
 ALTER TABLE run_request ADD continue_wait_s REAL;
 ALTER TABLE run_request ADD unread_s REAL;
 ALTER TABLE run_request ADD window_wait_s REAL;
+ALTER TABLE run_request ADD content_encoding TEXT;
 
 ALTER TABLE run_connection ADD failure TEXT;
 ALTER TABLE run_connection ADD failure_detail TEXT;
@@ -114,7 +115,8 @@ SELECT r.run_id, r.position + 1 AS seq, p.phase, connection, protocol, method, u
        complete, exact,
        r.body_bytes_up, "range" AS range_header, content_range, content_type, location, retry_after,
        cache,
-       site, object, sent_s, ended_by, content_length, continue_wait_s, unread_s, window_wait_s
+       site, object, sent_s, ended_by, content_length, continue_wait_s, unread_s, window_wait_s,
+       content_encoding
 FROM run_request r LEFT JOIN run_phase p ON p.run_id = r.run_id AND p.position = r.phase;
 
 DROP VIEW connections;

@@ -109,6 +109,7 @@ static const struct header {
 	{ CLIENT, "expect", .read = read_expect },
 	{ SERVER, "content-length", .read = read_content_length },
 	{ SERVER, "content-type", KEPT(content_type), layer_keep, NULL },
+	{ SERVER, "content-encoding", KEPT(content_encoding), layer_keep, NULL },
 	{ SERVER, "location", KEPT(location), keep_redacted, NULL },
 	{ SERVER, "retry-after", KEPT(retry_after), layer_keep, NULL },
 	{ SERVER, "x-cache", .read = read_cache_status },

@@ -26,7 +26,7 @@ static struct block_plan try_size(const struct evidence *evidence, int64_t block
 	array_each(extent, &evidence->request_extents) {
 		if (extent->reached == UNKNOWN)
 			next_block = of_object = 0;
-		if (!extent->access->request->range)
+		if (!extent->access->request->range || evidence_explains(evidence, extent->access))
 			continue;
 		plan.ranges_s += extent->access->share_s;
 		int64_t first = MAX(extent->start / block_bytes, next_block);

@@ -44,7 +44,8 @@ static bool came_to_nothing(const struct evidence *evidence, const struct access
 		return false;
 	if (access_is_unfinished(access) && request->http_status != 408 &&
 	    !text_equal(request->ended_by, "server"))
-		return timed_out(evidence, access);
+		return (request->ended_by || access->kind == ACCESS_WRITE) &&
+		       timed_out(evidence, access);
 	/* These answer a question: does the condition hold, does it exist, is the method known? */
 	return request->http_status != 412 &&
 	       !(request->http_status == 409 && request->body_bytes_up <= 0) &&
@@ -83,7 +84,8 @@ static bool rest_was_read(const struct evidence *evidence, const struct access *
 	struct byte_range asked = access_asked(access);
 	if (access->kind != ACCESS_READ || asked.first == UNKNOWN)
 		return false;
-	bool began_well = access->offset == asked.first && !access_got_web_page(access);
+	bool began_well = access->offset == asked.first && !access_got_web_page(access) &&
+			  !access_is_encoded(access);
 	if (access_got_web_page(access)) /* Its size is not the object's. */
 		asked.last = access->request->range_end;
 	int64_t from = asked.first + (began_well ? access->bytes : 0);

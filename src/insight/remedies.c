@@ -67,6 +67,11 @@ static const struct remedy {
 	{ NEED_CHUNK_CACHE, ANY_FORMAT, NULL,
 	  "Keep what was read in memory. If these are compressed chunks, read a whole chunk at a time, or enlarge the library's chunk cache." },
 
+	{ NEED_NO_CHUNK_CACHE, ANY_FORMAT, "netCDF4",
+	  "Turn the cache off with netCDF4.set_chunk_cache(0) before opening the file." },
+	{ NEED_NO_CHUNK_CACHE, ANY_FORMAT, NULL,
+	  "Turn the cache off by opening the file with rdcc_nbytes=0." },
+
 	{ NEED_SHARD_INDEX_CACHE, ANY_FORMAT, NULL,
 	  "A shard's index is fetched again for each selection. Select all that you need from a shard in one call." },
 

@@ -15,7 +15,8 @@ enum need {
 	NEED_OVERLAP,	  /* Requests that now go one at a time, to go together. */
 	NEED_BLOCK_CACHE, /* Blocks of `bytes`, of which `count` are kept. */
 	NEED_LESS_READ_AHEAD,
-	NEED_CHUNK_CACHE, /* Of `bytes`. */
+	NEED_CHUNK_CACHE,    /* Of `bytes`. */
+	NEED_NO_CHUNK_CACHE, /* Since it makes HDF5 read uncompressed chunks whole. */
 	NEED_SHARD_INDEX_CACHE,
 	NEED_RANGES,	 /* In place of whole files. */
 	NEED_LOCAL_COPY, /* Since the server has no ranges. */

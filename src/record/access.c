@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
+#include "base/stretch.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -135,6 +136,13 @@ bool access_got_web_page(const struct access *access)
 	       access->bytes < LARGEST_PAGE_BYTES;
 }
 
+/* S3 repeats whatever the uploader called the encoding, such as "utf-8". */
+bool access_is_encoded(const struct access *access)
+{
+	const char *encoding = text_or_empty(access->request->content_encoding);
+	return stretch_is_one_of(stretch_of(encoding), WORDS("gzip", "deflate", "br", "zstd"));
+}
+
 /* Where the object's size is not told, a short answer may simply have reached its end. */
 static bool got_wrong_reply(const struct access *access)
 {
@@ -143,6 +151,8 @@ static bool got_wrong_reply(const struct access *access)
 		return false;
 	if (request->http_status != 206)
 		return access_got_web_page(access) && !strstr(access->name, ".htm");
+	if (access_is_encoded(access) && !text_equal(request->range, "bytes=0-"))
+		return true;
 	struct byte_range asked = access_asked(access), came = answered_range(request);
 	if (asked.first == UNKNOWN || came.first == UNKNOWN || came.last == UNKNOWN)
 		return false;

@@ -39,7 +39,7 @@ enum __attribute__((packed)) access_outcome {
 	OUTCOME_SERVER_ERROR,
 	OUTCOME_CUT_SHORT,
 	OUTCOME_UNANSWERED, /* No response began, whoever gave up; or 408. */
-	OUTCOME_WRONG,	    /* Another range than was asked for, or a web page in its place. */
+	OUTCOME_WRONG,	    /* Another range than was asked for, a compressed one, or a web page. */
 	OUTCOME_COUNT,
 };
 const char *outcome_name(enum access_outcome outcome); /* "cut short" */
@@ -87,6 +87,8 @@ bool access_is_unfinished(const struct access *access); /* Unanswered, or cut sh
 /* From the request's last byte until its response began: the wait without the sending. */
 double access_server_wait_s(const struct access *access);
 bool access_is_zarr_metadata(const struct access *access);
+/* The server compressed the response, so that a range counts compressed bytes. */
+bool access_is_encoded(const struct access *access);
 bool access_got_web_page(const struct access *access); /* A whole, small HTML page. */
 /* Asks what is there rather than for data: a HEAD, a listing, or a Zarr metadata file. */
 bool access_is_probe(const struct access *access);

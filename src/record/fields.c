@@ -98,6 +98,7 @@ const struct field request_fields[] = {
 	FIELD(request, range),
 	FIELD(request, content_range),
 	FIELD(request, content_type),
+	FIELD(request, content_encoding),
 	FIELD(request, location),
 	FIELD(request, retry_after),
 	FIELD(request, cache),

@@ -12,7 +12,7 @@ struct request {
 	const char *method;
 	const char *url;   /* Absolute, and redacted. */
 	const char *range; /* The Range header as sent. */
-	const char *content_range, *content_type, *location, *retry_after;
+	const char *content_range, *content_type, *content_encoding, *location, *retry_after;
 	const char *cache;    /* "hit" or "miss", where a cache on the way says so. */
 	const char *ended_by; /* "client" or "server", if that side broke it off. */
 	const char *site;

@@ -20,7 +20,9 @@ static void add_range(struct table *table, const struct access *access)
 		table_cell(table, TONE_PLAIN, "%s", text_or_empty(request->range));
 	else
 		table_cell(table, TONE_WARN, "%s, got %s", request->range,
-			   request->http_status == 206 ? request->content_range : "a web page");
+			   request->http_status != 206 ? "a web page"
+			   : access_is_encoded(access) ? request->content_encoding
+						       : request->content_range);
 }
 
 static void add_body(struct table *table, const struct access *access)
@@ -55,6 +57,9 @@ static void add_request(struct table *table, const struct result *result,
 	if (!access_is_unfinished(access) && access->outcome != OUTCOME_ABANDONED)
 		table_cell(table, TONE_PLAIN, "%s",
 			   format_seconds(access->end_s - access->start_s).text);
+	else if (access->outcome == OUTCOME_CUT_SHORT && result->status == STATUS_TIMEOUT &&
+		 !request->ended_by)
+		table_cell(table, TONE_WARN, "not done at the time-out");
 	else
 		table_cell(table, access_is_unfinished(access) ? TONE_BAD : TONE_DIM, "%s",
 			   outcome_name(access->outcome));

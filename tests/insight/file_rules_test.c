@@ -170,6 +170,11 @@ TEST(amplification_leaves_repeated_bytes_to_duplicate)
 	*array_push(&plane.result.metrics) = (struct metric){ "useful_bytes", CHUNK_BYTES };
 	expect_rules(&plane.result, "amplification");
 	expect_said(&plane.result, "50× as much");
+	expect_said(&plane.result, "shaped like this selection");
+	array_each(read, &plane.result.ledger.file_accesses)
+		read->bytes = CHUNK_BYTES;
+	expect_rules(&plane.result, "amplification");
+	expect_said(&plane.result, "rdcc_nbytes=0");
 }
 
 TEST(slow_serial_reads_get_no_rule_about_requests_and_explain_a_gap)

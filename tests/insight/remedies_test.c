@@ -108,6 +108,17 @@ TEST(a_large_body_that_keeps_coming_is_no_stall)
 	expect_rules(&result, "stall");
 }
 
+TEST(one_slow_request_of_two_is_a_stall)
+{
+	scoped_result struct result result = tracked(2.1);
+	get_url(&result, "HEAD", "http://h/a", 0, 2);
+	struct request *second = get_url(&result, "GET", "http://h/a", 2, 0.02);
+	expect_rules(&result, "stall");
+	expect_said(&result, "HEAD /a took 2.00 s");
+	second->response_start_s = second->end_s = 4;
+	expect_rules(&result, "");
+}
+
 TEST(what_is_missing_decides_the_advice)
 {
 	static const char *const samples[][2] = {
@@ -245,6 +256,7 @@ int main(void)
 		cmocka_unit_test(sending_and_holding_back_a_body_are_not_waiting_for_the_server),
 		cmocka_unit_test(many_dropped_ranges_are_a_finding_and_size_probes_are_not),
 		cmocka_unit_test(a_large_body_that_keeps_coming_is_no_stall),
+		cmocka_unit_test(one_slow_request_of_two_is_a_stall),
 		cmocka_unit_test(what_is_missing_decides_the_advice),
 		cmocka_unit_test(metadata_is_to_be_consolidated_only_if_it_is_not_already),
 		cmocka_unit_test(serial_advice_follows_the_pattern_and_the_library),

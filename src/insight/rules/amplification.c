@@ -128,6 +128,39 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	advise(evidence, cause, largest, claim);
 }
 
+/* Uncompressed chunks are all of one size, which compressed ones hardly ever are. */
+static bool reads_plain_chunks(const struct claim *claim, const struct file_use *use,
+			       int64_t object)
+{
+	int64_t last_bytes = 0, alike_bytes = 0;
+	array_each(each, &claim->cited) {
+		if ((*each)->object != object || (*each)->bytes <= HDF5_SIEVE_BYTES)
+			continue;
+		alike_bytes += (*each)->bytes == last_bytes ? last_bytes : 0;
+		last_bytes = (*each)->bytes;
+	}
+	return alike_bytes > use->bytes / 2;
+}
+
+static void advise_files(const struct evidence *evidence, const struct file_use *largest,
+			 struct claim *claim)
+{
+	enum file_format format = file_format_of(largest->file->path);
+	if (format == FORMAT_HDF5 &&
+	    reads_plain_chunks(claim, largest, largest - evidence->files.items)) {
+		buffer_add_text(
+			&claim->message,
+			"The chunks seem to be uncompressed, and HDF5 reads those whole only to fill its chunk cache. ");
+		remedy_add(&claim->message, evidence, NEED_NO_CHUNK_CACHE, NULL, NO_VALUES);
+	} else if (format & (FORMAT_HDF5 | FORMAT_ZARR)) {
+		buffer_add_text(&claim->message, RECHUNK);
+	} else {
+		buffer_add_text(
+			&claim->message,
+			"Read only the part of each file that you need, or store the data so that this part lies together.");
+	}
+}
+
 /*
  * What was read twice is the duplicate rule's, and needs another remedy. So does a file that holds
  * what was downloaded, which is no larger than the download.
@@ -150,13 +183,11 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 	claim->seconds_lost = cost_s * wasted_bytes / bytes;
 	buffer_printf(
 		&claim->message,
-		"%s was read from files such as %s to get %s, or %s× as much as was needed, which cost up to %s. %s",
+		"%s was read from files such as %s to get %s, or %s× as much as was needed, which cost up to %s. ",
 		format_bytes(bytes).text, short_path(largest->file->path).text,
 		format_bytes(useful_bytes).text, format_number(bytes / useful_bytes).text,
-		format_seconds(claim->seconds_lost).text,
-		file_format_of(largest->file->path) & (FORMAT_HDF5 | FORMAT_ZARR)
-			? RECHUNK
-			: "Read only the part of each file that you need, or store the data so that this part lies together.");
+		format_seconds(claim->seconds_lost).text);
+	advise_files(evidence, largest, claim);
 }
 
 const struct rule rule_amplification = { "amplification", check, FINDING_WASTE,

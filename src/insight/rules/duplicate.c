@@ -9,7 +9,6 @@
 #define LEAST_REQUESTS 8
 #define LEAST_REQUEST_SHARE 0.25
 #define LEAST_FILE_BYTES 262144 /* More than a library's second look at its metadata. */
-#define HDF5_SIEVE_BYTES 65536	/* Its buffer for a dataset without chunks. */
 #define SMALLEST_CHUNK_CACHE_BYTES (64 << 20)
 #define COMPRESSION_RATIO 8 /* A chunk cache holds decoded chunks, whose size is not seen. */
 

@@ -25,7 +25,7 @@ static const struct {
 	[MISSING] = { "asked for objects that are not there, such as",
 		      "Check the names, or list the folder once and ask only for what is there." },
 	[HEAD] = { "were needless HEAD requests, such as for",
-		   "Remember each object's size, and fetch an object without first asking whether it exists." },
+		   "Most readers send one each time that they open a file, so open each file once and keep it open. Fetch a small object in one call, without first asking for its size or whether it exists." },
 	[HEAD_AFTER_PUT] = { "were HEAD requests for an object just written, such as",
 			     "A successful PUT already shows that the object is stored. Turn off the check after each upload." },
 	[LISTING] = { "repeated a listing, such as of",

@@ -10,6 +10,7 @@
 #include "insight/evidence.h"
 #include "insight/remedies.h"
 
+#define HDF5_SIEVE_BYTES 65536 /* Its buffer for a dataset without chunks. */
 #define READ_AHEAD_BYTES (1 << 20)
 #define LARGEST_CACHE_BYTES (1 << 30) /* No advice asks for more memory. */
 

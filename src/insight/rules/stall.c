@@ -12,15 +12,21 @@ struct stragglers {
 	double lost_s;
 };
 
+/* Among so few, a straggler would make the median its own. */
+static double usual_wait_s(const struct evidence *evidence)
+{
+	return evidence->requests.count <= 2 ? evidence->least_wait_s : evidence->typical_wait_s;
+}
+
 /* With no others to compare it to, a body that is large enough to take time is on schedule. */
-static double due_of(const struct evidence *evidence, const struct access *access)
+static double due_time_s(const struct evidence *evidence, const struct access *access)
 {
 	const struct request *request = access->request;
 	double body_s = fmax(evidence->typical_pace, 0) * (double)access->bytes;
 	if (isnan(evidence->typical_pace))
 		body_s = fmin(access->end_s - access->start_s - access->wait_s,
 			      (double)access->bytes / SLOWEST_BYTES_PER_S);
-	return access->wait_s - access_server_wait_s(access) + fmax(evidence->typical_wait_s, 0) +
+	return access->wait_s - access_server_wait_s(access) + fmax(usual_wait_s(evidence), 0) +
 	       body_s + fmax(request->unread_s, 0);
 }
 
@@ -31,10 +37,10 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 	struct stragglers found = { 0 };
 	double longest_s = 0;
 	array_each(access, &evidence->requests) {
-		double due_s = due_of(evidence, access);
+		double due_s = due_time_s(evidence, access);
 		double took_s = access->end_s - access->start_s;
 		/* With no answer to go by, only a request that was given up is known to be late. */
-		bool judged = !isnan(evidence->typical_wait_s) || !access->request->complete;
+		bool judged = !isnan(usual_wait_s(evidence)) || !access->request->complete;
 		bool late = judged && took_s > STRAGGLER_FACTOR * due_s &&
 			    took_s > due_s + LEAST_S && access->request->body_bytes_up <= 0 &&
 			    !evidence_explains(evidence, access);
@@ -105,9 +111,9 @@ static void describe_stragglers(const struct evidence *evidence, const struct st
 		      access_verb(slowest) ? " " : "", short_name(slowest).text,
 		      slowest->request->complete ? "took" : "was given up after",
 		      format_seconds(slowest->end_s - slowest->start_s).text);
-	if (!isnan(evidence->typical_wait_s))
+	if (!isnan(usual_wait_s(evidence)))
 		buffer_printf(&claim->message, ", while a typical response began within %s",
-			      format_seconds(evidence->typical_wait_s).text);
+			      format_seconds(usual_wait_s(evidence)).text);
 	buffer_add_text(
 		&claim->message,
 		". If different requests are slow in each run, set a short time-out and retry. If it is always the same ones, the server is slow to prepare them.");

@@ -3,6 +3,7 @@
 
 #define MERGED_BYTES 8388608 /* The most that one read is expected to ask for. */
 #define LEAST_SHARE 0.25
+#define NOTABLY_MORE 1.2
 #define LEAST_REQUESTS 16
 #define LEAST_FILE_READS 1000
 #define SMALL_FILE_BYTES 65536
@@ -83,7 +84,13 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		"%s requests for neighbouring ranges of about %s, in files such as %s, could have been %s request%s",
 		format_count(count).text, format_bytes((double)joins.bytes / (double)count).text,
 		short_name(example).text, format_count(joins.merged).text, plural(joins.merged));
-	claim_cost(claim, fmax(joins.lost_s, plan.saved_s));
+	claim_cost(claim, joins.lost_s);
+	if (plan.saved_s > NOTABLY_MORE * joins.lost_s) {
+		claim->seconds_lost = plan.saved_s;
+		buffer_printf(&claim->message,
+			      "Joining the other ranges too would save about %s in all. ",
+			      format_seconds(plan.saved_s).text);
+	}
 	advise_blocks(evidence, &plan, example, claim);
 	if (block_plan_pays(&plan)) /* Then the blocks replace the other ranges too. */
 		array_each(extent, &evidence->request_extents)

@@ -10,6 +10,13 @@ static void describe(const struct access *access, struct buffer *message)
 	scoped_free char *asked =
 		text_shorten(request->range ? request->range : "all", HEADER_COLUMNS);
 	buffer_printf(message, "asked for %s of %s and got ", asked, short_name(access).text);
+	if (request->http_status == 206 && access_is_encoded(access)) {
+		buffer_printf(
+			message,
+			"a range of its %s-compressed form (Content-Encoding). Sizes and positions then differ from the file's, and some readers silently return too little. Fetch it whole, without a range, or have it served without that header.",
+			request->content_encoding);
+		return;
+	}
 	if (request->http_status == 206) {
 		scoped_free char *came = text_shorten(request->content_range, HEADER_COLUMNS);
 		buffer_printf(
