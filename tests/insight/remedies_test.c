@@ -202,6 +202,17 @@ TEST(duplicate_advice_follows_what_was_repeated)
 	}
 }
 
+TEST(metadata_that_zarr_itself_fetches_thrice_is_not_blamed_on_the_program)
+{
+	for (int times = 3; times <= 9; times += 6) {
+		scoped_result struct result result = tracked(1);
+		for (int n = 0; n < 10 * times; n++)
+			next(&result, "GET", "http://h/a/v#/.zarray", n / times)->body_bytes = 300;
+		expect_rules(&result, times == 3 ? "serial" : "duplicate");
+		expect_said(&result, times == 3 ? "Consolidate" : "Open each once");
+	}
+}
+
 TEST(amplification_names_a_cause_only_on_evidence)
 {
 	static const struct {
@@ -261,6 +272,8 @@ int main(void)
 		cmocka_unit_test(metadata_is_to_be_consolidated_only_if_it_is_not_already),
 		cmocka_unit_test(serial_advice_follows_the_pattern_and_the_library),
 		cmocka_unit_test(duplicate_advice_follows_what_was_repeated),
+		cmocka_unit_test(
+			metadata_that_zarr_itself_fetches_thrice_is_not_blamed_on_the_program),
 		cmocka_unit_test(amplification_names_a_cause_only_on_evidence),
 		cmocka_unit_test(every_need_has_advice_for_any_format_without_a_library),
 	};

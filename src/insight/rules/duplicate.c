@@ -9,11 +9,13 @@
 #define LEAST_REQUESTS 8
 #define LEAST_REQUEST_SHARE 0.25
 #define LEAST_FILE_BYTES 262144 /* More than a library's second look at its metadata. */
+/* zarr 2 fetches metadata three times to open an array once. Only consolidating it helps. */
+#define ZARR_OWN_REPEATS 3
 #define SMALLEST_CHUNK_CACHE_BYTES (64 << 20)
 #define COMPRESSION_RATIO 8 /* A chunk cache holds decoded chunks, whose size is not seen. */
 
 struct repeats {
-	int64_t bytes, whole_requests;
+	int64_t bytes, whole_requests, objects;
 	int64_t identical_bytes; /* In requests for just the range of an earlier one. */
 	double seconds;
 	const struct access *worst; /* One for the object with the most repeated bytes. */
@@ -41,6 +43,7 @@ static struct repeats find_repeats(const struct evidence *evidence, struct claim
 		repeats.whole_requests += bytes == extent->access->bytes;
 		repeats.seconds +=
 			extent->access->share_s * (double)bytes / (double)extent->access->bytes;
+		repeats.objects += !object_bytes;
 		object_bytes += bytes;
 		/* Objects come in no useful order, so a tie goes to the earlier request. */
 		if (object_bytes > worst_bytes ||
@@ -119,6 +122,9 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		(double)repeats.bytes >= LEAST_BYTE_SHARE * (double)evidence->requests.bytes_read;
 	if (!repeats.worst || (!by_bytes && !is_common(evidence, repeats.whole_requests,
 						       LEAST_REQUESTS, LEAST_REQUEST_SHARE)))
+		return;
+	if (access_is_zarr_metadata(repeats.worst) && repeats.objects >= LEAST_REQUESTS &&
+	    repeats.whole_requests <= ZARR_OWN_REPEATS * repeats.objects)
 		return;
 	claim->bytes_wasted = repeats.bytes;
 	if (by_bytes)

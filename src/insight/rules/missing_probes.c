@@ -188,6 +188,15 @@ static size_t folder_length(const char *path)
 	return slash ? (size_t)(slash - path) : 0;
 }
 
+static const char *file_advice(const char *path)
+{
+	if (access_is_zarr_metadata(&(struct access){ .name = path }))
+		return "Zarr looks for metadata in every folder each time that it lists a group or consolidates the store. Open the store once. If you add groups in a loop, pass consolidated=False and consolidate once at the end.";
+	return file_format_of(path) == FORMAT_ZARR
+		       ? SPARSE_ADVICE
+		       : "List the folder once, and open only what is there.";
+}
+
 /* Opens have no rows, and so neither a phase nor a duration. */
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
@@ -213,10 +222,7 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 		&claim->message,
 		"%s of the run's %s attempts to open a data file failed, such as for %s. On a cluster's file system each is a round trip to a server. %s",
 		format_count(failed).text, format_count(attempts).text,
-		short_path(worst->path).text,
-		file_format_of(worst->path) == FORMAT_ZARR
-			? SPARSE_ADVICE
-			: "List the folder once, and open only what is there.");
+		short_path(worst->path).text, file_advice(worst->path));
 }
 
 const struct rule rule_missing_probes = { "missing-probes", check, FINDING_WASTE,

@@ -45,16 +45,19 @@ static void describe(const int64_t counts[CAUSE_COUNT], int64_t count, double pa
 		     double lost_s, struct claim *claim)
 {
 	enum cause commonest = THROTTLED;
-	const char *separator = count > 1 ? "Of those, " : "That ";
+	const char *separator = "Of those, ";
 	buffer_printf(&claim->message, "%s request%s failed and had to be sent again",
 		      format_count(count).text, plural(count));
 	claim_cost(claim, lost_s);
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 		if (!counts[cause])
 			continue;
-		buffer_printf(&claim->message, "%s%s %s", separator,
-			      count > 1 ? format_count(counts[cause]).text : "one",
-			      causes[cause].name);
+		if (counts[cause] == count)
+			buffer_add_text(&claim->message, count > 1 ? "They all" : "It");
+		else
+			buffer_printf(&claim->message, "%s%s", separator,
+				      format_count(counts[cause]).text);
+		buffer_printf(&claim->message, " %s", causes[cause].name);
 		separator = ", ";
 		commonest = counts[cause] > counts[commonest] ? cause : commonest;
 	}
