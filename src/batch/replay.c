@@ -4,12 +4,10 @@
 #include <sys/param.h>
 
 #include "base/install.h"
-#include "base/redact.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "batch/resume.h"
+#include "batch/revisit.h"
 #include "record/access.h"
-#include "record/params.h"
 
 /* Merged ranges stay this small, so that several connections still have work. */
 #define COALESCED_MOST_BYTES (16 << 20)
@@ -91,45 +89,8 @@ static void coalesce(fetch_list *fetches)
 	fetches->count = kept;
 }
 
-/* Collects every NAME=VALUE in the words, those inside a URL's query too. */
-static void gather_secrets(const struct strlist *words, struct strlist *secrets)
-{
-	array_each(word, words) {
-		scoped_free char *flat = text_replace(*word, "?", "&");
-		scoped_strlist struct strlist pairs = { 0 };
-		strlist_split(&pairs, flat, '&');
-		array_each(pair, &pairs)
-			if (strchr(*pair, '=') && !strstr(*pair, REDACTED))
-				strlist_add(secrets, *pair);
-	}
-}
-
-static int add_url(struct buffer *out, const char *url, const struct strlist *secrets,
-		   struct error *err)
-{
-	for (const char *hidden; (hidden = strstr(url, REDACTED));
-	     url = hidden + strlen(REDACTED)) {
-		const char *start = hidden;
-		while (start > url && !strchr("?&/", start[-1]))
-			start--;
-		bool named = hidden > start && hidden[-1] == '=';
-		scoped_free char *name =
-			named ? xstrndup(start, (size_t)(hidden - start) - 1) : xstrdup("secret");
-		const char *value = strlist_get(secrets, name);
-		if (!value)
-			return error_input(
-				err,
-				"the value of '%s' in its URLs was stored redacted; give it again with --param %s=VALUE",
-				name, name);
-		buffer_add(out, url, (size_t)(hidden - url));
-		buffer_add_text(out, value);
-	}
-	buffer_add_text(out, url);
-	return 0;
-}
-
-static int write_list(const char *path, const fetch_list *fetches, const char *old_origin,
-		      const char *new_origin, const struct strlist *secrets, struct error *err)
+static int write_list(const char *path, const fetch_list *fetches, const struct revisit *revisit,
+		      struct error *err)
 {
 	scoped_buffer struct buffer out = { 0 };
 	array_each(fetch, fetches) {
@@ -139,12 +100,7 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 				err, "the request for %s is malformed, and cannot be sent again",
 				url);
 		buffer_printf(&out, "%s\t", fetch->method);
-		if (old_origin && new_origin && text_starts_with(url, old_origin) &&
-		    url[strlen(old_origin)] == '/') {
-			buffer_add_text(&out, new_origin);
-			url += strlen(old_origin);
-		}
-		if (add_url(&out, url, secrets, err) < 0)
+		if (revisit_add_url(revisit, &out, url, err) < 0)
 			return -1;
 		if (!fetch->range && is_one_range(fetch))
 			buffer_printf(&out, "\tbytes=%" PRId64 "-%" PRId64, fetch->start,
@@ -155,32 +111,6 @@ static int write_list(const char *path, const fetch_list *fetches, const char *o
 	}
 	if (workspace_write(path, out.data, out.length) < 0)
 		return error_system(err, "cannot write %s: %m", path);
-	return 0;
-}
-
-/* Gives the original's settings, with its origin running again if it had one. */
-static int prepare_again(struct session *session, const struct result *original,
-			 const struct strlist *given, struct case_settings *settings,
-			 struct error *err)
-{
-	scoped_plan struct plan plan = { 0 };
-	scoped_strlist struct strlist params = { 0 };
-	array_each(word, given) {
-		scoped_free char *key = xstrndup(*word, strcspn(*word, "="));
-		scoped_free char *stored = params_value(original->params, key);
-		if (stored)
-			strlist_add(&params, *word);
-		redact_remember_within(*word);
-	}
-	const struct variant *variant = NULL;
-	if (resume_load_plan(session->db, original->batch_id, &params, &plan, err) == 0)
-		variant = plan_find_variant(&plan, original, err);
-	if (original->origin)
-		return variant ? testbed_prepare(session->testbed, &plan, variant, settings, err)
-			       : -1;
-	/* Otherwise the plan is only a source of secrets, and an analysed capture has none. */
-	if (variant && plan_settings(&plan, variant, (struct places){ 0 }, settings, err) < 0)
-		settings_free(settings);
 	return 0;
 }
 
@@ -229,10 +159,10 @@ int replay_run(struct session *session, const struct result *original,
 {
 	struct testbed *testbed = session->testbed;
 	__attribute__((cleanup(free_fetches))) fetch_list fetches = { 0 };
-	scoped_settings struct case_settings settings = { 0 };
-	scoped_strlist struct strlist secrets = { 0 };
+	scoped_revisit struct revisit revisit = { 0 };
 	scoped_free char *list_path = xasprintf("%s/requests.tsv", testbed->workspace.folder);
 	*counts = (struct replay_counts){ 0 };
+	revisit_open(&revisit, original);
 	take_requests(original, &fetches, counts);
 	if (!counts->taken)
 		return error_input(
@@ -243,19 +173,14 @@ int replay_run(struct session *session, const struct result *original,
 		coalesce(&fetches);
 	counts->sent = fetches.count;
 
-	if (prepare_again(session, original, &options->params, &settings, err) < 0)
+	if (revisit_prepare(&revisit, session->db, testbed, &options->params, err) < 0 ||
+	    write_list(list_path, &fetches, &revisit, err) < 0)
 		return -1;
-	gather_secrets(&options->params, &secrets);
-	gather_secrets(&settings.run.command, &secrets);
-	gather_secrets(&settings.run.env, &secrets);
-	if (write_list(list_path, &fetches, original->origin_url, testbed->origin_url, &secrets,
-		       err) < 0)
-		return -1;
-	make_reader(&settings, list_path, options->concurrency);
+	make_reader(&revisit.settings, list_path, options->concurrency);
 	identify(original, options, replayed);
 	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
 		return -1;
-	int outcome = session_run(session, &settings, replayed, err);
+	int outcome = session_run(session, &revisit.settings, replayed, err);
 	progress_clear();
 	return outcome < 0 ? -1 : db_finish_batch(session->db, session->batch.batch_id, err);
 }

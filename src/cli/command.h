@@ -12,7 +12,7 @@ struct command {
 
 extern const struct command command_track, command_time, command_list, command_log, command_show,
 	command_query, command_crashes, command_debug, command_compare, command_replay,
-	command_analyze, command_report, command_export, command_import, command_mark;
+	command_analyze, command_report, command_export, command_import, command_mark, command_map;
 
 /* The options that several commands share, for a settings `type` that has such a field. */
 #define DB_OPTION(type)                                                              \

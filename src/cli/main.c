@@ -28,8 +28,9 @@ static const struct {
 } groups[] = {
 	{ "Measure",
 	  COMMANDS(&command_track, &command_time, &command_list, &command_analyze, &command_mark) },
-	{ "Understand", COMMANDS(&command_show, &command_log, &command_compare, &command_replay,
-				 &command_crashes, &command_debug, &command_query) },
+	{ "Understand",
+	  COMMANDS(&command_show, &command_log, &command_map, &command_compare, &command_replay,
+		   &command_crashes, &command_debug, &command_query) },
 	{ "Share", COMMANDS(&command_report, &command_export, &command_import) },
 	{ "Tools", COMMANDS(&command_serve, &command_generate, &command_read) },
 };

@@ -30,7 +30,7 @@ static int read_named(const char *name, struct reading *reading, struct error *e
 			   suggestion_hint(&near, "", "see 'man netbench-read'").text);
 }
 
-static const struct format *find_by_suffix(const char *location)
+const struct format *format_by_suffix(const char *location)
 {
 	for (const struct format *const *format = formats; *format; format++) {
 		scoped_strlist struct strlist suffixes = { 0 };
@@ -108,7 +108,7 @@ static int read_unknown_url(struct reading *reading, struct error *err)
 
 static int detect_and_read(struct reading *reading, struct error *err)
 {
-	const struct format *format = find_by_suffix(reading->location);
+	const struct format *format = format_by_suffix(reading->location);
 	struct stat info;
 	if (reading->settings->format)
 		return read_named(reading->settings->format, reading, err);

@@ -23,6 +23,9 @@ struct format {
 };
 
 extern const struct format *const formats[]; /* Tried in this order; ends in NULL. */
+extern const struct format format_hdf5;
+
+const struct format *format_by_suffix(const char *location); /* Or NULL. */
 
 /* Picks the format by --format, by suffix or by looking, and reads. */
 int format_detect_and_read(struct reading *reading, struct error *err);

@@ -23,27 +23,38 @@ static bool was_never_written(hid_t dataset, const hsize_t *corner, const struct
 	       address == HADDR_UNDEF;
 }
 
+static struct extent corner_of(const struct shape *chunks, const int64_t *index)
+{
+	struct extent corner = { 0 };
+	for (int axis = 0; axis < chunks->rank; axis++)
+		corner.size[axis] = (hsize_t)index[axis] * (hsize_t)chunks->size[axis];
+	return corner;
+}
+
+int hdf5_find_chunk(hid_t dataset, const struct shape *chunks, const int64_t *index,
+		    struct chunk_place *place, struct error *err)
+{
+	struct extent corner = corner_of(chunks, index);
+	uint8_t untouched;
+	driver_note_reads(place);
+	herr_t found =
+		H5Dread_chunk(dataset, H5P_DEFAULT, corner.size, &place->skipped_mask, &untouched);
+	driver_note_reads(NULL);
+	return found < 0 ? hdf5_failure(err) : 0;
+}
+
 int hdf5_locate_chunk(void *user, const int64_t *index, struct chunk_place *place,
 		      struct error *err)
 {
 	const struct hdf5_dataset *dataset = user;
 	const struct array *array = &dataset->source.array;
-	hsize_t corner[MAX_RANK];
+	struct extent corner = corner_of(&array->chunks, index);
 	bool is_edge = false;
-	uint8_t untouched;
-	for (int axis = 0; axis < array->shape.rank; axis++) {
-		corner[axis] = (hsize_t)index[axis] * (hsize_t)array->chunks.size[axis];
+	for (int axis = 0; axis < array->shape.rank; axis++)
 		is_edge |= (index[axis] + 1) * array->chunks.size[axis] > array->shape.size[axis];
-	}
-	driver_note_reads(place);
-	herr_t found =
-		H5Dread_chunk(dataset->id, H5P_DEFAULT, corner, &place->skipped_mask, &untouched);
-	driver_note_reads(NULL);
-	if (found < 0) {
-		hdf5_explain(err);
-		if (err->status == EXIT_CANNOT || !was_never_written(dataset->id, corner, err))
-			return error_prefix(err, "cannot find a chunk of %s", dataset->name);
-	}
+	if (hdf5_find_chunk(dataset->id, &array->chunks, index, place, err) < 0 &&
+	    (err->status == EXIT_CANNOT || !was_never_written(dataset->id, corner.size, err)))
+		return error_prefix(err, "cannot find a chunk of %s", dataset->name);
 	if (is_edge && dataset->has_plain_edges)
 		place->skipped_mask = UINT32_MAX;
 	return 0;

@@ -3,6 +3,10 @@
 
 #include "cases/native/hdf5/dataset.h"
 
+/* Where a chunk is stored. It fails for one that was never written, too. */
+int hdf5_find_chunk(hid_t dataset, const struct shape *chunks, const int64_t *index,
+		    struct chunk_place *place, struct error *err);
+
 /* The `locate` of a chunked and of a contiguous dataset, which is their `user`. */
 int hdf5_locate_chunk(void *user, const int64_t *index, struct chunk_place *place,
 		      struct error *err);

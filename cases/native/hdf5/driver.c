@@ -103,6 +103,11 @@ static const struct stretch *find_cached(struct driven_file *file, int64_t offse
 static const struct stretch *fetch_blocks(struct driven_file *file, int64_t offset, int64_t end,
 					  struct error *err)
 {
+	const struct driver_watcher *watcher = driver.settings.watcher;
+	if (watcher && !watcher->may_fetch(watcher->user, offset, end)) {
+		error_format(err, EXIT_BAD_INPUT, "a part of %s was left unread", file->location);
+		return NULL;
+	}
 	int64_t first = offset - offset % block_bytes();
 	int64_t stop = MIN(end_of_blocks(end), file->bytes);
 	array_each(stretch, &file->cache)
@@ -137,6 +142,7 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
 			size_t bytes, void *out)
 {
 	struct driven_file *file = (struct driven_file *)public;
+	const struct driver_watcher *watcher = driver.settings.watcher;
 	struct error err;
 	(void)transfer;
 	if (driver.note && type == H5FD_MEM_DRAW) {
@@ -150,10 +156,13 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
 	int64_t offset = (int64_t)MIN(address, (haddr_t)file->bytes);
 	size_t inside = MIN(bytes, (size_t)(file->bytes - offset));
 	memset((uint8_t *)out + inside, 0, bytes - inside);
-	if (read_range(file, offset, offset + (int64_t)inside, out, &err) == 0)
-		return 0;
-	hdf5_blame(&err);
-	return -1;
+	int result = read_range(file, offset, offset + (int64_t)inside, out, &err);
+	if (watcher)
+		watcher->on_read(watcher->user, type, offset, (struct bytes){ out, inside },
+				 result < 0 ? &err : NULL);
+	if (result < 0)
+		hdf5_blame(&err);
+	return result;
 }
 
 static herr_t close_file(H5FD_t *public)

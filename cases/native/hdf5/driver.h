@@ -7,6 +7,15 @@
 #include "cases/native/hdf5/library.h"
 #include "cases/native/pipeline/pipeline.h"
 
+struct driver_watcher {
+	/* Asked before each request for blocks; the read fails if it says no. */
+	bool (*may_fetch)(void *user, int64_t offset, int64_t end);
+	/* Told of each read that libhdf5 makes; `failure` is NULL if it worked. */
+	void (*on_read)(void *user, H5FD_mem_t type, int64_t offset, struct bytes bytes,
+			const struct error *failure);
+	void *user;
+};
+
 struct driver_settings {
 	/*
 	 * Every read is rounded out to blocks, which are cached. With 0, only the small reads of a
@@ -15,6 +24,7 @@ struct driver_settings {
 	int64_t block_bytes;
 	int64_t readahead_blocks; /* Fetched in the same request as a block that is needed. */
 	bool is_foreign;	  /* The file came from a server, though it may be here now. */
+	const struct driver_watcher *watcher; /* May be NULL. It must outlive the file. */
 };
 
 /* Returns the file, or H5I_INVALID_HID for hdf5_explain. */

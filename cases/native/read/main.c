@@ -9,6 +9,7 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "cases/native/formats/format.h"
+#include "cases/native/map/map.h"
 #include "cases/native/read/replay.h"
 #include "cases/native/read/versions.h"
 #include "cases/native/stores/location.h"
@@ -16,10 +17,11 @@
 static int check_usage(const struct read_settings *settings, const struct strlist *locations,
 		       struct error *err)
 {
-	if (settings->replay && locations->count)
-		return error_input(err, "--replay takes its URLs from the file, not '%s'",
-				   locations->items[0]);
-	if (!settings->replay && !locations->count)
+	bool has_list = settings->replay || settings->map;
+	if (has_list && locations->count)
+		return error_input(err, "--%s takes its URLs from the file, not '%s'",
+				   settings->map ? "map" : "replay", locations->items[0]);
+	if (!has_list && !locations->count)
 		return error_input(err, "an argument is missing; use: netbench read PATH_OR_URL");
 	if (settings->output && !text_equal(settings->mode, "all"))
 		return error_input(err,
@@ -48,8 +50,10 @@ static void allow_many_files(void)
 static int run(const struct read_settings *settings, const struct strlist *locations,
 	       struct error *err)
 {
+	struct store_settings store = settings->store;
+	store.signs_urls = settings->replay != NULL;
 	struct reading reading = { settings, locations->count ? locations->items[0] : NULL,
-				   locations, store_new(&settings->store) };
+				   locations, store_new(&store) };
 	allow_many_files();
 	mark_library_versions();
 	mark("phase open");
@@ -73,7 +77,8 @@ int main(int argc, char **argv)
 	redact_remember_environment(environ);
 	if (options_parse(&read_usage, argv, &settings, &arguments, &err) < 0 ||
 	    check_usage(&settings, &arguments.words, &err) < 0 ||
-	    run(&settings, &arguments.words, &err) < 0)
+	    (settings.map ? map_reads(&settings, &err) : run(&settings, &arguments.words, &err)) <
+		    0)
 		return error_print(&err);
 	return EXIT_OK;
 }

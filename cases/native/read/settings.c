@@ -26,6 +26,7 @@ static const struct option_spec options[] = {
 	{ "stall-timeout", "SECONDS", OPTION_SECONDS, AT(store.stall_s),
 	  "give up an attempt after this silence (default 10)" },
 	{ "replay", "FILE", OPTION_TEXT, AT(replay), "repeat the HTTP requests listed in FILE" },
+	{ "map", "FILE", OPTION_TEXT, AT(map), "say which datasets the reads listed in FILE were" },
 	{ 0 },
 };
 

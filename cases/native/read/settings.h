@@ -12,7 +12,7 @@ struct stream_settings {
 };
 
 struct read_settings { /* What was not given is NULL or 0. */
-	const char *format, *dataset, *slice, *mode, *output, *replay;
+	const char *format, *dataset, *slice, *mode, *output, *replay, *map;
 	int64_t block_bytes;
 	struct pipeline_limits limits;
 	struct store_settings store;

@@ -3,8 +3,9 @@
 
 #include "cases/native/stores/store.h"
 
-/* Fills in the answer. Returns 0, or -1 with request->err set. */
+/* These fill in the answer. They return 0, or -1 with request->err set. */
 int file_read(struct store_request *request);
+int mirrored_read(struct mirror *mirror, struct store_request *request);
 
 struct http_client;
 struct http_client *http_client_new(const struct store_settings *settings) NEVER_NULL;
@@ -12,6 +13,10 @@ void http_client_submit(struct http_client *client, struct store_request *reques
 void http_client_cancel(struct http_client *client);
 void http_client_free(struct http_client *client);
 
+/* Notes the object's size, and gives the part of the range that lies inside it. */
+struct store_extent {
+	int64_t offset, length;
+} request_extent(struct store_request *request, int64_t object_bytes);
 /* Points `data` at room for `bytes`, keeping what has come; -1 past the request's limit. */
 int request_reserve(struct store_request *request, int64_t bytes);
 /* Checks the answer (`result` is 0 or -1), names the location in any error, and calls `done`. */

@@ -11,6 +11,7 @@
 struct cloud { /* From the usual AWS variables; NULL where they are unset or empty. */
 	const char *endpoint, *key_id, *secret, *session_token;
 	char region[CLOUD_REGION_BYTES]; /* Empty until it is known. */
+	bool signs_urls;		 /* As in the store's settings. */
 };
 void cloud_init(struct cloud *cloud);
 

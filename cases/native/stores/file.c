@@ -42,10 +42,8 @@ int file_read(struct store_request *request)
 		return -1;
 	if (request->missing)
 		return 0;
-	int64_t size = request->object_bytes = request->open_bytes;
-	int64_t start = range->offset < 0 ? MAX(size + range->offset, 0) : MIN(range->offset, size);
-	int64_t wanted =
-		range->length == STORE_TO_END ? size - start : MIN(range->length, size - start);
+	struct store_extent extent = request_extent(request, request->open_bytes);
+	int64_t start = extent.offset, wanted = extent.length;
 	if (request_reserve(request, wanted) < 0)
 		return -1;
 	for (int64_t done = 0; done < wanted; request->data_bytes = (size_t)done) {

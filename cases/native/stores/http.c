@@ -41,6 +41,7 @@ struct http_client *http_client_new(const struct store_settings *settings)
 	client->settings = *settings;
 	pthread_mutex_init(&client->lock, NULL);
 	cloud_init(&client->cloud);
+	client->cloud.signs_urls = settings->signs_urls;
 	return client;
 }
 

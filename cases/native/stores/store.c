@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <semaphore.h>
+#include <sys/param.h>
 
 #include "base/files.h"
 #include "base/redact.h"
@@ -14,12 +15,14 @@
 
 struct store {
 	struct http_client *http;
+	struct mirror *mirror;
 };
 
 struct store *store_new(const struct store_settings *settings)
 {
 	struct store *store = xcalloc(1, sizeof *store);
 	store->http = http_client_new(settings);
+	store->mirror = settings->mirror;
 	return store;
 }
 
@@ -36,6 +39,17 @@ void store_request_free(struct store_request *request)
 		close_descriptor(&request->open_fd);
 	free(take(request->open_path));
 	pages_free(&request->memory);
+}
+
+struct store_extent request_extent(struct store_request *request, int64_t object_bytes)
+{
+	const struct store_range *range = &request->range;
+	int64_t size = request->object_bytes = object_bytes;
+	int64_t start = range->offset < 0 ? MAX(size + range->offset, 0) : MIN(range->offset, size);
+	int64_t rest = size - start;
+	return (struct store_extent){ start, range->length == STORE_TO_END
+						     ? rest
+						     : MIN(range->length, rest) };
 }
 
 int request_reserve(struct store_request *request, int64_t bytes)
@@ -86,6 +100,8 @@ void store_submit(struct store *store, struct store_request *request)
 	request->object_bytes = -1;
 	if (!location_is_remote(request->range.location))
 		request_finish(request, file_read(request));
+	else if (store->mirror)
+		request_finish(request, mirrored_read(store->mirror, request));
 	else if (request->range.length == 0) /* HTTP has no way to ask for nothing. */
 		request_finish(request, request_reserve(request, 0));
 	else

@@ -16,7 +16,10 @@
 
 struct store_settings {
 	int64_t retries;
-	double stall_s; /* An attempt that receives nothing for so long is given up. */
+	double stall_s;	       /* An attempt that receives nothing for so long is given up. */
+	bool signs_urls;       /* Also https:// URLs of S3, as a recorded run has them, and not only
+				  s3://. */
+	struct mirror *mirror; /* If not NULL, it stands in for every server. */
 };
 #define STORE_DEFAULTS                       \
 	{                                    \

@@ -106,7 +106,7 @@ int transfer_prepare(struct transfer *transfer, const struct cloud *cloud)
 	if (!transfer->easy && !(transfer->easy = new_easy(transfer)))
 		return error_system(&request->err, "cannot start libcurl");
 	CURL *easy = transfer->easy;
-	bool sign = (range->replay_method || text_starts_with(range->location, "s3://")) &&
+	bool sign = (cloud->signs_urls || text_starts_with(range->location, "s3://")) &&
 		    cloud_should_sign(cloud, transfer->url.data);
 	curl_slist_free_all(take(transfer->headers));
 	add_range(transfer, range);

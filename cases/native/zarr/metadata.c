@@ -65,6 +65,23 @@ static const char *text_at(const cJSON *object, const char *key)
 	return cJSON_GetStringValue(json_get(object, key));
 }
 
+bool zarr_is_group(const cJSON *metadata)
+{
+	return text_equal(text_at(metadata, "node_type"), "group");
+}
+
+const cJSON *zarr_group_members(const cJSON *group)
+{
+	return json_get(zarr_is_group(group) ? json_get(group, "consolidated_metadata") : group,
+			"metadata");
+}
+
+const cJSON *zarr_group_member(const cJSON *group, const char *path)
+{
+	scoped_free char *key = xasprintf(zarr_is_group(group) ? "%s" : "%s/.zarray", path);
+	return json_get(zarr_group_members(group), key);
+}
+
 /* Version 3 names a codec, grid or key encoding by a bare string, or in an object. */
 static const char *name_of(const cJSON *json)
 {
@@ -81,12 +98,30 @@ static int parse_separator(struct zarr_array *zarr, const char *separator, struc
 	return 0;
 }
 
-static int add_v2_codec(struct chunked_array *source, const cJSON *json, struct error *err)
+static int parse_type(struct zarr_array *zarr, const cJSON *json, struct error *err)
+{
+	if (zarr_parse_dtype(json, &zarr->source.array.dtype, err) == 0)
+		return 0;
+	zarr->source.array.dtype = (struct dtype){ 'O', 1 };
+	return zarr->only_layout ? 0 : -1;
+}
+
+static int add_codec(struct zarr_array *zarr, const char *name, const cJSON *configuration,
+		     struct error *err)
+{
+	struct chunked_array *source = &zarr->source;
+	if (zarr->only_layout)
+		return 0;
+	return codec_chain_add(&source->codecs, name, configuration, source->array.dtype, err) ? 0
+											       : -1;
+}
+
+static int add_v2_codec(struct zarr_array *zarr, const cJSON *json, struct error *err)
 {
 	const char *id = text_at(json, "id");
 	if (!id)
 		return error_input(err, "a codec has no 'id'");
-	return codec_chain_add(&source->codecs, id, json, source->array.dtype, err) ? 0 : -1;
+	return add_codec(zarr, id, json, err);
 }
 
 static int parse_v2(struct zarr_array *zarr, const cJSON *metadata, struct error *err)
@@ -96,7 +131,7 @@ static int parse_v2(struct zarr_array *zarr, const cJSON *metadata, struct error
 	const cJSON *filter, *filters = json_get(metadata, "filters");
 	const cJSON *compressor = json_get(metadata, "compressor");
 	zarr->keys.separator = '.';
-	if (zarr_parse_dtype(json_get(metadata, "dtype"), &array->dtype, err) < 0 ||
+	if (parse_type(zarr, json_get(metadata, "dtype"), err) < 0 ||
 	    zarr_parse_shape(metadata, "chunks", &array->chunks, err) < 0 ||
 	    array_check(array, err) < 0 ||
 	    parse_separator(zarr, text_at(metadata, "dimension_separator"), err) < 0)
@@ -109,11 +144,9 @@ static int parse_v2(struct zarr_array *zarr, const cJSON *metadata, struct error
 	if (filters && !cJSON_IsArray(filters) && !cJSON_IsNull(filters))
 		return error_input(err, "'filters' must be a list or null");
 	cJSON_ArrayForEach(filter, filters)
-		if (add_v2_codec(&zarr->source, filter, err) < 0)
+		if (add_v2_codec(zarr, filter, err) < 0)
 			return -1;
-	return !compressor || cJSON_IsNull(compressor)
-		       ? 0
-		       : add_v2_codec(&zarr->source, compressor, err);
+	return !compressor || cJSON_IsNull(compressor) ? 0 : add_v2_codec(zarr, compressor, err);
 }
 
 static int parse_transpose(struct array *array, const cJSON *configuration, struct error *err)
@@ -215,8 +248,7 @@ static int parse_codec(struct zarr_array *zarr, const cJSON *codec, struct error
 		return parse_bytes(source, configuration, err);
 	if (text_equal(name, "sharding_indexed"))
 		return parse_sharding(zarr, codec, err);
-	return codec_chain_add(&source->codecs, name, configuration, source->array.dtype, err) ? 0
-											       : -1;
+	return add_codec(zarr, name, configuration, err);
 }
 
 static int parse_codecs(struct zarr_array *zarr, const cJSON *codecs, struct error *err)
@@ -260,7 +292,7 @@ static int parse_v3(struct zarr_array *zarr, const cJSON *metadata, struct error
 	if (!zarr->keys.has_prefix && !text_equal(name_of(keys), "v2"))
 		return error_input(err, "unknown chunk key encoding '%s'", name_of(keys));
 	if (parse_separator(zarr, text_at(json_get(keys, "configuration"), "separator"), err) < 0 ||
-	    zarr_parse_dtype(json_get(metadata, "data_type"), &array->dtype, err) < 0 ||
+	    parse_type(zarr, json_get(metadata, "data_type"), err) < 0 ||
 	    zarr_parse_shape(json_get(grid, "configuration"), "chunk_shape", &array->chunks, err) <
 		    0 ||
 	    array_check(array, err) < 0)
@@ -279,6 +311,8 @@ int zarr_array_parse(struct zarr_array *zarr, const cJSON *metadata, struct erro
 	if (zarr_parse_shape(metadata, "shape", &array->shape, err) < 0 ||
 	    (version == 2 ? parse_v2 : parse_v3)(zarr, metadata, err) < 0)
 		return -1;
+	if (zarr->only_layout)
+		return 0;
 	array->fill = zarr->fill = xcalloc(1, array->dtype.bytes);
 	return zarr_parse_fill(json_get(metadata, "fill_value"), array->dtype, zarr->fill, err);
 }

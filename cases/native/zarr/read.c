@@ -9,7 +9,6 @@
 #include "cases/native/stores/location.h"
 #include "cases/native/zarr/metadata.h"
 
-#define MOST_METADATA_BYTES (64 << 20)
 #define MOST_LISTED 12
 #define MOST_LISTED_DEPTH 3
 #define MDIO_0_SAMPLES "data/chunked_012"
@@ -34,7 +33,7 @@ static int fetch_json(struct search *search, const char *folder, const char *key
 	scoped_buffer struct buffer location = { 0 };
 	location_join(&location, folder, key);
 	json_file_free(file);
-	struct store_range range = { location.data, 0, STORE_TO_END, MOST_METADATA_BYTES,
+	struct store_range range = { location.data, 0, STORE_TO_END, ZARR_MOST_METADATA_BYTES,
 				     .may_be_missing = true };
 	if (store_read(search->reading->store, range, &request, err) < 0) {
 		if (err->status != EXIT_BAD_INPUT || !location_is_remote(folder))
@@ -48,11 +47,6 @@ static int fetch_json(struct search *search, const char *folder, const char *key
 		return 0;
 	return zarr_json_parse(file, location.data,
 			       (struct bytes){ request.data, request.data_bytes }, err);
-}
-
-static bool is_group(const cJSON *metadata)
-{
-	return text_equal(cJSON_GetStringValue(json_get(metadata, "node_type")), "group");
 }
 
 static void aim_at(struct search *search, const char *dataset)
@@ -71,25 +65,18 @@ static int try_array(struct search *search, const char *dataset, struct error *e
 	    (!search->own.root &&
 	     fetch_json(search, search->folder.data, ".zarray", &search->own, err) < 0))
 		return -1;
-	search->metadata = is_group(search->own.root) ? NULL : search->own.root;
+	search->metadata = zarr_is_group(search->own.root) ? NULL : search->own.root;
 	return 0;
-}
-
-/* The consolidated metadata of either version: keys such as "a/.zarray", or "a". */
-static const cJSON *members_of(const cJSON *group)
-{
-	return json_get(is_group(group) ? json_get(group, "consolidated_metadata") : group,
-			"metadata");
 }
 
 static void list_consolidated(const cJSON *group, struct strlist *names)
 {
 	const cJSON *member;
-	cJSON_ArrayForEach(member, members_of(group)) {
+	cJSON_ArrayForEach(member, zarr_group_members(group)) {
 		const char *key = member->string;
 		if (key && text_ends_with(key, "/.zarray"))
 			strlist_adopt(names, xstrndup(key, strlen(key) - strlen("/.zarray")));
-		else if (key && is_group(group) && !is_group(member))
+		else if (key && zarr_is_group(group) && !zarr_is_group(member))
 			strlist_add(names, key);
 	}
 }
@@ -117,8 +104,9 @@ static void list_on_disk(struct search *search, const char *name, int depth, str
 /* MDIO names its samples; otherwise a group's only array will do. NULL if it is not clear. */
 static const char *default_array(const cJSON *group, const struct strlist *names)
 {
-	const cJSON *attributes = is_group(group) ? json_get(group, "attributes")
-						  : json_get(members_of(group), ".zattrs");
+	const cJSON *attributes = zarr_is_group(group)
+					  ? json_get(group, "attributes")
+					  : json_get(zarr_group_members(group), ".zattrs");
 	const char *name = cJSON_GetStringValue(
 		json_get(json_get(attributes, "attributes"), "defaultVariableName"));
 	if (name)
@@ -190,11 +178,9 @@ static int find_array(struct search *search, struct error *err)
 		return -1;
 	const char *usual = *dataset ? NULL : default_array(search->group.root, &names);
 	dataset = usual ? usual : dataset;
-	scoped_free char *key =
-		xasprintf(is_group(search->group.root) ? "%s" : "%s/.zarray", dataset);
-	const cJSON *member = json_get(members_of(search->group.root), key);
+	const cJSON *member = zarr_group_member(search->group.root, dataset);
 	aim_at(search, dataset);
-	if (member && !is_group(member))
+	if (member && !zarr_is_group(member))
 		search->metadata = member;
 	else if (usual && try_array(search, usual, err) < 0)
 		return -1;
