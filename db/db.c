@@ -103,9 +103,9 @@ static int open_file(struct db *db, enum db_access access, int64_t *version, str
 		return error_system(err, "cannot write %s: %m; pass another file with --db",
 				    db->path);
 	if (errno == ENOENT)
-		return error_input(
-			err, "no results in %s yet; run 'sudo netbench track demo', or pass --db",
-			db->path);
+		return error_input(err,
+				   "no results in %s yet; run 'netbench track demo', or pass --db",
+				   db->path);
 	return error_input(err, "cannot read %s: %m", db->path);
 }
 

@@ -94,8 +94,9 @@ char *sentence_with_status(const struct result *result)
 
 char *sentence_why_inexact(const struct result *result)
 {
-	const char *what =
-		result->requests_lower_bound == 1 ? "a lower bound (≥)" : "an estimate (~)";
+	const char *what = result->figures.requests == UNKNOWN ? "unknown"
+			   : result->requests_lower_bound == 1 ? "a lower bound (≥)"
+							       : "an estimate (~)";
 	if (result->dropped_packets > 0)
 		return xasprintf("the kernel dropped %s packets, so no network figure is exact.",
 				 format_count(result->dropped_packets).text);

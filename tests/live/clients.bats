@@ -97,6 +97,7 @@ run_tests_with_both_sources
 	run -0 track_with probe -- "${client[@]}"
 	assert_contains "$(xargs <<<"$output")" 'cannot see busybox, which is linked statically'
 	assert_contains "$(xargs <<<"$output")" 'sudo netbench track'
+	refute_contains "$output" ≥
 	assert_equal "$(last 'requests, connections, body_bytes_down, requests_exact')" 'NULL|NULL|NULL|0'
 
 	track_with probe -- sh -c "curl -s -o /dev/null $NGINX_HTTP/small; ${client[*]}"
