@@ -83,6 +83,18 @@ validate_har() {
 	check trace trace.json
 }
 
+@test "a trace has the run's activities, memory and busy cores" {
+	netbench time -- true
+	sql "DELETE FROM run_moment; UPDATE run SET total_s = 3;
+		INSERT INTO run_moment (run_id, position, time_s, rss_bytes, busy_cores, activity) VALUES
+			(1, 0, 1, 100, 1, 'compute'), (1, 1, 2, 300, 2, 'compute'), (1, 2, 3, 200, 0, 'file-io')"
+	netbench export --format trace -o trace.json
+	events() { jq -c "[.traceEvents[] | select($1) | [.ts, .dur // .args[]]]" trace.json; }
+	assert_equal "$(events '.name == "computing" or .name == "waiting for files"')" '[[0,2000000],[2000000,1000000]]'
+	assert_equal "$(events '.name == "memory"')" '[[0,100],[1000000,300],[2000000,200]]'
+	assert_equal "$(events '.name == "cores"')" '[[0,1],[1000000,2],[2000000,0]]'
+}
+
 @test "nwb statistics agree with tshark's" {
 	analyze tls13
 	netbench export --format nwb -o nwb.json

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
-import { chromium, firefox } from "playwright-core";
+import playwright from "playwright-core";
 
 const QUIET_FLAGS = [
 	"--disable-gpu",
@@ -14,10 +14,11 @@ const QUIET_FLAGS = [
 	"--disable-sync",
 ];
 
+// Playwright drives a stock Firefox by WebDriver BiDi.
 export const launch = () =>
 	process.env.FIREFOX
-		? firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX, args: ["--offline"] })
-		: chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET_FLAGS });
+		? playwright._bidiFirefox.launch({ executablePath: process.env.FIREFOX, args: ["--offline"] })
+		: playwright.chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET_FLAGS });
 
 // Calls `use(page)` once the file is shown. `options` are those of Playwright's newContext.
 export async function withPage(browser, file, options, use) {
@@ -58,6 +59,17 @@ export async function visit(page, hash) {
 				location.hash = target;
 			}).then(() => true),
 		hash,
+	);
+	await settle(page);
+}
+
+export async function goBack(page) {
+	await page.evaluate(
+		() =>
+			new Promise((resolve) => {
+				addEventListener("hashchange", () => resolve(true), { once: true });
+				history.back();
+			}),
 	);
 	await settle(page);
 }

@@ -27,6 +27,7 @@ function comparisonSection() {
 		textTable("Times", times, (column) => column.is_spare, link),
 		notes.length > 0 && div("caveats", shortList(notes, 6, (note) => note)),
 		differences.length > 0 && remark(`From A to B: ${differences.join("; ")}.`),
+		figures && html("h3", null, "The other figures, from A to B"),
 		figures && textTable("Figures", figures, (_, index) => index > 2, link),
 	);
 }

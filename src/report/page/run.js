@@ -26,7 +26,9 @@ function compareMenu(run, other) {
 		)
 		.map((candidate) => [candidate, `${candidate.group.label}, run ${candidate.run_id}`]);
 	// Arrow keys change a closed menu, so choosing must not leave the page.
-	let chosen = other ?? options[0]?.[0];
+	const paired = pairs.find((pair) => pair.runs.some((side) => side.group === run.group));
+	const like = options.find(([candidate]) => candidate.group !== run.group && paired?.runs.includes(candidate));
+	let chosen = other ?? (like ?? options[0])?.[0];
 	const go = () => {
 		location.hash = runsHash(run, chosen);
 	};

@@ -1,7 +1,7 @@
 // Two selectors of one sweep: n=1 became twice as slow, and n=2 and n=3 stayed alike.
 // Run 1 fetched one range 26 times, and wrote many lines to stderr.
 import assert from "node:assert/strict";
-import { assertFitsWidth, section, settle, tableRows, visit, withBrowser, withPage } from "../browser.js";
+import { assertFitsWidth, goBack, section, settle, tableRows, visit, withBrowser, withPage } from "../browser.js";
 
 async function leadsWithTheVerdict(page) {
 	assert.equal(await page.locator("section").first().getAttribute("aria-label"), "Comparison");
@@ -13,8 +13,7 @@ async function leadsWithTheVerdict(page) {
 	assert.deepEqual((await tableRows(page, "Cases")).map((row) => row["B/A"]), ["", "2.00×", "", "1.00×", "", "1.00×"]);
 	await section(page, "Cases").getByRole("link", { name: "2.00×" }).click();
 	await page.getByText("nap n=1 selector=before against nap n=1 selector=after").waitFor();
-	await page.goBack();
-	await settle(page);
+	await goBack(page);
 	assert.equal(await page.evaluate(() => document.activeElement.textContent), "2.00×");
 }
 
@@ -62,7 +61,7 @@ async function keepsThePlace(page) {
 	assert.match(page.url(), /#run=1$/);
 	await page.getByRole("button", { name: "Compare", exact: true }).click();
 	await section(page, "Waterfalls").waitFor();
-	await page.goBack();
+	await goBack(page);
 	await section(page, "Waterfall").waitFor();
 	assert.deepEqual([await view(), await page.getByRole("searchbox").inputValue()], [zoomed, "404"]);
 	await visit(page, "#run=1%2C2");
