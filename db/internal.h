@@ -84,8 +84,13 @@ const struct layout *layout_of(struct db *db, sqlite3_stmt *statement,
 			       const struct record_table *table, struct error *err);
 /* The record's text must outlive the step. */
 void layout_bind(const struct layout *layout, sqlite3_stmt *statement, const void *record);
+struct text_owner { /* Of what is loaded: one of the two. */
+	struct map *strings;
+	struct ledger *ledger;
+};
+/* `previous` is the record of the row before, or NULL. */
 void layout_load(const struct layout *layout, sqlite3_stmt *statement, void *record,
-		 struct map *strings);
+		 const void *previous, struct text_owner owner);
 
 /* Any ARRAY, whatever its items. */
 struct __attribute__((may_alias)) any_array {

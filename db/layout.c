@@ -132,35 +132,50 @@ void layout_bind(const struct layout *layout, sqlite3_stmt *statement, const voi
 				   field_address(layout->fields[i], record));
 }
 
-static void load_field(sqlite3_stmt *statement, int at, enum field_type type, void *value,
-		       struct map *strings)
+/* In a ledger, a text is mostly either that of the row before or that of no other row. */
+static const char *keep_text(sqlite3_value *value, const char *previous, struct text_owner owner)
 {
-	bool null = sqlite3_column_type(statement, at) == SQLITE_NULL;
-	switch (type) {
-	case FIELD_TEXT:
-		*(const char **)value = map_intern(strings, statement_text(statement, at));
-		break;
-	case FIELD_INTEGER:
-		*(int64_t *)value = null ? UNKNOWN : sqlite3_column_int64(statement, at);
-		break;
-	case FIELD_REAL:
-		*(double *)value = null ? NAN : sqlite3_column_double(statement, at);
-		break;
-	case FIELD_BOOL:
-		*(bool *)value = sqlite3_column_int(statement, at);
-		break;
-	case FIELD_STATUS:
-		if (!status_parse(statement_text(statement, at), value))
-			*(enum status *)value = STATUS_FAILED;
-		break;
-	}
+	const char *text = (const char *)sqlite3_value_text(value);
+	if (!text || !owner.ledger)
+		return map_intern(owner.strings, text);
+	return text_equal(text, previous) ? previous
+					  : ledger_copy(owner.ledger, text, strlen(text));
 }
 
 void layout_load(const struct layout *layout, sqlite3_stmt *statement, void *record,
-		 struct map *strings)
+		 const void *previous, struct text_owner owner)
 {
-	for (int i = 0; i < layout->count; i++)
-		if (layout->fields[i])
-			load_field(statement, i, layout->fields[i]->type,
-				   field_address(layout->fields[i], record), strings);
+	for (int i = 0; i < layout->count; i++) {
+		const struct field *field = layout->fields[i];
+		if (!field)
+			continue;
+		/* One look-up instead of two. No other thread uses the connection. */
+		sqlite3_value *value = sqlite3_column_value(statement, i);
+		bool null = sqlite3_value_type(value) == SQLITE_NULL;
+		void *member = field_address(field, record);
+		switch (field->type) {
+		case FIELD_TEXT:
+			*(const char **)member =
+				null ? NULL
+				     : keep_text(value,
+						 previous ? *(const char **)field_address(field,
+											  previous)
+							  : NULL,
+						 owner);
+			break;
+		case FIELD_INTEGER:
+			*(int64_t *)member = null ? UNKNOWN : sqlite3_value_int64(value);
+			break;
+		case FIELD_REAL:
+			*(double *)member = null ? NAN : sqlite3_value_double(value);
+			break;
+		case FIELD_BOOL:
+			*(bool *)member = sqlite3_value_int(value);
+			break;
+		case FIELD_STATUS:
+			if (!status_parse((const char *)sqlite3_value_text(value), member))
+				*(enum status *)member = STATUS_FAILED;
+			break;
+		}
+	}
 }

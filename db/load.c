@@ -1,6 +1,7 @@
 #include "db/load.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 #include "db/internal.h"
@@ -13,7 +14,8 @@ static int load_one(struct db *db, const char *name, int64_t id, const struct re
 	const struct layout *layout = statement ? layout_of(db, statement, table, err) : NULL;
 	int found = layout ? statement_step(db, statement, err) : -1;
 	if (found > 0)
-		layout_load(layout, statement, record, strings);
+		layout_load(layout, statement, record, NULL,
+			    (struct text_owner){ .strings = strings });
 	return found;
 }
 
@@ -28,8 +30,8 @@ int db_load_batch(struct db *db, int64_t batch_id, struct batch *batch, struct e
 	return found < 0 ? -1 : 0;
 }
 
-static int load_part(struct db *db, const struct record_table *part, struct result *result,
-		     struct error *err)
+static int load_part(struct db *db, const struct record_table *part, size_t most_rows,
+		     struct result *result, struct error *err)
 {
 	scoped_statement sqlite3_stmt *statement = layout_select_part(db, part, err);
 	const struct layout *layout = statement ? layout_of(db, statement, part, err) : NULL;
@@ -37,15 +39,39 @@ static int load_part(struct db *db, const struct record_table *part, struct resu
 		return -1;
 	sqlite3_bind_int64(statement, 1, result->run_id);
 	struct any_array *rows = (void *)((char *)result + part->offset);
-	struct map *strings = part->in_ledger ? &result->ledger.strings : &result->strings;
-	int more;
-	while ((more = statement_step(db, statement, err)) > 0) {
+	struct text_owner owner = { &result->strings, part->in_ledger ? &result->ledger : NULL };
+	int more = 0;
+	while (rows->count < most_rows && (more = statement_step(db, statement, err)) > 0) {
 		rows->items =
 			array_reserve(rows->items, rows->count, &rows->capacity, part->item_bytes);
-		layout_load(layout, statement, rows->items + rows->count++ * part->item_bytes,
-			    strings);
+		char *record = rows->items + rows->count++ * part->item_bytes;
+		layout_load(layout, statement, record,
+			    rows->count > 1 ? record - part->item_bytes : NULL, owner);
 	}
 	return more;
+}
+
+static int count_left_out(struct db *db, struct result *result, struct error *err)
+{
+	scoped_statement sqlite3_stmt *count =
+		statement_for_id(db, "count_requests", result->run_id, err);
+	if (statement_step(db, count, err) < 0)
+		return -1;
+	result->ledger.requests_left_out = (size_t)MAX(
+		sqlite3_column_int64(count, 0) - (int64_t)result->ledger.requests.count, 0);
+	return 0;
+}
+
+/* Format 1 did not store them. */
+static void number_objects(struct ledger *ledger)
+{
+	array_each(request, &ledger->requests) {
+		if (!request->url || request->object != UNKNOWN)
+			continue;
+		bool repeats = request > ledger->requests.items && request[-1].url == request->url;
+		request->object =
+			repeats ? request[-1].object : ledger_object(ledger, request->url);
+	}
 }
 
 /* The file may come from anywhere, and its indexes are about to be trusted. */
@@ -79,12 +105,15 @@ int db_load_result(struct db *db, int64_t run_id, enum detail detail, struct res
 		return -1;
 	if (result->status == STATUS_RUNNING && !batch_is_alive(db, result->batch_id))
 		result->status = STATUS_INTERRUPTED;
-	for (const struct record_table *part = run_parts; part->name; part++)
-		if (part->detail <= detail && load_part(db, part, result, err) < 0)
+	for (const struct record_table *part = run_parts; part->name; part++) {
+		bool is_cut = detail == WITH_FIRST_REQUESTS && part->fields == request_fields;
+		if (part->detail <= detail &&
+		    load_part(db, part, is_cut ? FIRST_REQUESTS : SIZE_MAX, result, err) < 0)
 			return -1;
-	array_each(request, &result->ledger.requests)
-		if (request->url && request->object == UNKNOWN) /* Stored in format 1. */
-			request->object = ledger_object(&result->ledger, request->url);
+		if (is_cut && count_left_out(db, result, err) < 0)
+			return -1;
+	}
+	number_objects(&result->ledger);
 	return check_indexes(db, result, err);
 }
 

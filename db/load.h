@@ -6,10 +6,13 @@
 #include "record/batch.h"
 #include "record/result.h"
 
+#define FIRST_REQUESTS 250000
+
 enum detail {
 	FIGURES_ONLY, /* The run's own row, its metrics and its info. */
 	WITHOUT_LEDGER,
 	WITH_LEDGER,
+	WITH_FIRST_REQUESTS, /* The same, with no more than FIRST_REQUESTS of them. */
 };
 
 /* Each overwrites its record, which the caller frees even after an error. */

@@ -14,9 +14,31 @@ static void finalize(sqlite3_stmt **statement)
 }
 #define scoped_prepared __attribute__((cleanup(finalize)))
 
+/* Most reals are times in whole nanoseconds, and printf is slow. False for any other number. */
+static bool spell_nanoseconds(struct buffer *text, double value)
+{
+	char digits[sizeof "999999.999999999"], *end = digits + sizeof digits, *at = end;
+	if (value != 0 && !(value >= 1e-4 && value < 1e6))
+		return false;
+	int64_t ns = llrint(value * 1e9);
+	if ((double)ns / 1e9 != value || signbit(value))
+		return false;
+	for (int place = -9; place <= 0 || ns; place++, ns /= 10) {
+		if (place == 0 && at < end)
+			*--at = '.';
+		if (place >= 0 || at < end || ns % 10)
+			*--at = (char)('0' + ns % 10);
+	}
+	buffer_set_length(text, 0);
+	buffer_add(text, at, (size_t)(end - at));
+	return true;
+}
+
 /* With the fewest digits that read back as the same number. */
 static void spell_real(struct buffer *text, double value)
 {
+	if (spell_nanoseconds(text, value))
+		return;
 	for (int digits = 15; digits <= 17; digits++) {
 		buffer_set_length(text, 0);
 		buffer_printf(text, "%.*g", digits, value);

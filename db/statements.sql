@@ -95,6 +95,9 @@ ORDER BY run_id;
 -- name: choose_runs_of_batch
 SELECT run_id, batch_id, case_name, params FROM run WHERE batch_id = :batch_id ORDER BY run_id;
 
+-- name: count_requests
+SELECT max(position) + 1 FROM run_request WHERE run_id = ?;
+
 -- name: count_statuses
 SELECT status, count(*) FROM run WHERE batch_id = ? GROUP BY status;
 

@@ -67,8 +67,8 @@ static void coalesce(fetch_list *fetches)
 	array_sort(fetches, by_object_then_start);
 	array_each(fetch, fetches) {
 		struct fetch *last = &fetches->items[kept ? kept - 1 : 0];
-		bool same_object =
-			kept && last->object == fetch->object && last->method == fetch->method;
+		bool same_object = kept && last->object == fetch->object &&
+				   text_equal(last->method, fetch->method);
 		if (same_object && is_one_range(last) && is_one_range(fetch) &&
 		    fetch->start <= last->end + 1) {
 			if (fetch->end <= last->end)

@@ -1,6 +1,5 @@
 #include "record/access.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
 #include "base/stretch.h"
@@ -94,10 +93,12 @@ static enum access_kind kind_of(const struct request *request)
 /* Reads the number at *text, which is UNKNOWN if there is none, and passes the next character. */
 static int64_t take_number(const char **text)
 {
-	int64_t number = UNKNOWN;
-	for (; isdigit((uint8_t) * *text); ++*text)
-		number = number < INT64_MAX / 100 ? MAX(number, 0) * 10 + (**text - '0') : number;
-	*text += **text != '\0';
+	const char *at = *text;
+	int64_t number = 0;
+	for (; *at >= '0' && *at <= '9'; at++)
+		number = number < INT64_MAX / 100 ? number * 10 + (*at - '0') : number;
+	number = at == *text ? UNKNOWN : number;
+	*text = at + (*at != '\0');
 	return number;
 }
 
@@ -234,7 +235,8 @@ int64_t access_count_made(const struct result *result, enum access_source source
 	array_each(file, &result->ledger.files)
 		if (sources & SOURCE_FILE && !file->is_code)
 			made += MAX(file->reads, 0) + MAX(file->writes, 0);
-	return (int64_t)access_count(result, sources & SOURCE_HTTP) + MAX(made, rows);
+	size_t requests = result->ledger.requests.count + result->ledger.requests_left_out;
+	return (sources & SOURCE_HTTP ? (int64_t)requests : 0) + MAX(made, rows);
 }
 
 bool access_next(struct access_cursor *cursor, struct access *access)
@@ -346,6 +348,6 @@ int64_t access_object_bytes(const struct access *access)
 	if (request->http_status == 200)
 		return request->complete ? access->bytes : request->content_length;
 	const char *slash = request->content_range ? strrchr(request->content_range, '/') : NULL;
-	int64_t bytes;
-	return slash && parse_integer(slash + 1, &bytes) && bytes >= 0 ? bytes : UNKNOWN;
+	const char *size = slash ? slash + 1 : "";
+	return take_number(&size);
 }

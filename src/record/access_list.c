@@ -29,8 +29,12 @@ static void link_attempt(struct access_list *list, struct pending *pending,
 			 const struct access *access, bool kept)
 {
 	void *place = (void *)(list->count + 1);
-	uint64_t key[] = { (uintptr_t)access->request->method, (uint64_t)access->object,
-			   (uintptr_t)access->request->range };
+	if (!access->failed && !pending->failures.count && !pending->broken.count)
+		return;
+	const char *method = text_or_empty(access->request->method);
+	const char *range = text_or_empty(access->request->range);
+	uint64_t key[] = { hash_bytes(method, strlen(method), 0), (uint64_t)access->object,
+			   hash_bytes(range, strlen(range), 0) };
 	link_retry(list, &pending->failures, key, sizeof key, access);
 	if (access->failed && kept)
 		map_put(&pending->failures, key, sizeof key)->value = place;

@@ -1,9 +1,12 @@
 #include "record/ledger.h"
 
+#include <obstack.h>
 #include <string.h>
 
 #include "base/url_identity.h"
 #include "record/fields.h"
+
+#define COPIES_BLOCK_BYTES (64 << 10)
 
 struct request *ledger_add_request(struct ledger *ledger)
 {
@@ -29,12 +32,25 @@ int64_t ledger_object(struct ledger *ledger, const char *url)
 	return (intptr_t)entry->value;
 }
 
+const char *ledger_copy(struct ledger *ledger, const char *text, size_t length)
+{
+	if (!ledger->copies) {
+		ledger->copies = xmalloc(sizeof *ledger->copies);
+		obstack_specify_allocation(ledger->copies, COPIES_BLOCK_BYTES, 1, xmalloc, free);
+	}
+	return obstack_copy0(ledger->copies, text, (int)length);
+}
+
 void ledger_free(struct ledger *ledger)
 {
+	if (ledger->copies)
+		obstack_free(ledger->copies, NULL);
+	free(take(ledger->copies));
 	array_free(&ledger->requests);
 	array_free(&ledger->connections);
 	array_free(&ledger->files);
 	array_free(&ledger->file_accesses);
 	map_free(&ledger->strings);
 	ledger->object_count = 0;
+	ledger->requests_left_out = 0;
 }

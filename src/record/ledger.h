@@ -72,7 +72,13 @@ struct ledger { /* All zeros is empty. */
 	ARRAY(struct file) files;
 	ARRAY(struct file_access) file_accesses; /* In the order begun. */
 	int64_t object_count;
-	struct map strings; /* Owns the rows' text, by map_intern: equal texts share an address. */
+	size_t requests_left_out; /* By a reader that wanted only the first so many. */
+	/*
+	 * These own the rows' text. A captured ledger interns it, so the rules may compare
+	 * addresses; a loaded one copies it.
+	 */
+	struct map strings;
+	struct obstack *copies;
 };
 
 /* Each appends a row with every value unknown. The address holds until the next is added. */
@@ -80,4 +86,6 @@ struct request *ledger_add_request(struct ledger *ledger);
 struct connection *ledger_add_connection(struct ledger *ledger);
 /* Numbers the objects from 1, by url_identity. Give it the URL before redaction, if you have it. */
 int64_t ledger_object(struct ledger *ledger, const char *url);
+/* A copy that lives as long as the ledger. Much quicker than interning texts that all differ. */
+const char *ledger_copy(struct ledger *ledger, const char *text, size_t length);
 void ledger_free(struct ledger *ledger);

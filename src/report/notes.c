@@ -24,6 +24,7 @@ enum section {
 	DOUBTS,
 	FINDINGS,
 	VERDICTS,
+	UNCHECKED,
 	SECTION_COUNT
 };
 
@@ -39,6 +40,7 @@ static const struct {
 	[SKIPS] = { 12, "reasons to skip", "netbench query 'SELECT DISTINCT reason FROM results'" },
 	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
 	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
+	[UNCHECKED] = { 1, "things were not checked", "netbench show RUN_ID" },
 	[VERDICTS] = { 4, "verdicts", "netbench query 'SELECT * FROM findings'" },
 };
 
@@ -141,7 +143,8 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 		scoped_result struct result result = { 0 };
 		if (sample->certainty[BASIS_HTTP] == CERTAINTY_EXACT)
 			continue;
-		if (db_load_result(notes->db, sample->run_id, WITH_LEDGER, &result, err) < 0)
+		if (db_load_result(notes->db, sample->run_id, WITH_FIRST_REQUESTS, &result, err) <
+		    0)
 			return -1;
 		add_note(notes, DOUBTS, TONE_WARN, UNKNOWN, sentence_why_inexact(&result));
 		break;
@@ -194,6 +197,17 @@ static void note_time(struct notes *notes, const struct result *result)
 		add_note(notes, TIMES, TONE_PLAIN, UNKNOWN, text);
 }
 
+/* Only where silence could be taken for a clean bill. Whoever ran `time` asked for no checks. */
+static void note_unchecked(struct notes *notes, const struct result *result)
+{
+	array_each(finding, &result->findings)
+		if (finding_kind(finding) != FINDING_VERDICT)
+			return;
+	char *sentences = result->attribution ? diagnosis_unchecked(result) : NULL;
+	if (sentences)
+		add_note(notes, UNCHECKED, TONE_DIM, UNKNOWN, sentences);
+}
+
 /* Repeats mostly agree, so the run nearest the median speaks for its group. */
 static int note_typical(struct notes *notes, const struct group *group, struct error *err)
 {
@@ -202,6 +216,7 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 	if (db_load_result(notes->db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
 	note_time(notes, &result);
+	note_unchecked(notes, &result);
 	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,

@@ -148,6 +148,13 @@ static void print_findings(const struct result *result)
 		}
 }
 
+static void print_unchecked(const struct result *result)
+{
+	scoped_free char *sentences = diagnosis_unchecked(result);
+	if (sentences)
+		print_paragraph(TONE_DIM, NULL, "%s", sentences);
+}
+
 /* Native frames and Python's are cut separately, so that a deep C stack hides no script. */
 static void print_backtrace(const char *backtrace, bool whole)
 {
@@ -237,6 +244,7 @@ void run_detail_print(const struct result *result, bool whole)
 	print_marks(result);
 	breakdown_print(result, whole ? BREAKDOWN_WHOLE : BREAKDOWN_USUAL);
 	print_findings(result);
+	print_unchecked(result);
 	print_crashes(result, whole);
 	print_stacks(result, "timeout", whole);
 	print_stacks(result, "sample", whole);

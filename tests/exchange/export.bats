@@ -83,6 +83,14 @@ validate_har() {
 	check trace trace.json
 }
 
+@test "reals are spelt with the fewest digits that give the same number" {
+	netbench time -- true
+	local numbers=(0 0.0001 1e-05 0.5 12 100 0.272946524 0.30000000000000004 999999.999999999 1000000.5 -0.25)
+	for number in "${numbers[@]}"; do
+		assert_equal "$(netbench query --format csv "SELECT CAST($number AS REAL)" | tail -n 1)" "$number"
+	done
+}
+
 @test "a trace has the run's activities, memory and busy cores" {
 	netbench time -- true
 	sql "DELETE FROM run_moment; UPDATE run SET total_s = 3;

@@ -26,7 +26,7 @@ static void describe(const struct access *access, struct buffer *message)
 		return;
 	}
 	buffer_printf(message, "a web page of %s", format_bytes((double)access->bytes).text);
-	if (request->url != access->name)
+	if (!text_equal(request->url, access->name))
 		buffer_printf(message, ", after a redirect to %s",
 			      short_name(&(struct access){ .name = request->url }).text);
 	buffer_add_text(

@@ -12,8 +12,8 @@
 #include "report/sentence.h"
 
 #define MOST_FILES 2000
-#define MOST_ACCESSES 250000  /* Of one run: with more, the page would be slow to use. */
-#define MOST_CONNECTIONS 2000 /* That a run describes; its requests may use more. */
+#define MOST_ACCESSES FIRST_REQUESTS /* Of one run: with more, the page would be slow to use. */
+#define MOST_CONNECTIONS 2000	     /* That a run describes; its requests may use more. */
 #define MOST_MISFITS 10 /* Then the page is as good as full, and no more ledgers are loaded. */
 
 struct queue {
@@ -188,8 +188,8 @@ int details_emit(struct buffer *html, const struct scope *scope, size_t *left_ou
 	for (size_t i = 0; outcome == 0 && i < queue.run_ids.count && misfits < MOST_MISFITS; i++) {
 		scoped_result struct result result = { 0 };
 		scoped_buffer struct buffer json = { 0 };
-		outcome = db_load_result(scope->db, queue.run_ids.items[i], WITH_LEDGER, &result,
-					 err);
+		outcome = db_load_result(scope->db, queue.run_ids.items[i], WITH_FIRST_REQUESTS,
+					 &result, err);
 		if (outcome < 0 || !fit_details(&json, &result, room_bytes)) {
 			misfits++;
 			continue;
