@@ -25,7 +25,7 @@ struct pair { /* One case and combination, on both sides. */
 	struct ratio time;
 	enum change change;
 	ARRAY(struct trouble) troubles;
-	char *explanation;	 /* One sentence; NULL if there is nothing to explain. */
+	char *explanation;	 /* A few sentences; NULL if there is nothing to explain. */
 	struct strlist findings; /* Those that came or went. */
 	struct strlist stacks;	 /* Where the sampled stacks part, as lines. */
 };

@@ -1,10 +1,13 @@
 /* The versions, settings and machine facts in which two runs differ. */
+#include <sys/param.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "insight/comparison/steps.h"
 
 #define MOST_DIFFERENCES 24
+#define MOST_OF_INFO 10 /* Two environments can differ in a hundred packages. */
 #define VALUE_COLUMNS 48
 #define COMMIT_DIGITS 12
 
@@ -29,13 +32,68 @@ static void note_amounts(struct strlist *differences, const char *name, struct a
 
 static void note_info(struct strlist *differences, const struct result *a, const struct result *b)
 {
+	static const char *const readers[] = {
+		"zarr",	  "h5py", "netCDF4", "tensorstore", "pynwb",
+		"xarray", "dask", "fsspec",  "numcodecs",   "python"
+	};
+	size_t left_out = 0;
 	scoped_map struct map of_a = { 0 };
 	array_each(info, &a->info)
 		map_put(&of_a, info->name, strlen(info->name))->value = info;
+	size_t most = differences->count + MOST_OF_INFO;
+	for (size_t i = 0; i < ARRAY_LENGTH(readers); i++) {
+		note(differences, readers[i], result_info(a, readers[i]),
+		     result_info(b, readers[i]));
+		map_remove(&of_a, readers[i], strlen(readers[i]));
+	}
 	array_each(info, &b->info) {
 		const struct info *before = map_get(&of_a, info->name, strlen(info->name));
-		note(differences, info->name, before ? before->value : NULL, info->value);
+		if (!before || text_equal(before->value, info->value) || info_is_remark(info))
+			continue;
+		if (differences->count < most)
+			note(differences, info->name, before->value, info->value);
+		else
+			left_out++;
 	}
+	scoped_free char *rest = xasprintf("%zu more in the view 'info'", left_out);
+	if (left_out && differences->count < MOST_DIFFERENCES && !strlist_has(differences, rest))
+		strlist_adopt(differences, take(rest));
+}
+
+/* Without so many words at each end. The caller frees it. */
+static char *words_between(const struct strlist *words, size_t head, size_t tail)
+{
+	struct buffer text = { 0 };
+	buffer_add_text(&text, head ? "… " : "");
+	for (size_t i = head; i + tail < words->count; i++)
+		buffer_printf(&text, "%s%s", i > head ? " " : "", words->items[i]);
+	buffer_add_text(&text, tail ? " …" : "");
+	return buffer_take(&text);
+}
+
+/* A suite's command holds ports and folders that are new on every run, so only a user's own counts.
+ */
+static void note_command(struct strlist *differences, const struct result *a,
+			 const struct result *b)
+{
+	if (a->suite || b->suite || !a->command || !b->command || !text_equal(a->params, b->params))
+		return;
+	scoped_strlist struct strlist before = { 0 }, after = { 0 };
+	strlist_split(&before, a->command, ' ');
+	strlist_split(&after, b->command, ' ');
+	size_t shorter = MIN(before.count, after.count), head = 0, tail = 0;
+	while (head < shorter && text_equal(before.items[head], after.items[head]))
+		head++;
+	while (head + tail < shorter && text_equal(before.items[before.count - 1 - tail],
+						   after.items[after.count - 1 - tail]))
+		tail++;
+	if (head + tail == shorter && head) /* Words were only added: keep one to show where. */
+		head--;
+	else if (head + tail == shorter && tail)
+		tail--;
+	scoped_free char *first = words_between(&before, head, tail),
+			 *second = words_between(&after, head, tail);
+	note(differences, "command", first, second);
 }
 
 /* Of two JSON objects; a key that only one has is "none" in the other. */
@@ -96,6 +154,7 @@ int find_differences(struct db *db, const struct result typical[SIDE_COUNT],
 	     b->measure ? b->measure : "all");
 	note_members(differences, "", a->params, b->params);
 	note_info(differences, a, b);
+	note_command(differences, a, b);
 	note_members(differences, "origin's ", a->origin, b->origin);
 	note_batches(differences, &first, &second);
 	return 0;

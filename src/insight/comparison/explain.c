@@ -1,4 +1,4 @@
-/* One sentence on what B does differently from A. */
+/* A few sentences on what B does differently from A. */
 #include "base/buffer.h"
 #include "base/redact.h"
 #include "base/text.h"
@@ -8,8 +8,7 @@
 
 #define NOTABLE_COUNT_RATIO 1.1
 #define NOTABLE_RATIO 1.5  /* Of concurrency and of connections, which vary by themselves. */
-#define NOTABLE_SHARE 0.3  /* Of the change in time, for a cause that is itself a time. */
-#define DOMINANT_SHARE 0.8 /* Of that change, for CPU time to be the whole story. */
+#define DOMINANT_SHARE 0.8 /* Of the change in time, for CPU time to be the whole story. */
 #define SAME_SHARE 0.95	   /* Of the requests, for the two sides to make "the same". */
 #define LEAST_REQUESTS 4   /* For concurrency or connections to matter. */
 #define ONE_AT_A_TIME 1.05 /* A mean concurrency below this. */
@@ -19,6 +18,7 @@
 
 struct sides {
 	const struct pair *pair;
+	const struct result *typical;
 	struct evidence a, b;
 	int direction;
 };
@@ -200,7 +200,7 @@ static char *explain_connections(const struct sides *sides)
 
 static bool accounts_for(const struct sides *sides, double added_s)
 {
-	return sides->direction && added_s / (sides->b.wall_s - sides->a.wall_s) >= NOTABLE_SHARE;
+	return sides->direction && share_of_change(sides->typical, added_s) >= NOTABLE_SHARE;
 }
 
 static char *explain_waits(const struct sides *sides)
@@ -262,10 +262,12 @@ static double idle_s(const struct evidence *evidence)
 	return left_s < 0 ? 0 : left_s;
 }
 
+/* For runs that were stored without their activities, which tell the same more exactly. */
 static char *explain_idleness(const struct sides *sides)
 {
 	bool captured = sides->a.result->attribution;
-	if (captured != (sides->b.result->attribution != NULL) ||
+	if (activities_are_comparable(sides->typical) ||
+	    captured != (sides->b.result->attribution != NULL) ||
 	    !accounts_for(sides, idle_s(&sides->b) - idle_s(&sides->a)))
 		return NULL;
 	return xasprintf("B spends %s %s where A spent %s", format_seconds(idle_s(&sides->b)).text,
@@ -281,10 +283,19 @@ static char *(*const causes[])(const struct sides *sides) = {
 	explain_transfer,    explain_idleness,
 };
 
+static const char *caveat(const struct result typical[SIDE_COUNT])
+{
+	if (!typical[SIDE_A].requests_exact || !typical[SIDE_B].requests_exact)
+		return " (an estimate: some traffic could not be read)";
+	if (!typical[SIDE_A].files_exact || !typical[SIDE_B].files_exact)
+		return " (an estimate: some file accesses could not be seen)";
+	return "";
+}
+
 char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
 		     int direction)
 {
-	struct sides sides = { .pair = pair, .direction = direction };
+	struct sides sides = { .pair = pair, .typical = typical, .direction = direction };
 	struct buffer sentence = { 0 };
 	size_t found = 0;
 	evidence_gather(&sides.a, &typical[SIDE_A]);
@@ -296,12 +307,9 @@ char *explain_change(const struct pair *pair, const struct result typical[SIDE_C
 	}
 	evidence_free(&sides.a);
 	evidence_free(&sides.b);
-	if (!found)
-		return NULL;
-	if (!typical[SIDE_A].requests_exact || !typical[SIDE_B].requests_exact)
-		buffer_add_text(&sentence, " (an estimate: some traffic could not be read)");
-	else if (!typical[SIDE_A].files_exact || !typical[SIDE_B].files_exact)
-		buffer_add_text(&sentence, " (an estimate: some file accesses could not be seen)");
-	buffer_add_char(&sentence, '.');
-	return buffer_take(&sentence);
+	if (found)
+		buffer_printf(&sentence, "%s.", caveat(typical));
+	if (direction)
+		explain_shifts(typical, direction > 0 ? SIDE_B : SIDE_A, &sentence);
+	return sentence.length ? buffer_take(&sentence) : NULL;
 }
