@@ -144,7 +144,7 @@ static void errors(void)
 	check(sendmsg(tcp, nowhere, 0) < 0 && errno == EFAULT);
 	check(recv(tcp, bytes, 1, 0) < 0 && errno == ENOTCONN);
 	check(execve(nowhere, &self, nowhere) < 0 && errno == EFAULT);
-	check(execlp("no-such-program", "x", NULL) < 0 && errno == ENOENT);
+	check(execlp("./no-such-program", "x", NULL) < 0 && errno == ENOENT);
 }
 
 static void no_descriptors(void)
