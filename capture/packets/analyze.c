@@ -146,8 +146,9 @@ static void fill_result(struct pass *pass, struct result *result)
 	dissector_finish(pass->dissector, &timeline, &report);
 	report.requests_exact &= !loss;
 	result_join_capture(result, &report);
+	struct ledger timed = time_spent_ledger(&result->ledger, result->requests_lower_bound == 1);
 	struct time_division division =
-		time_spent_divide(&(struct time_slices){ 0 }, &result->ledger, &timeline, UNKNOWN);
+		time_spent_divide(&(struct time_slices){ 0 }, &timed, &timeline, UNKNOWN);
 	result_join_time(result, &division);
 }
 

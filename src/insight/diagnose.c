@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "insight/rules/rule.h"
+#include "insight/rules/verdict.h"
 
 #define LEAST_UNCHECKED_BYTES 1000000 /* Less than this is quick to read, needed or not. */
 
@@ -31,10 +31,16 @@ static const struct rule *const rules[] = {
 	&rule_serial,
 	&rule_stall,
 	&rule_memory,
-	/* The verdicts. */
+	/* The verdicts, which verdict_judge chooses among. */
 	&rule_cpu_bound,
-	&rule_link_bound,
+	&rule_gil_bound,
+	&rule_core_starved,
+	&rule_disk_bound,
 	&rule_latency_bound,
+	&rule_link_bound,
+	&rule_one_stream,
+	&rule_slow_consumer,
+	&rule_no_bottleneck,
 };
 
 static const struct rule *rule_of(const struct finding *finding)
@@ -53,16 +59,14 @@ enum finding_kind finding_kind(const struct finding *finding)
 
 bool finding_is_implied(const struct finding *finding, const struct result *result)
 {
+	if (result_is_mostly_startup(result)) /* Only the verdict says that. */
+		return false;
+	if (rule_of(finding) == &rule_no_bottleneck)
+		return result->findings.count > 1;
 	array_each(other, &result->findings)
 		if (rule_of(other)->implies == rule_of(finding))
 			return true;
 	return false;
-}
-
-bool finding_is_faint(const struct finding *finding, const struct result *result)
-{
-	const struct rule *rule = rule_of(finding);
-	return rule->is_faint && rule->is_faint(result);
 }
 
 char *finding_text(const struct finding *finding)
@@ -94,21 +98,25 @@ static const char *doubt_about(const struct evidence *evidence, enum access_sour
 {
 	const struct result *result = evidence->result;
 	if (source == SOURCE_HTTP)
-		return result->requests_exact != 1 ? "some traffic could not be read" : NULL;
+		return result->requests_exact == 0 ? "some traffic could not be read" : NULL;
 	if (result->files_exact == 0)
 		return "some file accesses could not be seen";
 	return evidence->files.rows_stopped ? "the later reads are known only by their totals"
 					    : NULL;
 }
 
+/* Without a rule, it adds the verdict. */
 static void apply(const struct rule *rule, enum access_source source, struct evidence *evidence,
 		  struct result *result)
 {
 	struct claim claim = { .seconds_lost = NAN,
 			       .bytes_wasted = UNKNOWN,
-			       .explains = rule->explains };
-	(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
-	if (claim.message.length) {
+			       .explains = rule && rule->explains };
+	if (rule)
+		(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
+	else
+		rule = verdict_judge(evidence, &claim);
+	if (rule && claim.message.length) {
 		const char *doubt = doubt_about(evidence, source);
 		if (doubt)
 			buffer_printf(&claim.message, " (This rests on an estimate: %s.)", doubt);
@@ -130,17 +138,18 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 void diagnose_result(struct result *result)
 {
 	scoped_evidence struct evidence evidence = { 0 };
-	if (!result->attribution || result->status == STATUS_SKIPPED ||
-	    !(result->figures.wall_s > 0))
+	if (result->status == STATUS_SKIPPED || !(result->figures.wall_s > 0))
 		return;
 	evidence_gather(&evidence, result);
 	evidence_map_reads(&evidence);
 	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
-		if (!rules[i]->needs_every_request || result->requests_lower_bound != 1)
+		if (rules[i]->check &&
+		    (!rules[i]->needs_every_request || result->requests_lower_bound != 1))
 			apply(rules[i], SOURCE_HTTP, &evidence, result);
 		if (rules[i]->check_files)
 			apply(rules[i], SOURCE_FILE, &evidence, result);
 	}
+	apply(NULL, SOURCE_HTTP, &evidence, result);
 	array_sort(&result->findings, by_weight_and_rule);
 }
 

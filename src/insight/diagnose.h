@@ -19,10 +19,8 @@ enum finding_kind {			    /* The most pressing first. */
 
 /* These ask the finding's rule. One that this version does not have counts as waste. */
 enum finding_kind finding_kind(const struct finding *finding);
-/* A verdict that another of the run's findings has said already. */
+/* A verdict that another of the run's findings has said already, or says better. */
 bool finding_is_implied(const struct finding *finding, const struct result *result);
-/* A verdict that says little, since the run was so short or so idle. */
-bool finding_is_faint(const struct finding *finding, const struct result *result);
 
 char *finding_text(const struct finding *finding); /* "[RULE] MESSAGE"; the caller frees it. */
 

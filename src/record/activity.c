@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "record/result.h"
 
+#define NOTABLE_STARTUP_S 0.25
+
 static const struct {
 	const char *name, *words;
 } activities[ACTIVITY_COUNT] = {
@@ -54,6 +56,11 @@ enum activity result_longest_activity(const struct result *result)
 double result_startup_s(const struct result *result)
 {
 	return fmax(result_activity_s(result, ACTIVITY_STARTUP), 0);
+}
+
+bool result_is_mostly_startup(const struct result *result)
+{
+	return result_startup_s(result) > fmax(result->figures.wall_s / 2, NOTABLE_STARTUP_S);
 }
 
 double result_wall_after_startup_s(const struct result *result)

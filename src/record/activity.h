@@ -35,6 +35,8 @@ enum activity result_longest_activity(const struct result *result);
 
 /* When start-up ended, which is also how long it took; 0 where none is set apart. */
 double result_startup_s(const struct result *result);
+/* It took over half of the time, and longer than any program needs to load. */
+bool result_is_mostly_startup(const struct result *result);
 /* What is measured, less start-up: the time that rules and verdicts judge, and its CPU seconds. */
 double result_wall_after_startup_s(const struct result *result);
 double result_cpu_after_startup_s(const struct result *result);

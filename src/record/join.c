@@ -161,6 +161,7 @@ void result_join_parts(struct result *result, struct run_parts *parts,
 	result_join_figures(result, &parts->cpu);
 	result_join_figures(result, &parts->memory.figures);
 	result->peak_rss_bytes = parts->memory.peak_bytes;
+	result->runtime_bytes = parts->memory.runtime_bytes;
 	result_join_capture(result, &parts->capture);
 	settle_phases(result, parts);
 	join_profile(result, &parts->profile);

@@ -32,9 +32,13 @@ struct trace_report {		     /* What the tracer saw. */
 	struct map strings;
 };
 
+#define RUNTIME_BYTES INT64_C(256000000) /* An interpreter and its libraries. */
+
 struct memory_report {
 	int64_t peak_bytes;
 	struct run_figures figures;
+	/* The most that its processes held at once, counting each only up to RUNTIME_BYTES. */
+	int64_t runtime_bytes;
 };
 
 struct time_report {

@@ -93,7 +93,8 @@ struct result {
 	const char *signal;
 	double total_s;
 	int64_t peak_rss_bytes;
-	double startup_cpu_s; /* See record/activity.h. */
+	int64_t runtime_bytes; /* See struct memory_report. Not stored. */
+	double startup_cpu_s;  /* See record/activity.h. */
 	const char *checksum, *stdout_tail, *stderr_tail;
 	const char
 		*attribution; /* "process", "filter", "file" or "probe"; NULL without a capture. */

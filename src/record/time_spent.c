@@ -188,6 +188,13 @@ static double cpu_before_s(const struct time_slices *slices, double time_s)
 	return cpu_s;
 }
 
+struct ledger time_spent_ledger(const struct ledger *ledger, bool requests_are_hidden)
+{
+	struct ledger timed = *ledger;
+	timed.requests.count = requests_are_hidden ? 0 : timed.requests.count;
+	return timed;
+}
+
 struct time_division time_spent_divide(const struct time_slices *slices,
 				       const struct ledger *ledger,
 				       const struct run_timeline *timeline, int64_t phase)

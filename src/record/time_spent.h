@@ -13,6 +13,12 @@ struct time_division {
 };
 
 /*
+ * The part of a ledger whose times can be used; it borrows the rows. Where requests are hidden, as
+ * in unread HTTP/2, one row stands for a whole connection and its pauses, so none is used.
+ */
+struct ledger time_spent_ledger(const struct ledger *ledger, bool requests_are_hidden);
+
+/*
  * `phase` is the measured one, or UNKNOWN for the whole run. Without slices, as for a saved
  * capture, whatever is not the network's is idle, and there is no start-up.
  */

@@ -152,18 +152,11 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 	return 0;
 }
 
-/* A faint verdict would distract from real findings; alone, it tells that there are none. */
 static void note_verdict(struct notes *notes, const struct finding *verdict,
 			 const struct result *result)
 {
-	if (finding_is_implied(verdict, result))
-		return;
-	if (!finding_is_faint(verdict, result))
+	if (!finding_is_implied(verdict, result))
 		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN, finding_text(verdict));
-	else if (result->findings.count == 1)
-		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN,
-			 xasprintf("no waste found, and no clear limit; the nearest is [%s].",
-				   verdict->rule));
 }
 
 /* The case that lost most speaks for those that share the finding. */

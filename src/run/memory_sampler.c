@@ -104,6 +104,7 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 		run_figures_init(&report->figures, timeline->phase_count, FIGURES_UNKNOWN);
 		report->peak_bytes = report->figures.whole.measured_peak_rss_bytes =
 			meter->peak_bytes;
+		report->runtime_bytes = meter->runtime_bytes;
 		for (size_t i = 0; i < timeline->span_count; i++)
 			add_spans(peaks, i, i + 1,
 				  &report->figures.phases.items[timeline->spans[i].phase]);

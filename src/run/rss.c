@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "record/parts.h"
 
 #define MIB (INT64_C(1) << 20)
 #define NOTABLE_GROWTH_BYTES (16 * MIB) /* On top of a tenth. */
@@ -30,7 +31,7 @@ struct sizes {
 struct census {
 	ARRAY(struct sizes) processes;
 	uint64_t members;
-	int64_t anonymous_bytes, summed_bytes, largest_bytes;
+	int64_t anonymous_bytes, summed_bytes, largest_bytes, runtime_bytes;
 	int64_t file_bytes; /* The largest one's: mostly libraries, which the others share. */
 };
 
@@ -75,9 +76,9 @@ static void take_census(struct census *census, const struct process_list *tree)
 		census->members = hash_bytes(&sizes.pid, sizeof sizes.pid, census->members);
 		census->anonymous_bytes += sizes.anonymous_bytes;
 		census->summed_bytes += sizes.anonymous_bytes + sizes.shared_bytes;
-		census->largest_bytes =
-			MAX(census->largest_bytes,
-			    sizes.anonymous_bytes + sizes.shared_bytes + sizes.file_bytes);
+		int64_t bytes = sizes.anonymous_bytes + sizes.shared_bytes + sizes.file_bytes;
+		census->largest_bytes = MAX(census->largest_bytes, bytes);
+		census->runtime_bytes += MIN(bytes, RUNTIME_BYTES);
 		census->file_bytes = MAX(census->file_bytes, sizes.file_bytes);
 	}
 }
@@ -141,6 +142,7 @@ void rss_meter_sample(struct rss_meter *meter, const struct process_list *tree)
 		meter->now_bytes = census.largest_bytes;
 	rss_meter_raise(meter, meter->now_bytes);
 	meter->high_bytes = MAX(meter->high_bytes, meter->now_bytes);
+	meter->runtime_bytes = MAX(meter->runtime_bytes, census.runtime_bytes);
 	array_free(&census.processes);
 }
 

@@ -5,8 +5,9 @@
 
 struct rss_meter { /* All zeros has seen nothing. */
 	int64_t peak_bytes;
-	int64_t now_bytes;  /* At the last sample; 0 once the tree is gone. */
-	int64_t high_bytes; /* See rss_meter_take_high. */
+	int64_t now_bytes;     /* At the last sample; 0 once the tree is gone. */
+	int64_t high_bytes;    /* See rss_meter_take_high. */
+	int64_t runtime_bytes; /* See struct memory_report. */
 	/* The last time that shared pages were told apart: */
 	uint64_t members;		       /* a hash of who was there, */
 	int64_t once_bytes;		       /* their memory with each page counted once, */

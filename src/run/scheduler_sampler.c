@@ -219,16 +219,17 @@ static void finish(void *state, const struct run_timeline *timeline, const struc
 	struct time_report *report = part;
 	struct time_slices *slices = &scheduler->slices;
 	const struct figures *whole = &others->cpu.whole;
+	struct ledger timed = time_spent_ledger(&others->capture.ledger,
+						others->capture.requests_lower_bound == 1);
 	time_slices_add_unseen_cpu(slices, whole->user_s + whole->system_s);
 	if (scheduler->has_counts &&
 	    (!scheduler->live->run->measure || others->marks.measured != UNKNOWN))
-		report->division = time_spent_divide(slices, &others->capture.ledger, timeline,
-						     others->marks.measured);
+		report->division =
+			time_spent_divide(slices, &timed, timeline, others->marks.measured);
 	list_moments(slices, timeline->total_s, report);
 	if (scheduler->has_counts)
 		time_spent_name_moments(report->moments.items, report->moments.count, slices,
-					&others->capture.ledger,
-					report->division.seconds[ACTIVITY_STARTUP]);
+					&timed, report->division.seconds[ACTIVITY_STARTUP]);
 	else /* The kernel was built without them. */
 		array_each(moment, &report->moments)
 			moment->busy_cores = NAN;

@@ -5,14 +5,15 @@ load ../common
 load insight
 
 AT_ONCE=(--parallel --parallel-immediate)
+IS_VERDICT="(rule LIKE '%-bound' OR rule IN ('core-starved', 'one-stream', 'slow-consumer', 'no-bottleneck'))"
 
 # The last run has exactly these findings and one verdict. A busy machine can really stall any run.
 assert_findings() {
 	assert_equal "$(sql "SELECT group_concat(rule, ' ') FROM (SELECT rule FROM findings
-		WHERE run_id = (SELECT max(run_id) FROM results) AND rule NOT LIKE '%-bound'
+		WHERE run_id = (SELECT max(run_id) FROM results) AND NOT $IS_VERDICT
 		AND rule != 'stall' ORDER BY rule)")" "${1:-NULL}"
 	assert_equal "$(sql "SELECT count(*) FROM findings
-		WHERE run_id = (SELECT max(run_id) FROM results) AND rule LIKE '%-bound'")" 1
+		WHERE run_id = (SELECT max(run_id) FROM results) AND $IS_VERDICT")" 1
 }
 
 @test "serial, and latency-bound" {
@@ -145,14 +146,14 @@ assert_findings() {
 		WHERE rule = 'memory' ORDER BY 1"
 	assert_equal "${#lines[@]}" 2
 	[[ ${lines[0]} == 230MB*'the same case with size=1MB'* ]]
-	[[ ${lines[1]} == 300MB*'1.00 kB fetched in all'* ]]
+	[[ ${lines[1]} == 300MB*'read or wrote 1.00 kB in all'* ]]
 }
 
-@test "a compressed read is cpu-bound over an unshaped origin, and link-bound over a slow one" {
+@test "a compressed read is link-bound over a slow origin, and not over an unshaped one" {
 	netbench generate "$DATA/packed" --format zarr3 --shape 128,128,64 --chunks 64,64,64 --codec zstd
 	measure '{}' '{netbench}' read '{origin}/packed'
 	assert_findings
-	assert_contains "$(finding cpu-bound message)" 'of CPU in'
+	assert_equal "$(finding link-bound 'count(*)')" 0
 	measure '{"bandwidth_mbit": 10}' '{netbench}' read '{origin}/packed'
 	assert_findings
 	assert_contains "$(finding link-bound message)" 'of the 10 Mbit/s link'

@@ -26,18 +26,14 @@ add_finding() {
 		'About serial About of-a-later-version About latency-bound'
 }
 
-@test "under the table, a short run's cpu-bound is only named, and gives way to a finding" {
-	netbench time --param n=1 --param n=2 --param n=3 --param n=4 -- true
-	sql "UPDATE run SET wall_s = iif(run_id = 4, 2, 0.2), system_s = 0, user_s = CASE run_id WHEN 3 THEN 0.3 WHEN 4 THEN 1 ELSE 0.1 END"
-	for run_id in 1 2 3 4; do add_finding "$run_id" cpu-bound NULL; done
+@test "under the table, no-bottleneck gives way to a finding" {
+	netbench time --param n=1 --param n=2 -- true
+	sql 'DELETE FROM run_finding'
+	for run_id in 1 2; do add_finding "$run_id" no-bottleneck NULL; done
 	add_finding 2 redirects 0.1
-	assert_equal "$(netbench show | grep -F cpu-bound)" \
-		"true n=1: no waste found, and no clear limit; the nearest is [cpu-bound].
-true n=3: [cpu-bound] About cpu-bound in run 3.
-true n=4: [cpu-bound] About cpu-bound in run 4."
-	assert_contains "$(netbench show 1)" '[cpu-bound] About cpu-bound in run 1.'
-	sql 'UPDATE run SET user_s = 0.02 WHERE run_id = 4'
-	assert_contains "$(netbench show)" 'true n=1 and 1 more: no waste found'
+	assert_equal "$(netbench show | grep -F no-bottleneck)" \
+		'true n=1: [no-bottleneck] About no-bottleneck in run 1.'
+	assert_contains "$(netbench show 2)" '[no-bottleneck] About no-bottleneck in run 2.'
 }
 
 @test "every table marks a lower bound, also beside a repeat that is only an estimate" {

@@ -3,37 +3,86 @@
 #include "insight/rules/rule.h"
 #include "insight/summary.h"
 #include "record/params.h"
+#include "record/parts.h"
+#include "record/profile_rows.h"
 
 #define NAME "memory"
-#define RUNTIME_BYTES 256e6 /* An interpreter and its libraries. */
+#define LEAST_UNJUDGED_BYTES                                                                 \
+	500e6		       /* Worth a word even where the size of the data is not known. \
+				*/
+#define LEAST_GROWTH_SHARE 0.2 /* Of the peak, for a line to be named. */
 #define DATA_COPIES 4
 #define LEAST_RATIO 3 /* To the case's leanest parameters. */
 #define LEAST_EXCESS_BYTES 200e6
 #define RESULT_COPIES 2
-#define ADVICE "Look for copies, an unbounded cache or queue, or too many workers."
+#define ADVICE "for copies, an unbounded cache or queue, or too many workers."
+
+/* What the peak may rightly be made of; NAN if that cannot be told. Any phase may have read it. */
+static double find_data_bytes(const struct evidence *evidence)
+{
+	const struct result *result = evidence->result;
+	double useful_bytes = result_metric(result, "useful_bytes"), bytes = 0;
+	if (useful_bytes >= 0)
+		return useful_bytes + (double)evidence->requests.peak_bytes;
+	array_each(request, &result->ledger.requests)
+		bytes += fmax((double)request->body_bytes, 0) +
+			 fmax((double)request->body_bytes_up, 0);
+	array_each(file, &result->ledger.files)
+		if (!file->is_code)
+			bytes += file->mapped ? NAN
+					      : fmax((double)file->distinct_bytes_read, 0) +
+							fmax((double)file->bytes_written, 0);
+	return result->attribution ? bytes : NAN;
+}
+
+static void name_the_line(const struct result *result, double peak_bytes, struct claim *claim)
+{
+	const struct profile_row *growth = result_largest_growth(result);
+	if (!result->attribution)
+		buffer_add_text(&claim->message,
+				"'netbench track' names the lines at which it grew. ");
+	if (!growth || (double)growth->bytes < LEAST_GROWTH_SHARE * peak_bytes)
+		return;
+	scoped_free char *place = site_place(growth->name);
+	const char *function = growth->name + strlen(place);
+	claim->site = growth->name;
+	buffer_printf(&claim->message, "It grew by %s at %s%s%s. ",
+		      format_bytes((double)growth->bytes).text, place, *function ? ", in" : "",
+		      function);
+}
 
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	const struct result *result = evidence->result;
-	double peak_bytes = (double)result->peak_rss_bytes, fetched_bytes = 0;
+	double peak_bytes = result_figure(result, FIGURE_MEMORY);
+	double data_bytes = find_data_bytes(evidence);
 	double useful_bytes = result_metric(result, "useful_bytes");
-	bool told = useful_bytes >= 0;
-	/* The peak is the whole run's, so any phase may have fetched what it holds. */
-	array_each(request, &result->ledger.requests)
-		fetched_bytes += fmax((double)request->body_bytes, 0);
-	array_each(file, &result->ledger.files)
-		fetched_bytes += file->is_code ? 0 : fmax((double)file->bytes_read, 0);
-	double data_bytes =
-		told ? useful_bytes + (double)evidence->requests.peak_bytes : fetched_bytes;
-	if (!evidence->requests.count || peak_bytes <= RUNTIME_BYTES + DATA_COPIES * data_bytes)
+	double excess_bytes = peak_bytes - fmax(RUNTIME_BYTES, (double)result->runtime_bytes);
+	bool ran_out = result->status == STATUS_OOM;
+	if (!(excess_bytes >
+	      (isnan(data_bytes) ? LEAST_UNJUDGED_BYTES : DATA_COPIES * data_bytes)) &&
+	    !(ran_out && peak_bytes > 0))
 		return;
-	claim->bytes_wasted = (int64_t)(peak_bytes - data_bytes);
 	buffer_printf(&claim->message,
-		      "Memory peaked at %s, with at most %s in flight and %s %s. " ADVICE,
-		      format_bytes(peak_bytes).text,
-		      format_bytes((double)evidence->requests.peak_bytes).text,
-		      format_bytes(told ? useful_bytes : fetched_bytes).text,
-		      told ? "wanted" : "fetched in all");
+		      ran_out ? "The run ran out of memory at %s" : "Memory peaked at %s",
+		      format_bytes(peak_bytes).text);
+	if (useful_bytes >= 0)
+		buffer_printf(&claim->message, ", for a result of %s",
+			      format_bytes(useful_bytes).text);
+	else if (data_bytes > 0)
+		buffer_printf(&claim->message, ", and the program read or wrote %s in all",
+			      format_bytes(data_bytes).text);
+	buffer_add_text(&claim->message, ". ");
+	name_the_line(result, peak_bytes, claim);
+	if (ran_out)
+		buffer_add_text(&claim->message,
+				"Work on a part of the data at a time, or use fewer workers.");
+	else
+		buffer_printf(&claim->message, "%s " ADVICE,
+			      useful_bytes >= 0 ? "Look"
+						: "If that is more than your arrays need, look");
+	if (peak_bytes > data_bytes)
+		claim->bytes_wasted = (int64_t)(peak_bytes - data_bytes);
 }
 
 /* The entry for groups that do the same work: one case, on one machine, wanting as many bytes. */
@@ -51,7 +100,7 @@ static int add_once(struct db *db, int64_t run_id, const struct finding *finding
 	scoped_result struct result result = { 0 };
 	if (db_load_result(db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
-	if (!result.attribution || result_has_finding(&result, NAME))
+	if (result_has_finding(&result, NAME))
 		return 0;
 	return db_add_finding(db, run_id, finding, err);
 }
@@ -69,7 +118,7 @@ static int check_group(struct db *db, const struct group *group, const struct gr
 			continue;
 		scoped_free char *label = params_label(lean->params);
 		scoped_free char *message = xasprintf(
-			"Memory peaked at %s, %s× the %s of the same case with %s. " ADVICE,
+			"Memory peaked at %s, %s× the %s of the same case with %s. Look " ADVICE,
 			format_bytes(peak_bytes).text, format_number(peak_bytes / lean_bytes).text,
 			format_bytes(lean_bytes).text, label);
 		struct finding finding = { NAME, message, NAN, (int64_t)(peak_bytes - lean_bytes) };

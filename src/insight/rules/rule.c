@@ -26,6 +26,8 @@ static size_t tally(struct map *counts, const void *key, size_t key_bytes)
 
 const char *claim_site(const struct claim *claim)
 {
+	if (claim->site)
+		return claim->site;
 	scoped_map struct map counts = { 0 };
 	const char *commonest = NULL;
 	size_t all = 0, most = 0;

@@ -19,7 +19,8 @@ struct claim {
 	double seconds_lost;   /* Starts as NAN. */
 	int64_t bytes_wasted;  /* Starts as UNKNOWN. */
 	ARRAY(const struct access *) cited;
-	bool explains; /* Starts as its rule's. */
+	bool explains;	  /* Starts as its rule's. */
+	const char *site; /* For a claim that is not about accesses; it wins over theirs. */
 };
 
 /* Counts the access among those that the claim is about, which give the finding its site. */
@@ -38,14 +39,14 @@ struct rule {
 	bool needs_every_request; /* It would mislead where unread HTTP/2 hides some. */
 	bool explains; /* Its finding accounts for the requests it cites: later rules skip them. */
 	const struct rule *implies; /* A verdict that would only say the same again. */
-	/* Of a verdict: whether it says little of this run, which lacks its ledger. */
-	bool (*is_faint)(const struct result *result);
 	/* Stores what shows only beside the batch's other runs, but nothing twice. */
 	int (*check_batch)(struct db *db, const struct selection *batch, struct error *err);
 };
 
-/* The verdicts, of which a run gets at most one. */
-extern const struct rule rule_cpu_bound, rule_link_bound, rule_latency_bound;
+/* The verdicts, of which a run gets at most one. They have no `check`: see verdict.h. */
+extern const struct rule rule_cpu_bound, rule_gil_bound, rule_core_starved, rule_disk_bound,
+	rule_latency_bound, rule_link_bound, rule_one_stream, rule_slow_consumer,
+	rule_no_bottleneck;
 
 /* Whether `count` is at least `least`, and at least that share of the requests. */
 bool is_common(const struct evidence *evidence, int64_t count, int64_t least, double share);

@@ -1,208 +1,153 @@
-/* What bounds the run: the CPU, the link, or the wait for responses. */
-#include "insight/rules/rule.h"
+#include "insight/rules/verdict.h"
 
-#define SATURATED 0.8 /* Of the link, or of all cores. */
-#define BRIEF_S 0.01  /* Starting any program takes about this long. */
-#define DOMINANT 0.7  /* Of the measured time. */
-#define MINOR 0.4
-#define START_UP_S 0.1 /* In less, the CPU goes to loading the program more than to its job. */
-#define SHORT_S 1      /* In less, the scheduler and the handshakes blur the shares. */
+#include <stdio.h>
 
-enum bound { CPU, LINK, LATENCY, BOUND_COUNT };
+#define MOST 0.5     /* Of the time. */
+#define SHORT_S 0.1  /* In less, the CPU goes to loading a program more than to its job. */
+#define BRIEF_S 0.01 /* In less, no share means anything. */
+#define SLIGHT_S 0.5 /* A shorter run that reads nothing and hardly computes needs no verdict. */
+#define NOTABLE_STARTUP 0.05 /* Of the measured time. */
 
-struct shares {			/* Of the measured time. */
-	double of[BOUND_COUNT]; /* What each explains. They overlap, and CPU may pass 1. */
-	double link_used, mbit; /* link_used is NAN if the link's rate is not known. */
-	bool local_origin;	/* Unshaped, so that its only limit is this machine's CPU. */
+/* Activities that are judged together. */
+static const struct {
+	enum activity one, other;
+	const struct rule *(*judge)(const struct evidence *evidence, struct claim *claim);
+	double least_s; /* Of the time after start-up. */
+} kinds[] = {
+	{ ACTIVITY_COMPUTE, ACTIVITY_CORE_WAIT, judge_computing, SHORT_S },
+	{ ACTIVITY_CONNECT, ACTIVITY_SERVER_WAIT, judge_round_trips, BRIEF_S },
+	{ ACTIVITY_SEND, ACTIVITY_RECEIVE, judge_transfer, SHORT_S },
+	{ ACTIVITY_FILE_IO, ACTIVITY_FILE_IO, judge_files, SHORT_S },
+	{ ACTIVITY_IDLE, ACTIVITY_IDLE, judge_unread_data, SHORT_S },
 };
 
-/* The time in flight that would remain if bodies and queues took none. */
-static double round_trips_s(const struct evidence *evidence)
+double activity_share(const struct evidence *evidence, enum activity activity)
 {
-	double total_s = 0;
-	array_each(access, &evidence->requests)
-		if (access->end_s > access->start_s)
-			total_s += access->share_s *
-				   fmin(access->wait_s, fmax(evidence->least_wait_s, 0)) /
-				   (access->end_s - access->start_s);
-	return total_s;
+	return result_activity_s(evidence->result, activity) / evidence->wall_s;
 }
 
-static double paused_s(const struct evidence *evidence)
-{
-	scoped_periods struct periods pauses = { 0 };
-	array_each(access, &evidence->requests)
-		periods_add(&pauses, access->end_s, access->retry_s);
-	return periods_merge(&pauses);
-}
-
-static bool origin_lacks(const struct evidence *evidence, const char *first, const char *second)
-{
-	return evidence_origin(evidence, first) == 0 && evidence_origin(evidence, second) == 0;
-}
-
-static struct shares find_shares(const struct evidence *evidence)
+struct hint format_time_share(const struct evidence *evidence, double share)
 {
 	const struct result *result = evidence->result;
-	double wall_s = evidence->wall_s;
-	int64_t down = result->figures.wire_bytes_down, up = result->figures.wire_bytes_up;
-	struct shares shares = { .mbit = fmax((double)(down > up ? down : up), 0) * 8e-6 / wall_s };
-	shares.link_used = result->link_mbit > 0 ? shares.mbit / result->link_mbit : NAN;
-	bool no_link = isnan(shares.link_used) &&
-		       origin_lacks(evidence, "bandwidth_mbit", "connection_mbit");
-	bool no_latency = origin_lacks(evidence, "latency_ms", "jitter_ms") &&
-			  origin_lacks(evidence, "connect_ms", "faults");
-	shares.local_origin = no_link && no_latency;
-
-	/* A client that computes is slow to read, so its CPU time is not the network's fault. */
-	double cpu_s = fmax(evidence->cpu_s, 0);
-	double silent_s =
-		evidence->requests.in_flight_s - evidence->receiving_s + paused_s(evidence);
-	shares.of[CPU] =
-		(isnan(evidence->cpu_s) ? wall_s - evidence->requests.in_flight_s : cpu_s) / wall_s;
-	if (!no_link)
-		shares.of[LINK] = fmax(shares.link_used, (evidence->receiving_s - cpu_s) / wall_s);
-	if (!no_latency)
-		shares.of[LATENCY] = fmax(round_trips_s(evidence), silent_s - cpu_s) / wall_s;
-	/* With no link to blame, a body that is slow to come is being waited for too. */
-	if (no_link && !no_latency && fmax(shares.of[CPU], shares.of[LATENCY]) < MINOR)
-		shares.of[LATENCY] =
-			fmax(shares.of[LATENCY], (evidence->requests.in_flight_s - cpu_s) / wall_s);
-	return shares;
+	bool differs = result_startup_s(result) >= NOTABLE_STARTUP * result->figures.wall_s;
+	struct hint hint;
+	snprintf(hint.text, sizeof hint.text, "%.0f%% of the time%s", 100 * fmin(share, 1),
+		 differs ? " after start-up" : "");
+	return hint;
 }
 
-static enum bound choose(const struct shares *shares, int64_t cores)
+static void describe_idling(const struct evidence *evidence, struct buffer *message)
 {
-	enum bound largest = CPU;
-	if (shares->link_used >= SATURATED)
-		return LINK;
-	if (cores > 0 && shares->of[CPU] >= SATURATED * (double)cores)
-		return CPU;
-	if (shares->of[LATENCY] >= DOMINANT)
-		return LATENCY;
-	for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
-		largest = shares->of[bound] > shares->of[largest] ? bound : largest;
-	return largest;
-}
-
-static double percent(double share)
-{
-	return 100 * fmin(share, 1);
-}
-
-static void describe_cpu(const struct evidence *evidence, const struct shares *shares,
-			 struct buffer *message)
-{
-	int64_t cores = evidence->result->cores;
-	if (isnan(evidence->cpu_s)) {
+	const struct result *result = evidence->result;
+	struct hint share = format_time_share(evidence, activity_share(evidence, ACTIVITY_IDLE));
+	if (text_equal(result->attribution, "file"))
 		buffer_printf(
 			message,
-			"Nothing was in flight for %.0f%% of %s. That the client was computing is an estimate: a capture holds no CPU time.",
-			percent(shares->of[CPU]), format_seconds(evidence->wall_s).text);
-		return;
-	}
-	buffer_printf(message, "%s of CPU in %s kept %.1f", format_seconds(evidence->cpu_s).text,
-		      format_seconds(evidence->wall_s).text, shares->of[CPU]);
-	if (cores > 0)
-		buffer_printf(message, " of %s", format_count(cores).text);
-	buffer_printf(message, " core%s busy%s.", plural(cores),
-		      shares->local_origin ? ", shared with the origin" : "");
-	if (shares->of[CPU] >= DOMINANT && evidence->wall_s >= START_UP_S)
-		buffer_add_text(message, cores > 1 && shares->of[CPU] < 1.2
-						 ? " More threads or less work a byte would help."
-						 : " More cores or less work a byte would help.");
-}
-
-static void describe_link(const struct evidence *evidence, const struct shares *shares,
-			  struct buffer *message)
-{
-	struct amount mbit = format_number(shares->mbit);
-	if (isnan(shares->link_used)) {
+			"No request was in flight for %s. A saved capture does not show what the program did meanwhile.",
+			share.text);
+	else if (!result->attribution)
 		buffer_printf(
 			message,
-			"Data was arriving for %.0f%% of the time, at %s Mbit/s overall. That this is the link's limit is an estimate: give its rate with --link-mbit.",
-			percent(evidence->receiving_s / evidence->wall_s), mbit.text);
-		return;
+			"The program was idle or waiting for the network for %s. 'netbench track' can tell which.",
+			share.text);
+	else if (result->requests_exact != 1)
+		buffer_printf(message, "The program was idle or waiting for the network for %s.",
+			      share.text);
+	else
+		buffer_printf(
+			message,
+			"The program was %s for %s. Look for a sleep, a lock or a wait for another program.",
+			activity_words(ACTIVITY_IDLE, result), share.text);
+}
+
+static void describe_mix(const struct evidence *evidence, struct buffer *message)
+{
+	enum activity first = result_longest_activity(evidence->result), second = ACTIVITY_COUNT;
+	double second_share = 0;
+	for (enum activity each = ACTIVITY_STARTUP + 1; each < ACTIVITY_COUNT; each++)
+		if (each != first && activity_share(evidence, each) > second_share) {
+			second = each;
+			second_share = activity_share(evidence, each);
+		}
+	buffer_printf(message, "%s program was %s for %s",
+		      activity_share(evidence, first) > MOST ? "The"
+							     : "No single limit stands out: the",
+		      activity_words(first, evidence->result),
+		      format_time_share(evidence, activity_share(evidence, first)).text);
+	if (second != ACTIVITY_COUNT)
+		buffer_printf(message, ", and %s for %.0f%%",
+			      activity_words(second, evidence->result), 100 * second_share);
+	buffer_add_text(message, ".");
+}
+
+static const struct rule *judge_remainder(const struct evidence *evidence, struct claim *claim)
+{
+	const struct result *result = evidence->result;
+	if (evidence->wall_s < SHORT_S)
+		buffer_printf(&claim->message,
+			      "The %s took only %s, which is too short to show a limit.",
+			      result_startup_s(result) > 0 ? "work after start-up"
+			      : result->measure		   ? "measured phase"
+							   : "run",
+			      format_seconds(evidence->wall_s).text);
+	else if (activity_share(evidence, ACTIVITY_IDLE) > MOST)
+		describe_idling(evidence, &claim->message);
+	else
+		describe_mix(evidence, &claim->message);
+	return &rule_no_bottleneck;
+}
+
+static const struct rule *judge(const struct evidence *evidence, struct claim *claim)
+{
+	/* Nothing that the program does meanwhile can get more through a full link. */
+	const struct rule *verdict =
+		evidence->wall_s < BRIEF_S ? NULL : judge_full_link(evidence, claim);
+	for (size_t i = 0; !verdict && i < ARRAY_LENGTH(kinds); i++) {
+		double share = activity_share(evidence, kinds[i].one);
+		if (kinds[i].other != kinds[i].one)
+			share += activity_share(evidence, kinds[i].other);
+		if (share > MOST && evidence->wall_s >= kinds[i].least_s)
+			verdict = kinds[i].judge(evidence, claim);
 	}
-	buffer_printf(message, "%s Mbit/s filled %.0f%% of the %s Mbit/s link. %s", mbit.text,
-		      percent(shares->link_used), format_number(evidence->result->link_mbit).text,
-		      shares->link_used >= SATURATED
-			      ? "Only fewer bytes or a faster link would help."
-			      : "More requests at once may fill the rest.");
+	return verdict ? verdict : judge_remainder(evidence, claim);
 }
 
-static void describe_latency(const struct evidence *evidence, const struct shares *shares,
-			     struct buffer *message)
+static void describe_startup(const struct result *result, struct buffer *message)
 {
-	buffer_printf(message, "Waiting for responses took %.0f%% of %s",
-		      percent(shares->of[LATENCY]), format_seconds(evidence->wall_s).text);
-	if (!isnan(evidence->typical_wait_s))
-		buffer_printf(message, ": typically %s each, %s at a time",
-			      format_seconds(evidence->typical_wait_s).text,
-			      format_number(round(evidence->requests.concurrency * 10) / 10).text);
-	buffer_add_text(message, evidence->requests.count > 1
-					 ? ". Fewer round trips, or more at once, would help."
-					 : ". Only a nearer or quicker server would help.");
+	bool is_python = !isnan(result->figures.gil_held) ||
+			 strstr(text_or_empty(result->command), "python");
+	buffer_printf(
+		message,
+		" Most of the run (%s of %s) was start-up, before the first connection or access to a data file. To time only the read, %s and add --measure read.",
+		format_seconds(result_startup_s(result)).text,
+		format_seconds(result->figures.wall_s).text,
+		is_python ? "put it under 'with netbench.phase(\"read\"):'"
+			  : "write the line 'phase read' to $NETBENCH_MARKS just before it,");
 }
 
-static void (*const describe[BOUND_COUNT])(const struct evidence *evidence,
-					   const struct shares *shares, struct buffer *message) = {
-	[CPU] = describe_cpu,
-	[LINK] = describe_link,
-	[LATENCY] = describe_latency,
-};
-
-/* For a bound that is only the largest of the shares. */
-static const char *caveat(const struct evidence *evidence, const struct shares *shares)
+const struct rule *verdict_judge(const struct evidence *evidence, struct claim *claim)
 {
-	if (shares->of[CPU] + evidence->requests.in_flight_s / evidence->wall_s >= DOMINANT)
-		return " This is only the largest part: no one limit dominates.";
-	return evidence->wall_s < SHORT_S
-		       ? " So short a run shows no clear limit."
-		       : " Most of the time is unexplained: was the run idle, or the machine busy?";
+	const struct result *result = evidence->result;
+	if (!result->time_spent.count || (!result->measured && result->status != STATUS_TIMEOUT))
+		return NULL;
+	if (evidence->wall_s < SLIGHT_S && evidence->cpu_s < SHORT_S &&
+	    !access_count(result, SOURCE_ANY) && !result_is_mostly_startup(result))
+		return NULL;
+	const struct rule *verdict = judge(evidence, claim);
+	/* A time-out may only have been too short, but a hang is for `stall` to explain. */
+	if (!result->measured && (verdict == &rule_latency_bound || verdict == &rule_no_bottleneck))
+		return NULL;
+	if (result_is_mostly_startup(result))
+		describe_startup(result, &claim->message);
+	return verdict;
 }
 
-static void check_bound(enum bound bound, const struct evidence *evidence, struct claim *claim)
-{
-	if (!evidence->result->measured)
-		return;
-	struct shares shares = find_shares(evidence);
-	if (choose(&shares, evidence->result->cores) != bound)
-		return;
-	/* Without requests the time may be a disk's or a sleep's, of which nothing is known. */
-	if (!evidence->requests.count &&
-	    (evidence->wall_s < BRIEF_S || shares.of[bound] < DOMINANT ||
-	     (bound == CPU && isnan(evidence->cpu_s))))
-		return;
-	describe[bound](evidence, &shares, &claim->message);
-	if (shares.of[bound] < MINOR)
-		buffer_add_text(&claim->message, caveat(evidence, &shares));
-}
-
-static void check_cpu(const struct evidence *evidence, struct claim *claim)
-{
-	check_bound(CPU, evidence, claim);
-}
-
-static void check_link(const struct evidence *evidence, struct claim *claim)
-{
-	check_bound(LINK, evidence, claim);
-}
-
-static void check_latency(const struct evidence *evidence, struct claim *claim)
-{
-	check_bound(LATENCY, evidence, claim);
-}
-
-/* CPU is the largest share of most short or idle runs, simply for want of another. */
-static bool cpu_is_faint(const struct result *result)
-{
-	const struct figures *figures = &result->figures;
-	double cores_busy = (figures->user_s + figures->system_s) / figures->wall_s;
-	return cores_busy < MINOR || figures->wall_s < (cores_busy >= 1 ? START_UP_S : SHORT_S);
-}
-
-const struct rule rule_cpu_bound = { "cpu-bound", check_cpu, FINDING_VERDICT,
-				     .is_faint = cpu_is_faint };
-const struct rule rule_link_bound = { "link-bound", check_link, FINDING_VERDICT };
-const struct rule rule_latency_bound = { "latency-bound", check_latency, FINDING_VERDICT };
+const struct rule rule_cpu_bound = { "cpu-bound", .kind = FINDING_VERDICT };
+const struct rule rule_gil_bound = { "gil-bound", .kind = FINDING_VERDICT };
+const struct rule rule_core_starved = { "core-starved", .kind = FINDING_VERDICT };
+const struct rule rule_disk_bound = { "disk-bound", .kind = FINDING_VERDICT };
+const struct rule rule_latency_bound = { "latency-bound", .kind = FINDING_VERDICT };
+const struct rule rule_link_bound = { "link-bound", .kind = FINDING_VERDICT };
+const struct rule rule_one_stream = { "one-stream", .kind = FINDING_VERDICT };
+const struct rule rule_slow_consumer = { "slow-consumer", .kind = FINDING_VERDICT };
+const struct rule rule_no_bottleneck = { "no-bottleneck", .kind = FINDING_VERDICT };

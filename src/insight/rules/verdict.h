@@ -1,0 +1,24 @@
+/*
+ * The verdict: what limits a run. verdict.c finds the kind of activity that took most of the time,
+ * and the file for that kind chooses among its verdicts and writes the sentences.
+ */
+#pragma once
+
+#include "insight/rules/rule.h"
+#include "record/activity.h"
+
+/* Returns the run's one verdict, with its sentences in the claim; or NULL. */
+const struct rule *verdict_judge(const struct evidence *evidence, struct claim *claim);
+
+/* The same, for each kind. One that returns NULL has written nothing. */
+const struct rule *judge_computing(const struct evidence *evidence, struct claim *claim);
+const struct rule *judge_files(const struct evidence *evidence, struct claim *claim);
+const struct rule *judge_round_trips(const struct evidence *evidence, struct claim *claim);
+const struct rule *judge_transfer(const struct evidence *evidence, struct claim *claim);
+const struct rule *judge_unread_data(const struct evidence *evidence, struct claim *claim);
+const struct rule *judge_full_link(const struct evidence *evidence, struct claim *claim);
+
+/* The activity's part of the time after start-up. */
+double activity_share(const struct evidence *evidence, enum activity activity);
+/* "93% of the time", with " after start-up" where that makes a difference. */
+struct hint format_time_share(const struct evidence *evidence, double share);
