@@ -152,13 +152,6 @@ static int note_doubts(struct notes *notes, const struct group *group, struct er
 	return 0;
 }
 
-static void note_verdict(struct notes *notes, const struct finding *verdict,
-			 const struct result *result)
-{
-	if (!finding_is_implied(verdict, result))
-		add_note(notes, VERDICTS, TONE_DIM, UNKNOWN, finding_text(verdict));
-}
-
 /* The case that lost most speaks for those that share the finding. */
 static void note_finding(struct notes *notes, enum section section, const struct finding *finding)
 {
@@ -217,10 +210,10 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 				"the run ended well, although the suite expects '%s'. Is that fault gone?",
 				result.expected));
 	array_each(finding, &result.findings)
-		if (finding_kind(finding) == FINDING_VERDICT)
-			note_verdict(notes, finding, &result);
-		else
+		if (finding_kind(finding) != FINDING_VERDICT)
 			note_finding(notes, FINDINGS, finding);
+		else if (!finding_is_implied(finding, &result))
+			note_finding(notes, VERDICTS, finding);
 	return 0;
 }
 

@@ -30,7 +30,7 @@ prepare_without_root() {
 	((EUID == 0)) || return 0
 	OPEN_FOLDER=$(mktemp -d -p /tmp)
 	chmod 777 "$OPEN_FOLDER"
-	cp "$BUILD/netbench" "$MISBEHAVE" "$OPEN_FOLDER"
+	cp "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so} "$MISBEHAVE" "$OPEN_FOLDER"
 	cd "$OPEN_FOLDER" || return
 	MISBEHAVE=$OPEN_FOLDER/misbehave
 	WITHOUT_ROOT=(setpriv --reuid=65534 --regid=65534 --clear-groups
