@@ -126,7 +126,9 @@ void descriptors_closing(unsigned first, unsigned last)
 		uint64_t object = 0;
 		if (!entry->kind)
 			continue;
-		if (is_guest())
+		/* A file that a guest forgets is simply looked up again, which is not worth a call.
+		 */
+		if (entry->kind == DESCRIPTOR_FILE ? is_known_guest() : is_guest())
 			return;
 		if (entry->kind == DESCRIPTOR_TCP && subjects() && identify((int)fd, &object) &&
 		    object == entry->object)
