@@ -24,10 +24,10 @@ struct user_line {
 };
 
 /*
- * For the thread whose innermost frame this is. `owns_command` says that code given with -c or on
+ * For the thread whose innermost frame is there. `owns_command` says that code given with -c or on
  * stdin is the user's, and not that of a helper which a library has started.
  */
-struct user_line user_code_find(struct user_code *code, struct python *python, uint64_t frame,
+struct user_line user_code_find(struct user_code *code, struct python *python, uint64_t address,
 				bool owns_command);
 
 /*

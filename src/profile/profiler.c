@@ -19,7 +19,16 @@
 #define ROWS_OF_A_KIND 300
 #define FEWEST_ROUNDS_A_SECOND 5 /* Of stack samples, to go without a remark. */
 #define PERIOD_NS (10 * NS_PER_MS)
-#define PERIOD_PER_COST 45 /* Looks take at most about 2% of a core. */
+/*
+ * Looks at many threads slow down, to take about 2% of a core. Those at a few may take 7% while
+ * their stacks are deep, since a slower pace would miss the request that follows.
+ */
+#define PERIOD_PER_COST 50
+#define PERIOD_PER_COST_OF_FEW 14
+#define FEW_THREADS 8
+#define IDLE_THREAD_WEIGHT 0.2
+#define SCAN_PAUSE_PER_COST 100
+#define LONGEST_SCAN_PAUSE_NS (50 * NS_PER_MS)
 
 struct gil_tallies {
 	struct tally observed_s, held_s, waiting_s;
@@ -42,7 +51,7 @@ struct profiler {
 	double seconds;	   /* the time that it stands for, */
 	bool is_measured;  /* whether that counts, */
 	bool is_unsettled; /* and whether walks may yet add to it. */
-	int64_t cost_ns, usual_cost_ns;
+	int64_t cost_ns, usual_cost_ns, next_scan_ns;
 	uint64_t random;
 };
 
@@ -136,8 +145,13 @@ static int64_t next_period_ns(struct profiler *profiler)
 	int64_t cost_ns = MIN(profiler->cost_ns, 3 * profiler->usual_cost_ns);
 	profiler->usual_cost_ns += (cost_ns - profiler->usual_cost_ns) / 8;
 	profiler->cost_ns = 0;
+	double threads = 0;
+	array_each(process, &profiler->observed.processes)
+		array_each(thread, &(*process)->threads)
+			threads += thread->now.may_have_run ? 1 : IDLE_THREAD_WEIGHT;
+	int64_t per_cost = threads <= FEW_THREADS ? PERIOD_PER_COST_OF_FEW : PERIOD_PER_COST;
 	/* Uneven, so as not to keep step with a loop of the case's. */
-	double period_ns = (double)MAX(PERIOD_NS, profiler->usual_cost_ns * PERIOD_PER_COST);
+	double period_ns = (double)MAX(PERIOD_NS, profiler->usual_cost_ns * per_cost);
 	return (int64_t)(period_ns * (0.75 + random_unit(&profiler->random) / 2));
 }
 
@@ -153,13 +167,26 @@ static void settle_look(struct profiler *profiler)
 	growth_note(&profiler->growth, &profiler->observed, profiler->is_measured);
 }
 
+/* This costs most during imports, and so has a pace of its own. */
+static void scan_versions(struct profiler *profiler)
+{
+	if (clock_now_ns() < profiler->next_scan_ns)
+		return;
+	int64_t start_ns = own_cpu_ns();
+	array_each(process, &profiler->observed.processes)
+		if ((*process)->threads.count && (*process)->python.readable)
+			versions_scan(&profiler->versions, *process);
+	int64_t cost_ns = own_cpu_ns() - start_ns;
+	profiler->cost_ns -= cost_ns;
+	profiler->next_scan_ns =
+		clock_now_ns() + MIN(SCAN_PAUSE_PER_COST * cost_ns, LONGEST_SCAN_PAUSE_NS);
+}
+
 static void count_look(struct profiler *profiler)
 {
 	if (profiler->is_measured)
 		count_gil(profiler, profiler->seconds);
-	array_each(process, &profiler->observed.processes)
-		if ((*process)->ran && (*process)->python.readable)
-			versions_scan(&profiler->versions, *process);
+	scan_versions(profiler);
 	/* Last, as a thread that has been told to stop waits for our return. */
 	array_each(process, &profiler->observed.processes)
 		array_each(thread, &(*process)->threads)

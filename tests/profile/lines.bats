@@ -16,9 +16,9 @@ load profile
 		time.sleep(0.5)  # from https://ann:hunter2secret@example.org/
 		urllib.request.urlopen(sys.argv[1]).read()
 	PY
-	for python in "$PYTHON" ${NETBENCH_TEST_PYTHONS-}; do
+	for interpreter in "$PYTHON" ${NETBENCH_TEST_PYTHONS-}; do
 		rm -f netbench.db*
-		profile -- "$python" job.py "$ORIGIN/object"
+		profile -- "$interpreter" job.py "$ORIGIN/object"
 		assert_equal "$(sql 'SELECT site FROM requests')" $'job.py:3 load\njob.py:3 load\njob.py:9'
 		assert_equal "$(row line 'job.py:3 load' 'requests, bytes, source')" \
 			'2|2000|return urllib.request.urlopen(sys.argv[1]).read()'
@@ -27,7 +27,7 @@ load profile
 		refute_contains "$(row line job.py:8 source)" hunter2secret
 		assert_between "$(row line 'job.py:5 idle' 'total(seconds)')" 0 0.6
 		assert_equal "$(sql "SELECT value FROM info WHERE name = 'python'")" \
-			"$("$python" -c 'import platform; print(platform.python_version())')"
+			"$("$interpreter" -c 'import platform; print(platform.python_version())')"
 	done
 }
 
