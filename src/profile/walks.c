@@ -9,8 +9,9 @@
 
 #define ROUND_NS (50 * NS_PER_MS)
 #define REUSE_NS (35 * NS_PER_MS) /* Of a running thread's CPU time, for which a walk stands. */
-#define UNWINDERS_MAX 16	  /* Each holds its process's libraries open. */
-#define TURNS_OF_A_STOP 2	  /* A waiting thread wakes to stop, and again to go on waiting. */
+#define GROWTH_BYTES (1 << 20)
+#define UNWINDERS_MAX 16  /* Each holds its process's libraries open. */
+#define TURNS_OF_A_STOP 2 /* A waiting thread wakes to stop, and again to go on waiting. */
 
 static bool is_in_same_wait(const struct observed_thread *thread)
 {
@@ -25,15 +26,15 @@ static bool is_in_same_wait(const struct observed_thread *thread)
 
 /*
  * A stop cuts short a long write to a pipe or a socket, which a careless program may not expect.
- * A thread that is in one uses no user time, and touches no new memory.
+ * A thread that is in one uses no user time, and gains no memory.
  */
 static bool is_safe_to_stop(const struct observed_thread *thread)
 {
-	const struct thread *now = &thread->now, *asked = &thread->walk.asked;
+	const struct thread *now = &thread->now, *before = &thread->before;
 	if (now->state == 'S')
 		return thread->wait.survives_stop;
-	return now->state == 'D' || now->user_ticks > asked->user_ticks ||
-	       now->faults > thread->before.faults;
+	return now->state == 'D' || now->user_ticks > before->user_ticks ||
+	       (now->faults > before->faults && now->rss_bytes - before->rss_bytes > GROWTH_BYTES);
 }
 
 static void ask(struct walks *walks, struct observed_thread *thread)

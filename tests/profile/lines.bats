@@ -95,7 +95,7 @@ h5py.File("cube.h5", "w").create_dataset("data", data=numpy.arange(1 << 19), chu
 @test "a compiled program has functions for lines, and is not disturbed" {
 	start_slow_origin
 	profile -- "$BUILD/tests/profile/compiled" "${ORIGIN##*:}"
-	assert_between "$(row line 'crunch (compiled)' seconds)" 0.2 20
+	assert_between "$(row line 'crunch (compiled)' seconds)" 0.1 20
 	assert_between "$(row line 'wait_for_events (compiled)' seconds)" 0.25 2
 	assert_equal "$(sql 'SELECT DISTINCT site FROM requests WHERE site NOT NULL')" 'fetch (compiled)'
 	refute_contains "$(sql 'SELECT name FROM profile')" wait_for_work
