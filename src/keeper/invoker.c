@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <pwd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,20 +66,24 @@ static void find_environment(struct invoker *invoker)
 	struct process_status process = { .parent = getppid() };
 	bool reached_user = false;
 	for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
-		scoped_fd int fd = open_process(process.parent, &process);
+		pid_t pid = (pid_t)process.parent;
+		scoped_fd int fd = open_process(pid, &process);
 		if (depth == 0)
 			invoker->parent_is_sudo = process.is_sudo;
 		if (process.is_sudo && sudo_fd < 0)
 			sudo_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 		bool is_users = sudo_fd >= 0 && process.real_uid == (long)invoker->uid;
 		reached_user = reached_user || is_users;
-		if (is_users && !process.is_sudo)
+		if (is_users && !process.is_sudo) {
+			invoker->shell = pid;
 			invoker->shell_umask = process.umask;
+		}
 		if (is_users ? !process.is_sudo : process.real_uid != 0)
 			break;
 	}
 	if (reached_user &&
-	    read_file_at(sudo_fd, "environ", MOST_PROC_FILE_BYTES, &invoker->environment) < 0)
+	    (read_file_at(sudo_fd, "environ", MOST_PROC_FILE_BYTES, &invoker->environment) < 0 ||
+	     read_file_at(sudo_fd, "cmdline", MOST_PROC_FILE_BYTES, &invoker->sudo_words) < 0))
 		buffer_free(&invoker->environment);
 }
 
@@ -169,19 +174,42 @@ static void restore_umask(long shell_umask)
 	umask((shell_umask | SUDO_UMASK) == (long)present ? (mode_t)shell_umask : present);
 }
 
-static void set_variable(const char *variable)
+/* sudo and PAM reset these, so a program could fail only under sudo. This needs no privilege. */
+static void restore_limits(pid_t shell)
+{
+	static const int resources[] = { RLIMIT_STACK, RLIMIT_NOFILE };
+	for (size_t i = 0; shell && i < ARRAY_LENGTH(resources); i++) {
+		struct rlimit before, now;
+		if (prlimit(shell, resources[i], NULL, &before) < 0 ||
+		    getrlimit(resources[i], &now) < 0 || before.rlim_cur <= now.rlim_cur)
+			continue;
+		now.rlim_cur = before.rlim_cur < now.rlim_max ? before.rlim_cur : now.rlim_max;
+		setrlimit(resources[i], &now);
+	}
+}
+
+/* Whether the user set it after sudo, rather than PAM from /etc/environment. */
+static bool is_users_own(const struct invoker *invoker, const char *variable)
+{
+	const struct buffer *words = &invoker->sudo_words;
+	return !invoker->parent_is_sudo ||
+	       memmem(buffer_text(words), words->length, variable, strlen(variable) + 1);
+}
+
+static void set_variable(const char *variable, bool overwrite)
 {
 	const char *equals = strchr(variable, '=');
 	if (!equals)
 		return;
 	scoped_free char *name = xstrndup(variable, (size_t)(equals - variable));
-	setenv(name, equals + 1, 1);
+	setenv(name, equals + 1, overwrite);
 }
 
 void invoker_restore_environment(const struct invoker *invoker)
 {
 	const struct buffer *before = &invoker->environment;
 	restore_umask(invoker->shell_umask);
+	restore_limits(invoker->shell);
 	if (!before->length) {
 		if (invoker->uid != 0)
 			describe_account(invoker->uid);
@@ -194,12 +222,13 @@ void invoker_restore_environment(const struct invoker *invoker)
 			strlist_add(&added, *variable);
 	clearenv();
 	for (size_t at = 0; at < before->length; at += strlen(before->data + at) + 1)
-		set_variable(before->data + at);
+		set_variable(before->data + at, true);
 	array_each(variable, &added)
-		set_variable(*variable);
+		set_variable(*variable, is_users_own(invoker, *variable));
 }
 
 void invoker_free(struct invoker *invoker)
 {
+	buffer_free(&invoker->sudo_words);
 	buffer_free(&invoker->environment);
 }

@@ -11,8 +11,10 @@ struct invoker {
 	bool parent_is_sudo;
 	uid_t uid; /* 0 without sudo. */
 	gid_t gid;
-	long shell_umask;	   /* -1 if unknown. */
-	struct buffer environment; /* What sudo was started with. Root never looks inside. */
+	long shell_umask; /* -1 if unknown. */
+	pid_t shell;	  /* The user's process that started sudo; 0 if unknown. */
+	/* What sudo was started with. Root never looks inside. */
+	struct buffer environment, sudo_words;
 };
 
 int invoker_identify(struct invoker *invoker, struct error *err);
@@ -21,7 +23,8 @@ int invoker_identify(struct invoker *invoker, struct error *err);
 int invoker_become(const struct invoker *invoker, bool keep_priority_right, struct error *err);
 void invoker_give_up_priority_right(void);
 
-/* Makes `environ` and the umask what they were before sudo. Call it after invoker_become. */
+/* Makes `environ`, the umask and limits what they were before sudo. Call it after invoker_become.
+ */
 void invoker_restore_environment(const struct invoker *invoker);
 void invoker_free(struct invoker *invoker);
 #define scoped_invoker __attribute__((cleanup(invoker_free)))

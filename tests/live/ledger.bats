@@ -79,9 +79,9 @@ run_tests_beside_witness
 		done
 		[ -e done ] || kill -STOP "$worker_pid"
 		curl -s -o /dev/null -r "0-$([ -e done ] && echo 9)" "$1"
-		kill -CONT "$worker_pid"
+		[ -e done ] || kill -CONT "$worker_pid"
 		touch done
 	SH
-	track --repeat 2 --no-backtrace -- sh case.sh "$NGINX_HTTP/huge"
+	run track --repeat 2 --no-backtrace -- sh case.sh "$NGINX_HTTP/huge"
 	assert_equal "$(sql 'SELECT dropped_packets > 0, requests_exact FROM results ORDER BY run_id')" $'1|0\n0|1'
 }

@@ -62,6 +62,12 @@ assert_vault_untouched() {
 	assert_equal "$(last stdout_tail)" 12
 }
 
+@test "the user's variables and stack limit win over those that sudo sets for the machine" {
+	as_lab SITE_PROXY=mine sh -c 'ulimit -s 65536; sudo -n "$@"; exit' sh \
+		"$NETBENCH" track -- sh -c 'echo $SITE_PROXY $(ulimit -s)'
+	assert_equal "$(last stdout_tail)" 'mine 65536'
+}
+
 @test "sudo is known by the names that it has beside another implementation" {
 	for name in sudo.ws sudo-rs; do
 		ln -s "$(command -v sudo)" $name
@@ -75,7 +81,9 @@ assert_vault_untouched() {
 		grep -E '^Cap(Inh|Prm|Eff|Amb)' /proc/self/status | cut -f 2 | sort -u
 		ps -o cls=,ni= -p $$ | xargs
 		ls -l /proc/$$/fd | grep -c -E 'socket|bpf|cgroup|eventfd'
+		tree=$(sed -n 's,^0::\(.*\)/runs/.*,\1,p' /proc/self/cgroup)
 		for pid in $(pgrep -x -u lab netbench); do
+			grep -qsx "0::$tree/worker" /proc/$pid/cgroup || continue
 			grep -qs capture /proc/$pid/task/*/comm || continue
 			grep -h CapPrm /proc/$pid/task/*/status | cut -f 2 | sort -u
 			ls /proc/$pid/fd >/dev/null 2>&1 || echo shut out

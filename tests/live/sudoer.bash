@@ -17,9 +17,12 @@ make_sudoer() {
 	{ cat /etc/group; printf 'lab:x:%d:\nlab-data:x:54322:lab\n' $LAB_UID; } >"$LAB/group"
 	cat >"$LAB/sudoers" <<-SUDOERS
 		Defaults env_reset, use_pty, !fqdn, !syslog, !pam_session, !pam_setcred, secure_path=/usr/sbin:/usr/bin:/sbin:/bin
+		# These two stand for pam_env and pam_limits.
+		Defaults env_file=$LAB/environment, rlimit_stack="8388608,infinity"
 		lab ALL=(root) NOPASSWD: $NETBENCH
 		lab ALL=(root) NOPASSWD:SETENV: $LAB/bin/with-variables
 	SUDOERS
+	echo SITE_PROXY=machine-wide >"$LAB/environment"
 	ln "$NETBENCH" "$LAB/bin/with-variables"
 	cat >"$LAB/enter" <<-SH
 		for file in passwd group sudoers nsswitch.conf; do mount --bind $LAB/\$file /etc/\$file || exit; done
