@@ -9,6 +9,7 @@
 
 #define LONGEST_NAME_BYTES 255
 #define CONNECTS_WITHIN_S 1.0 /* Of the look-up that it needed. */
+#define OUT_OF_ORDER_S 0.1    /* Threads that connect at once may be recorded in either order. */
 #define CLOCKS_AGREE_S 0.001  /* That of packets, and the probe's. */
 
 static bool is_address(const char *name)
@@ -94,12 +95,16 @@ static void append_copy(struct ledger *ledger, const struct connection *from)
 		*texts[i] = map_intern(&ledger->strings, *texts[i]);
 }
 
-/* Both ledgers are in order of time, so each peer's search goes on from where it last ended. */
-static struct connection *find_failed(struct ledger *packets, size_t count,
+/*
+ * Both ledgers are in order of time. So the search begins at `first`, the first row that is not too
+ * early, or where it last ended for this peer.
+ */
+static struct connection *find_failed(struct ledger *packets, size_t first, size_t count,
 				      struct map *next_by_peer, const struct connection *attempt)
 {
 	struct map_entry *next = map_put(next_by_peer, attempt->peer, strlen(attempt->peer));
-	for (size_t i = (uintptr_t)next->value; i < count; i++) {
+	size_t from = (uintptr_t)next->value;
+	for (size_t i = from > first ? from : first; i < count; i++) {
 		struct connection *row = &packets->connections.items[i];
 		if (row->start_s > attempt->end_s + CLOCKS_AGREE_S)
 			break;
@@ -114,12 +119,16 @@ static struct connection *find_failed(struct ledger *packets, size_t count,
 void attempts_merge(struct ledger *packets, const struct ledger *probe)
 {
 	scoped_map struct map next_by_peer = { 0 };
-	size_t count = packets->connections.count;
+	size_t first = 0, count = packets->connections.count;
 	array_each(attempt, &probe->connections) {
 		bool is_lookup = text_equal(attempt->transport, TRANSPORT_LOOKUP);
+		while (!is_lookup && first < count &&
+		       packets->connections.items[first].start_s <
+			       attempt->start_s - OUT_OF_ORDER_S)
+			first++;
 		struct connection *row =
 			attempt->failure && !is_lookup
-				? find_failed(packets, count, &next_by_peer, attempt)
+				? find_failed(packets, first, count, &next_by_peer, attempt)
 				: NULL;
 		if (row && text_equal(row->failure, FAILURE_UNANSWERED)) {
 			row->end_s = fmax(row->end_s, attempt->end_s);
