@@ -25,7 +25,7 @@ def one_value_of_each_chunk():
 def absent_files():
     with netbench.phase("read"):
         for i in range(200):
-            os.path.exists(f"chunk.{i}")
+            os.path.exists(f"sparse.zarr/0.{i}")
 
 
 globals()[sys.argv[1]]()

@@ -94,15 +94,16 @@ static long call_by_number(long number, const long *a)
 
 /* Each takes at most five words, returns 0 or more on success, and may be in a library loaded late.
  */
-#define WRAP_TO_NOTICE(name, kind, missing)                                                    \
-	WRAPPER(int, name, long a, long b, long c, long d, long e)                             \
-	{                                                                                      \
-		__typeof__(&wrap_##name) real =                                                \
-			NEXT(name) ?: next_find_for(#name, NULL, __builtin_return_address(0)); \
-		int result = real ? real(a, b, c, d, e) : (int)(missing);                      \
-		if (result >= 0)                                                               \
-			notice(kind);                                                          \
-		return result;                                                                 \
+#define WRAP_TO_NOTICE(name, kind, missing)                                                 \
+	WRAPPER(int, name, long a, long b, long c, long d, long e)                          \
+	{                                                                                   \
+		__typeof__(&wrap_##name) real =                                             \
+			(void *)NEXT(name)                                                  \
+				?: next_find_for(#name, NULL, __builtin_return_address(0)); \
+		int result = real ? real(a, b, c, d, e) : (int)(missing);                   \
+		if (result >= 0)                                                            \
+			notice(kind);                                                       \
+		return result;                                                              \
 	}
 WRAP_TO_NOTICE(io_uring_setup, PROBE_IO_URING, -ENOSYS)
 WRAP_TO_NOTICE(io_uring_queue_init, PROBE_IO_URING, -ENOSYS)

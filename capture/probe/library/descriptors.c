@@ -178,7 +178,8 @@ WRAPPER(void, closefrom, int first)
 	descriptors_closing(first < 0 ? 0 : (unsigned)first, UINT_MAX);
 	/* Before glibc 2.34 it is libbsd's, which may have been loaded since we started. */
 	void (*real)(int) =
-		NEXT(closefrom) ?: next_find_for("closefrom", NULL, __builtin_return_address(0));
+		(void *)NEXT(closefrom)
+			?: next_find_for("closefrom", NULL, __builtin_return_address(0));
 	if (real)
 		real(first);
 	else
