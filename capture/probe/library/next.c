@@ -26,7 +26,8 @@ void *next_find(struct next_function *function)
 	for (size_t i = 0; i < 3 && !address && strstr(function->name, "xstat"); i++)
 		address = dlvsym(RTLD_NEXT, function->name, old_versions[i]);
 	errno = saved;
-	return function->address = address;
+	function->address = address;
+	return address;
 }
 
 void next_find_all(void)

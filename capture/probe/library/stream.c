@@ -30,9 +30,10 @@ WRAPPER(int, setsockopt, int fd, int level, int name, const void *value, socklen
 /* When the last of the next `length` bytes arrived, or else `latest_ns`. It copies none of them. */
 static int64_t peek_arrival_ns(int fd, size_t length, int64_t latest_ns)
 {
-	struct {
+	struct timespec stamp;
+	union {
+		char bytes[CMSG_SPACE(sizeof stamp)];
 		struct cmsghdr header;
-		struct timespec stamp;
 	} control = { 0 };
 	struct msghdr message = { .msg_iov = &(struct iovec){ NULL, length },
 				  .msg_iovlen = 1,
@@ -41,7 +42,8 @@ static int64_t peek_arrival_ns(int fd, size_t length, int64_t latest_ns)
 	if (kernel(recvmsg, fd, &message, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) <= 0 ||
 	    control.header.cmsg_level != SOL_SOCKET || control.header.cmsg_type != SCM_TIMESTAMPNS)
 		return latest_ns;
-	int64_t date_ns = control.stamp.tv_sec * INT64_C(1000000000) + control.stamp.tv_nsec;
+	memcpy(&stamp, control.bytes + CMSG_LEN(0), sizeof stamp);
+	int64_t date_ns = stamp.tv_sec * INT64_C(1000000000) + stamp.tv_nsec;
 	int64_t age_ns = clock_ns(CLOCK_REALTIME) - date_ns;
 	int64_t arrival_ns = now_ns() - age_ns;
 	return MIN(arrival_ns, latest_ns);
