@@ -140,11 +140,11 @@ struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_eve
 	struct lanes *lanes = &reader->lanes;
 	lanes->memory = memory;
 	lanes->opened_ns = clock_now_ns();
-	lanes->token = memory->token = (uint64_t)clock_date_ns();
+	memory->token = lanes->token = (uint64_t)clock_date_ns();
 	lanes->on_event = turns_add;
 	lanes->user = &reader->turns;
 	reader->turns = (struct turns){ on_event, user };
-	reader->subjects = memory->subjects = subjects;
+	memory->subjects = reader->subjects = subjects;
 	reader->setting = xasprintf("%d:%" PRIu64, segment, lanes->token);
 	reader->stamping_fd = subjects & PROBE_SOCKETS ? ask_for_stamps() : -1;
 	if (start_thread(reader) == 0)
