@@ -101,7 +101,7 @@ static void judge_journal(const struct journal *journal, struct result *result, 
 			       : xstrdup(journal->first[kind]);
 		if (kind <= JOURNAL_MIXED || (kind == JOURNAL_UNREACHABLE && has_failed))
 			spoil(result, is_spoilt, journal_names[kind], text);
-		else
+		else if (kind != JOURNAL_DISTRUSTED || has_failed)
 			remark(result, journal_names[kind], text);
 	}
 	result->mirror_fetches = journal->counts[JOURNAL_FETCHED];

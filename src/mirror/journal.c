@@ -8,9 +8,10 @@
 
 const char *const journal_names[JOURNAL_KINDS] = {
 	[JOURNAL_MISSING] = "missing",	       [JOURNAL_MIXED] = "mixed",
-	[JOURNAL_UNREACHABLE] = "unreachable", [JOURNAL_REFUSED] = "refused",
-	[JOURNAL_UNSTORED] = "unstored",       [JOURNAL_CHANGED] = "changed",
-	[JOURNAL_REDACTED] = "redacted",       [JOURNAL_FETCHED] = "fetched",
+	[JOURNAL_UNREACHABLE] = "unreachable", [JOURNAL_DISTRUSTED] = "distrusted",
+	[JOURNAL_REFUSED] = "refused",	       [JOURNAL_UNSTORED] = "unstored",
+	[JOURNAL_CHANGED] = "changed",	       [JOURNAL_REDACTED] = "redacted",
+	[JOURNAL_FETCHED] = "fetched",
 };
 
 void journal_add(int fd, enum journal_kind kind, const char *format, ...)

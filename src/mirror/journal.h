@@ -11,8 +11,9 @@ enum journal_kind {
 	JOURNAL_MIXED,	 /* An object changed after some of its old bytes had been served. */
 	/* These may explain why it failed. */
 	JOURNAL_UNREACHABLE,
-	JOURNAL_REFUSED,
+	JOURNAL_DISTRUSTED,
 	/* These are worth knowing. */
+	JOURNAL_REFUSED,
 	JOURNAL_UNSTORED,
 	JOURNAL_CHANGED,
 	JOURNAL_REDACTED,

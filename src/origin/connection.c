@@ -66,7 +66,7 @@ static void close_connection(struct connection *c)
 	struct connections *all = c->all;
 	struct event *events[] = { c->readable, c->writable, c->timer };
 	end_exchange(c);
-	notes_add_closing(&c->visitor, c->origin->mirror);
+	visitor_leave(&c->visitor, c->origin->mirror, &c->transport);
 	for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
 		if (events[i])
 			event_free(events[i]);

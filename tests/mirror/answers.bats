@@ -137,3 +137,21 @@ load mirror
 	assert_contains "$output" "another format"
 	[[ ! -e netbench.db ]]
 }
+
+@test "each page of an S3 listing is kept, and a signed read is repeated" {
+	mkdir -p s3/bucket
+	touch s3/bucket/{a,b,c,d}-with-a-name-long-enough-for-a-long-token
+	cp www/small s3/bucket
+	start_origin s3
+	local server=$! script='import boto3, os
+s3 = boto3.client("s3", "us-east-1", endpoint_url=os.environ["ORIGIN"])
+pages = s3.get_paginator("list_objects_v2").paginate(Bucket="bucket", PaginationConfig={"PageSize": 2})
+print(*(each["Key"][0] for page in pages for each in page["Contents"]))
+print(s3.get_object(Bucket="bucket", Key="small", Range="bytes=1-3")["Body"].read().decode())'
+	export AWS_ACCESS_KEY_ID=AKIAQQQQQQQQQQQQQQQQ AWS_SECRET_ACCESS_KEY=5ecre75ecre75ecre7
+	netbench time --mirror m -- "$PYTHON" -c "$script"
+	kill "$server"
+	netbench time --mirror m --offline -- "$PYTHON" -c "$script"
+	assert_equal "$(last stdout_tail)" $'a b c d s\nmal'
+	run -1 grep -rE 'AKIAQ|5ecre7|Signature' m
+}

@@ -77,6 +77,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             "ETag": f'"{path.stat().st_mtime_ns:x}"',
             "Accept-Ranges": "bytes",
             "Set-Cookie": "session=c00c1e5ecre7c00c1e",
+            "X-Served-For": self.headers.get("Authorization", "anybody").split()[-1],
         }
         if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", "")):
             first = int(asked[1]) if asked[1] else max(size - int(asked[2]), 0)

@@ -68,3 +68,16 @@ GET|$URL/absent|bytes=5-99999|404|9"
 	assert_equal "$(last stdout_tail | xargs)" "mine small"
 	refute_contains "$(last_remarks)" "past the mirror"
 }
+
+@test "a client that reads only the system's authorities trusts it, and one with its own is told" {
+	start_tls_archive 127.0.0.1
+	local script='import ssl, sys, http.client
+client = http.client.HTTPSConnection(sys.argv[1][8:], context=ssl.create_default_context(cafile=sys.argv[2]))
+client.request("GET", "/small")
+print(client.getresponse().read().decode())'
+	export SSL_CERT_FILE=cert.pem
+	netbench time --mirror m -- "$PYTHON" -Sc "$script" "$URL" /etc/ssl/certs/ca-certificates.crt
+	assert_equal "$(last stdout_tail)" small
+	run -1 netbench time --mirror m -- "$PYTHON" -Sc "$script" "$URL" cert.pem
+	assert_contains "$(last_remarks)" "name that in SSL_CERT_FILE"
+}

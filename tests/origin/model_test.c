@@ -34,6 +34,24 @@ TEST(senders_woken_late_share_the_whole_rate_evenly)
 		assert_in_range(sent_bytes[i], 24900000, 25100000);
 }
 
+/* How many round trips pass before the last of these bytes may leave. */
+static int64_t round_trips_for(struct window *window, int64_t bytes, int64_t ready_ns)
+{
+	int64_t sent_ns = ready_ns;
+	for (int64_t part; (part = bytes); bytes -= part)
+		sent_ns = window_book(window, &part, ready_ns);
+	return (sent_ns - ready_ns) / window->round_trip_ns;
+}
+
+TEST(a_window_doubles_each_round_trip_and_shrinks_when_idle)
+{
+	struct window window = { .round_trip_ns = 100 * NS_PER_MS };
+	int64_t bytes = (10 + 20 + 40 + 80) * 1448;
+	assert_int_equal(round_trips_for(&window, bytes, NS_PER_S), 3);
+	assert_int_equal(round_trips_for(&window, bytes, 1400 * NS_PER_MS), 0);
+	assert_int_equal(round_trips_for(&window, bytes, 60 * NS_PER_S), 3);
+}
+
 TEST(an_idle_link_saves_nothing_up)
 {
 	struct link link = link_of_mbit(8);
@@ -93,6 +111,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(senders_woken_late_share_the_whole_rate_evenly),
+		cmocka_unit_test(a_window_doubles_each_round_trip_and_shrinks_when_idle),
 		cmocka_unit_test(an_idle_link_saves_nothing_up),
 		cmocka_unit_test(each_fault_gets_its_share_of_objects_and_of_retries),
 		cmocka_unit_test(jitter_follows_the_seed_and_not_the_order_or_the_signature),

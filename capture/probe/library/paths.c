@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "capture/probe/library/descriptors.h"
+#include "capture/probe/library/steer.h"
 
 static int64_t start_time_ns(void)
 {
@@ -68,7 +69,7 @@ WRAP_FIXED_OPEN(creat64, AT_FDCWD, 0, (const char *path, mode_t mode), (path, mo
 	WRAPPER(FILE *, name, const char *path, const char *mode LIST more)                \
 	{                                                                                  \
 		int64_t start_ns = start_time_ns();                                        \
-		FILE *stream = NEXT(name)(path, mode LIST arguments);                      \
+		FILE *stream = NEXT(name)(steer_bundle(path, mode), mode LIST arguments);  \
 		if (path)                                                                  \
 			opened(stream ? fileno(stream) : -1, AT_FDCWD, path, 0, start_ns); \
 		return stream;                                                             \

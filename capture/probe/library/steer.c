@@ -113,3 +113,19 @@ int steer_lookup(lookup_fn *real, const char *name, const char *service,
 	numeric.ai_flags = (numeric.ai_flags & ~AI_ADDRCONFIG) | AI_NUMERICHOST | AI_V4MAPPED;
 	return real(STAND_IN_ADDRESS, service, &numeric, found);
 }
+
+/* Some clients heed no variable: HDF5's ros3 reads libcurl's list, and many scripts name certifi's.
+ */
+const char *steer_bundle(const char *path, const char *mode)
+{
+	static const char *const endings[] = { "/certs/ca-certificates.crt", "/certs/ca-bundle.crt",
+					       "/certifi/cacert.pem", "/ssl/cacert.pem" };
+	if (!mapped || !is_readable(path) || strpbrk(mode, "wa+"))
+		return path;
+	size_t length = strlen(path);
+	for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+		if (length >= strlen(endings[i]) &&
+		    !strcmp(path + length - strlen(endings[i]), endings[i]))
+			return secure_getenv("REQUESTS_CA_BUNDLE") ?: path;
+	return path;
+}

@@ -1,4 +1,4 @@
-/* These make the real call: as it is, unless the case is mirrored. */
+/* What changes for a case that is mirrored. For any other, these leave the call as it is. */
 #pragma once
 
 #include <netdb.h>
@@ -10,3 +10,6 @@ typedef int lookup_fn(const char *name, const char *service, const struct addrin
 		      struct addrinfo **found);
 int steer_lookup(lookup_fn *real, const char *name, const char *service,
 		 const struct addrinfo *hints, struct addrinfo **found);
+
+/* The path to open: for a list of the public authorities, one that has the origin's too. */
+const char *steer_bundle(const char *path, const char *mode);

@@ -101,6 +101,7 @@ static enum flow start_fetch(struct errand *errand, enum purpose purpose)
 	if (!source->upstream &&
 	    !(source->upstream = upstream_new(source->events, source->own_port, &err)))
 		return fail(errand, err.message);
+	question_remember_secrets(&errand->question);
 	question_to_query(&errand->question, &query);
 	if (purpose == FILL)
 		ask_for_gap(&errand->shortfall.gap, &query);

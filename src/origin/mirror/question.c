@@ -81,6 +81,20 @@ bool question_has_secret(const struct question *question)
 	return holds_secret(question->url);
 }
 
+/* A cookie may hold ordinary words, and SigV4 signs each request anew. */
+void question_remember_secrets(const struct question *question)
+{
+	array_each(header, &question->request->headers) {
+		scoped_free char *line = xasprintf("%s: %s", header->name, header->value);
+		if (!strcasecmp(header->name, "Cookie") || strstr(line, "Signature="))
+			continue;
+		redact_remember_within(line);
+		if (!strcasecmp(header->name, "Authorization"))
+			known_secrets_add(strrchr(line, ' ') + 1);
+	}
+	redact_remember_within(question->url);
+}
+
 bool question_may_have_signed_range(const struct question *question)
 {
 	const struct request *request = question->request;

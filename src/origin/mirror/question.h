@@ -21,4 +21,6 @@ void question_to_query(const struct question *question, struct query *query);
  */
 struct mirror_key question_variant_key(const struct question *question);
 bool question_has_secret(const struct question *question);
+/* So that they are hidden wherever the server repeats them. */
+void question_remember_secrets(const struct question *question);
 bool question_may_have_signed_range(const struct question *question);

@@ -127,9 +127,10 @@ bool visitor_open_tunnel(struct visitor *visitor, const struct errand_order *ord
 	return true;
 }
 
-struct errand *visitor_answer(const struct visitor *visitor, struct mirror_source *source,
+struct errand *visitor_answer(struct visitor *visitor, struct mirror_source *source,
 			      const struct fate *fate, struct errand_order order)
 {
+	visitor->has_asked = true;
 	order.port = visitor->port;
 	order.ignore_range = fate->has[FAULT_IGNORE_RANGE];
 	if (!route_turn_away(order.request, fate, order.response))
@@ -143,6 +144,16 @@ struct errand *visitor_answer(const struct visitor *visitor, struct mirror_sourc
 		question_free(&question);
 	}
 	return NULL;
+}
+
+void visitor_leave(const struct visitor *visitor, const struct mirror_source *source,
+		   const struct transport *transport)
+{
+	if (visitor->is_greeted && transport->session && !visitor->has_asked)
+		journal_add(
+			source->journal_fd, JOURNAL_DISTRUSTED,
+			"a client left after seeing the mirror's certificate; if it names its own file of authorities, name that in SSL_CERT_FILE instead");
+	notes_add_closing(visitor, source);
 }
 
 void visitor_report_gibberish(const struct visitor *visitor, const struct mirror_source *source)

@@ -10,7 +10,7 @@
 struct visitor { /* Set the first two, and leave the rest zero. Must not move. */
 	int64_t number, accepted_ns;
 	int client_port;
-	bool is_greeted;
+	bool is_greeted, has_asked;
 	bool is_unseen; /* It is part of a run, and the probe did not send it. */
 	/* Where it meant to connect, if it or the probe has told. An address has no brackets. */
 	char host[256];
@@ -23,6 +23,9 @@ enum flow visitor_greet(struct visitor *visitor, struct mirror_source *source,
 /* Answers a CONNECT, and returns false for any other request. */
 bool visitor_open_tunnel(struct visitor *visitor, const struct errand_order *order);
 /* As errand_start does, for any other. */
-struct errand *visitor_answer(const struct visitor *visitor, struct mirror_source *source,
+struct errand *visitor_answer(struct visitor *visitor, struct mirror_source *source,
 			      const struct fate *fate, struct errand_order order);
+/* Call it when its connection closes. */
+void visitor_leave(const struct visitor *visitor, const struct mirror_source *source,
+		   const struct transport *transport);
 void visitor_report_gibberish(const struct visitor *visitor, const struct mirror_source *source);
