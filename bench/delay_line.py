@@ -1,7 +1,7 @@
 """Puts this network namespace's own address at a distance: delay_line.py ONE_WAY_MS.
 
-Packets sent to 10.78.0.2 come back after the delay, with their two addresses swapped. So a server
-on 10.78.0.1, a loopback address, is reached as 10.78.0.2 by the kernel's real TCP across that
+Packets sent to 10.77.0.2 come back after the delay, with their two addresses swapped. So a server
+on 10.77.0.1, a loopback address, is reached as 10.77.0.2 by the kernel's real TCP across that
 delay each way. It needs no netem. Run it as root in a namespace of its own.
 """
 
@@ -26,8 +26,11 @@ def main() -> None:
     tun = os.open("/dev/net/tun", os.O_RDWR)
     fcntl.ioctl(tun, TUNSETIFF, struct.pack("16sH", b"far", TUN_WITH_OFFLOAD_HEADER))
     fcntl.ioctl(tun, TUNSETOFFLOAD, CHECKSUMS_AND_SEGMENTS)
-    commands = "link set far up txqueuelen 10000\nroute add 10.78.0.2 dev far src 10.78.0.1 congctl cubic\n"
+    commands = "link set far up txqueuelen 10000\n"
+    commands += "route add 10.77.0.2 dev far src 10.77.0.1 congctl cubic\n"
     subprocess.run(["ip", "-batch", "-"], input=commands, text=True, check=True)
+    # A late packet looks like a queue to TCP, which then ends its slow start early.
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
     print("ready", flush=True)
     line: collections.deque[tuple[float, bytes]] = collections.deque()
     while True:

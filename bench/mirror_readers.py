@@ -1,4 +1,4 @@
-"""The scripts that bench/mirror times: mirror_readers.py make FOLDER, or READER URL."""
+"""The scripts that bench/mirror-distance times: mirror_readers.py make FOLDER, or READER URL."""
 
 import sys
 import zlib
@@ -15,9 +15,9 @@ def make(folder: str) -> None:
     with h5py.File(f"{folder}/cube.h5", "w") as file:
         file.create_dataset("data", data=data, chunks=(1, 64, 512))
     options = {} if zarr.__version__ < "3" else {"zarr_format": 2}
-    zarr.open(
-        f"{folder}/cube.zarr", mode="w", shape=data.shape, chunks=(1, 64, 512), dtype="u2", **options
-    )[:] = data
+    path = f"{folder}/cube.zarr"
+    array = zarr.open(path, mode="w", shape=data.shape, chunks=(1, 64, 512), dtype="u2", **options)
+    array[:] = data
 
 
 def read(reader: str, url: str) -> None:

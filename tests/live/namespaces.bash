@@ -24,6 +24,7 @@ join_namespaces() {
 	start_far_nginx "$1"
 }
 
+# start_far_nginx FOLDER [SERVER_DIRECTIVES]
 start_far_nginx() {
 	local home=$PWD/far-nginx
 	mkdir "$home"
@@ -47,6 +48,7 @@ start_far_nginx() {
 				ssl_protocols TLSv1.2 TLSv1.3;
 				ssl_certificate $home/cert.pem; ssl_certificate_key $home/key.pem;
 				root $(realpath "$1");
+				${2-}
 			}
 		}
 	CONF

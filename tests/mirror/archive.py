@@ -34,7 +34,8 @@ def signature(name, date):
 
 def signed_url(name):
     date = time.time_ns()
-    return f"/blob/{name}?X-Amz-Date={date}&X-Amz-Expires=60&X-Amz-Signature={signature(name, date)}"
+    terms = f"X-Amz-Date={date}&X-Amz-Expires=60"
+    return f"/blob/{name}?{terms}&X-Amz-Signature={signature(name, date)}"
 
 
 def is_valid(name, query):
