@@ -96,7 +96,7 @@ static void append_copy(struct ledger *ledger, const struct connection *from)
 }
 
 /*
- * Both ledgers are in order of time. So the search begins at `first`, the first row that is not too
+ * Both ledgers are in order of time, so the search begins at `first`, the first row that is not too
  * early, or where it last ended for this peer.
  */
 static struct connection *find_failed(struct ledger *packets, size_t first, size_t count,

@@ -26,6 +26,7 @@ said() {
 }
 
 @test "time puts nothing into the program" {
+	# shellcheck disable=SC2016 # The case's shell expands them.
 	as_lab "$NETBENCH" time -- sh -c 'grep -c netbench-probe /proc/$$/maps; echo "$NETBENCH_PROBE"'
 	assert_equal "$(last 'trim(stdout_tail, char(10)), attribution, file_reads')" '0|NULL|NULL'
 }

@@ -9,10 +9,10 @@ load sources
 run_tests_with_both_sources
 
 start_awkward() {
-	local port
-	port=$(free_port)
-	AWKWARD=http://127.0.0.1:$port
-	background "$PYTHON" -I -S "$HERE/awkward.py" serve "$port"
+	local chosen
+	chosen=$(free_port)
+	AWKWARD=http://127.0.0.1:$chosen
+	background "$PYTHON" -I -S "$HERE/awkward.py" serve "$chosen"
 	wait_until test -e listening
 }
 
@@ -23,8 +23,8 @@ scene_gives() {
 
 @test "a connection that is refused, or never answered" {
 	start_awkward
-	port=$(free_port)
-	both_give connections 'peer, failure' "127.0.0.1:$port|refused" curl -s "http://127.0.0.1:$port"
+	chosen=$(free_port)
+	both_give connections 'peer, failure' "127.0.0.1:$chosen|refused" curl -s "http://127.0.0.1:$chosen"
 	both_give connections 'failure, end_s - start_s > 0.15, connect_s' 'unanswered|1|NULL' \
 		curl -s --connect-timeout 0.5 "${AWKWARD/.1:/.2:}"
 	both_give connections 'failure, connect_s >= 0' 'NULL|1' curl -s "$AWKWARD/small"

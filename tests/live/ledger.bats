@@ -77,10 +77,11 @@ run_tests_beside_witness
 			grep -qsx "0::${worker%/runs/*}/worker" "/proc/$pid/cgroup" &&
 				grep -qs capture /proc/"$pid"/task/*/comm && worker_pid=$pid
 		done
-		[ -e done ] || kill -STOP "$worker_pid"
-		curl -s -o /dev/null -r "0-$([ -e done ] && echo 9)" "$1"
-		[ -e done ] || kill -CONT "$worker_pid"
-		touch done
+		[ -e stopped-once ] && exec curl -s -o /dev/null -r 0-9 "$1"
+		touch stopped-once
+		kill -STOP "$worker_pid"
+		curl -s -o /dev/null "$1"
+		kill -CONT "$worker_pid"
 	SH
 	run track --repeat 2 --no-backtrace -- sh case.sh "$NGINX_HTTP/huge"
 	assert_equal "$(sql 'SELECT dropped_packets > 0, requests_exact FROM results ORDER BY run_id')" $'1|0\n0|1'

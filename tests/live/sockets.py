@@ -57,7 +57,7 @@ def fragments(port):
 def put_by_sendfile(port, path):
     with socket.create_connection(("127.0.0.1", int(port))) as connection, open(path, "rb") as file:
         size = os.path.getsize(path)
-        connection.sendall(f"PUT /put HTTP/1.1\r\nHost: lab\r\nContent-Length: {size}\r\n\r\n".encode())
+        connection.sendall(b"PUT /put HTTP/1.1\r\nHost: lab\r\nContent-Length: %d\r\n\r\n" % size)
         connection.sendfile(file)
         connection.recv(65536)
 
