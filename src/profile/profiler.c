@@ -20,10 +20,10 @@
 #define FEWEST_ROUNDS_A_SECOND 5 /* Of stack samples, to go without a remark. */
 #define PERIOD_NS (10 * NS_PER_MS)
 /*
- * Looks at many threads slow down, to take about 2% of a core. Those at a few may take 7% while
+ * Looks at many threads slow down, to take under 2% of a core. Those at a few may take 7% while
  * their stacks are deep, since a slower pace would miss the request that follows.
  */
-#define PERIOD_PER_COST 50
+#define PERIOD_PER_COST 75
 #define PERIOD_PER_COST_OF_FEW 14
 #define FEW_THREADS 8
 #define IDLE_THREAD_WEIGHT 0.2
@@ -143,7 +143,7 @@ static void count_gil(struct profiler *profiler, double seconds)
 static int64_t next_period_ns(struct profiler *profiler)
 {
 	int64_t cost_ns = MIN(profiler->cost_ns, 3 * profiler->usual_cost_ns);
-	profiler->usual_cost_ns += (cost_ns - profiler->usual_cost_ns) / 8;
+	profiler->usual_cost_ns += (cost_ns - profiler->usual_cost_ns) / 4;
 	profiler->cost_ns = 0;
 	double threads = 0;
 	array_each(process, &profiler->observed.processes)

@@ -24,7 +24,7 @@ load profile
 	run -0 netbench compare 1 2
 	text=${output//$'\n  '/ }
 	assert_contains "$text" 'zarr 2.10.3 → 2.11.3; command … 0.15 → … 1'
-	assert_contains "$text" 'The time for computing went from'
+	assert_contains "$text" 'The time spent computing went from'
 	assert_contains "$text" 'CPU time in bzip2 went from'
 	assert_contains "$text" 'The time at job.py:5 went from 100 ms to 950 ms.'
 }

@@ -33,10 +33,13 @@ static struct shift activity_shift(const struct result typical[SIDE_COUNT])
 	struct shift largest = { 0 };
 	for (enum activity each = 0; activities_are_comparable(typical) && each < ACTIVITY_COUNT;
 	     each++)
-		keep_larger(&largest, typical,
-			    (struct shift){ { result_activity_s(&typical[SIDE_A], each),
-					      result_activity_s(&typical[SIDE_B], each) },
-					    .name = activity_words(each, &typical[SIDE_B]) });
+		keep_larger(
+			&largest, typical,
+			(struct shift){ { result_activity_s(&typical[SIDE_A], each),
+					  result_activity_s(&typical[SIDE_B], each) },
+					.name = each == ACTIVITY_STARTUP
+							? "starting up"
+							: activity_words(each, &typical[SIDE_B]) });
 	return largest;
 }
 
@@ -101,7 +104,7 @@ void explain_shifts(const struct result typical[SIDE_COUNT], int slow, struct bu
 	struct shift activity = activity_shift(typical), library = library_shift(typical, slow),
 		     line = line_shift(typical, slow);
 	if (activity.share)
-		add_change(text, text->length ? "The time for" : "the time for", activity.name,
+		add_change(text, text->length ? "The time spent" : "the time spent", activity.name,
 			   activity);
 	if (library.share)
 		add_change(text, "CPU time in", library.name, library);
