@@ -126,7 +126,7 @@ class _Tests:
         doubts = {name: _doubt(answer, name) for name in self.budget}
         self.told["unchecked"] = [f"{name}: {why}" for name, why in doubts.items() if why]
 
-    @pytest.hookimpl(hookwrapper=True)
+    @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
         self.end()  # The test may have raised an exception.
         outcome: Any = yield

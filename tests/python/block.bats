@@ -120,6 +120,18 @@ FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_fligh
 		assert timed.requests is None and timed.wall_s > 0'
 }
 
+@test "requests on a TLS connection without its keys are not taken for none" {
+	netbench track --capture probe --show-output -- env -u SSLKEYLOGFILE "$PYTHON" -c 'if True:
+		import http.client, netbench, os
+		connection = http.client.HTTPSConnection(os.environ["TLS_URL"].split("/")[2])
+		for _ in range(2):
+			with netbench.phase("keyless") as keyless:
+				connection.request("GET", "/data")
+				connection.getresponse().read()
+			assert keyless.requests is None or "requests" in keyless.inexact, keyless'
+	assert_equal "$(sql 'SELECT requests_exact FROM results')" 0
+}
+
 @test "outside netbench the figures are None, and a mistake is named" {
 	export PYTHONPATH=$ROOT/cases/python
 	run -0 "$PYTHON" -S -c $'import netbench\nwith netbench.phase("a") as a: pass\nprint(a.requests, a.findings)'

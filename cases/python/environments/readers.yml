@@ -18,5 +18,6 @@ dependencies:
   - kerchunk
   - pynwb
   - xarray
+  - asv
   - pip
   - pip: [remfile, zarrs, zfpy]

@@ -57,7 +57,8 @@ class Answer:
             if self.value(name):
                 parts.append(f"{self.show(name)} {verb}")
         if self.value("file_reads"):
-            parts += [self._count("file_reads", "file read"), f"{self.show('file_bytes_read')} read"]
+            parts.append(self._count("file_reads", "file read"))
+            parts.append(f"{self.show('file_bytes_read')} read")
         if self.value("file_writes"):
             parts.append(f"{self.show('file_bytes_written')} written")
         return " · ".join(parts)

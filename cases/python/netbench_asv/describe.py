@@ -93,6 +93,16 @@ def _case(benchmark: Any, conf: dict[str, Any], folder: str) -> dict[str, object
     return case
 
 
+def _share_setup_timeouts(cases: list[dict[str, Any]]) -> None:
+    """As under asv, a setup_cache gets the longest time that any of its benchmarks allows."""
+    longest: dict[str, float] = {}
+    cached = [(case["setup"][-1], case) for case in cases if "setup" in case]
+    for folder, case in cached:
+        longest[folder] = max(longest.get(folder, 0), case["setup_timeout_s"])
+    for folder, case in cached:
+        case["setup_timeout_s"] = longest[folder]
+
+
 def _variables(conf_folder: str, project: str) -> dict[str, str]:
     return {"ASV": "true", "ASV_CONF_DIR": conf_folder, "ASV_PROJECT": project}
 
@@ -112,6 +122,7 @@ def print_suite(conf_folder: str, conf_json: str) -> None:
         cases = {found.name: _case(found, conf, folder) for found in disc_benchmarks(root)}
         if not cases:
             sys.exit(f"{root} holds no benchmark; their names start with time_, track_ or peakmem_")
+        _share_setup_timeouts(list(cases.values()))
         suite = {
             "description": f"The asv benchmarks of {conf.get('project', folder)}",
             "cases": [cases[name] for name in sorted(cases)],

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import importlib.util
 import os
-import pickle
 import sys
 import time
-from typing import Any, Callable
 
 import netbench
 
 from .timer import MEASURED_PHASE, time_calls
+
+TYPE_CHECKING = False  # Every run would pay for importing typing, as it would for pickle.
+if TYPE_CHECKING:
+    from typing import Any, Callable
 
 _CACHE_FILE = "cache.pickle"
 _RAW_SCRIPT = """
@@ -40,6 +42,8 @@ def _find(root: str, kind: str, name: str) -> Any:
 
 def fill_cache(root: str, kind: str, name: str, folder: str) -> None:
     """Calls setup_cache in a new folder, unless an earlier run's setup has."""
+    import pickle
+
     path = os.path.join(folder, _CACHE_FILE)
     if os.path.exists(path):
         return
@@ -64,6 +68,8 @@ def _choose(benchmark: Any, indices: tuple[str, ...]) -> None:
 
 
 def _load_cache(benchmark: Any) -> None:
+    import pickle
+
     with open(_CACHE_FILE, "rb") as file:
         cache = pickle.load(file)
     if hasattr(benchmark, "set_cache"):
