@@ -54,6 +54,17 @@ assert_ok() {
 		WHERE status = 'ok' AND params ->> 'reader' != 'native'")" 1
 }
 
+@test "lindi: caches and consolidated metadata save requests" {
+	netbench track --capture probe --repeat 1 --warmup 0 --param size=tiny --param latency_ms=1 \
+		--param reader=h5py-fsspec lindi/slice-disk-cache lindi/slice-again
+	netbench track --capture probe --repeat 1 --warmup 0 --param size=tiny --param latency_ms=1 \
+		--param reader=zarr-group lindi/slice-zarr
+	assert_equal "$(sql "SELECT coalesce(params ->> 'disk_cache', 'again'), requests > 0 FROM results
+		WHERE case_name != 'slice-zarr' AND status = 'ok' ORDER BY 1" | xargs)" 'again|0 empty|1 filled|0'
+	assert_equal "$(sql "SELECT params ->> 'metadata' FROM results
+		WHERE case_name = 'slice-zarr' AND status = 'ok' ORDER BY requests, 1 DESC" | xargs)" 'consolidated separate'
+}
+
 @test "detector" {
 	tiny detector codec=bitshuffle-lz4 cache=cold threads=2 processes=2 chunk=part
 	assert_equal "$(readers_with ok)|$(readers_with skipped)" 'h5py native|'

@@ -204,9 +204,10 @@ static int write_nwb_zarr(const struct spec *spec, const char *path, const char 
 {
 	scoped_free char *source = xasprintf("%s/.source", path);
 	scoped_free char *index = xasprintf("%s/" FILE_NAME ".lindi.json", source);
+	scoped_free char *store = xasprintf("%s/" FILE_NAME ".zarr", path); /* A key in a bucket. */
 	if (mkdir(path, 0777) < 0)
 		return error_system(err, "cannot create %s: %m", path);
-	if (write_lindi(spec, source, label, err) < 0 || index_unpack(index, path, err) < 0)
+	if (write_lindi(spec, source, label, err) < 0 || index_unpack(index, store, err) < 0)
 		return -1;
 	return remove_tree(source) < 0 ? error_system(err, "cannot remove %s: %m", source) : 0;
 }
