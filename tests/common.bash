@@ -9,6 +9,7 @@ CORPUS=${NETBENCH_CORPUS:-$ROOT/../shared/corpus}
 PYTHON=/usr/bin/python3 # The one that Debian's packages install into.
 export ROOT BUILD CORPUS PYTHON
 export PATH=$BUILD:$PATH NETBENCH_PYTHON=$PYTHON AWS_EC2_METADATA_DISABLED=true
+export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 export PYTHONDONTWRITEBYTECODE=1 no_proxy='*' NO_PROXY='*'
 unset COLUMNS NETBENCH_DB NETBENCH_PATH NO_COLOR http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/install.h"
+#include "base/known_secrets.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "batch/revisit.h"
@@ -24,9 +25,28 @@ static int64_t data_bytes_of(const struct access *access)
 	return access_is_good_read(access) ? access->bytes : 0;
 }
 
-static void take_requests(const struct result *original, fetch_list *fetches,
+/*
+ * A signature that came in a redirect was stored redacted, and the user never had it. So what it
+ * led to is asked for at the address before the redirect.
+ */
+static const char *url_to_ask(const struct revisit *revisit, const char *url)
+{
+	return strstr(url, REDACTED) ? revisit_first_url(revisit, url) : url;
+}
+
+/* Neither such a redirect nor the refusal of an expired link can be repeated by itself. */
+static bool only_led_to_link(const struct revisit *revisit, const struct access *access)
+{
+	if (access->outcome == OUTCOME_REDIRECTED)
+		return strstr(text_or_empty(access->request->location), REDACTED);
+	return access->outcome == OUTCOME_DENIED &&
+	       url_to_ask(revisit, access->name) != access->name;
+}
+
+static void take_requests(const struct revisit *revisit, fetch_list *fetches,
 			  struct replay_counts *counts)
 {
+	const struct result *original = revisit->original;
 	bool began = result_find_phase(original, original->measure) != UNKNOWN;
 	struct access_cursor cursor = { original, SOURCE_HTTP };
 	for (struct access access; access_next(&cursor, &access);) {
@@ -35,12 +55,13 @@ static void take_requests(const struct result *original, fetch_list *fetches,
 			continue;
 		if (access.kind == ACCESS_WRITE || access.kind == ACCESS_OTHER)
 			counts->left_out++;
-		else
-			*array_push(fetches) =
-				(struct fetch){ request->method,       request->url,
-						request->range,	       access.object,
-						request->range_start,  request->range_end,
-						data_bytes_of(&access) };
+		else if (!only_led_to_link(revisit, &access))
+			*array_push(fetches) = (struct fetch){
+				request->method,       url_to_ask(revisit, request->url),
+				request->range,	       access.object,
+				request->range_start,  request->range_end,
+				data_bytes_of(&access)
+			};
 	}
 	counts->taken = fetches->count;
 }
@@ -79,7 +100,7 @@ static void coalesce(fetch_list *fetches)
 				continue;
 			}
 			fetch->start = last->end + 1;
-			fetch->data_bytes = 0;
+			fetch->data_bytes = MIN(fetch->data_bytes, fetch->end - last->end);
 		} else if (same_object && !is_one_range(fetch) &&
 			   text_equal(last->range, fetch->range)) {
 			continue;
@@ -163,7 +184,7 @@ int replay_run(struct session *session, const struct result *original,
 	scoped_free char *list_path = xasprintf("%s/requests.tsv", testbed->workspace.folder);
 	*counts = (struct replay_counts){ 0 };
 	revisit_open(&revisit, original);
-	take_requests(original, &fetches, counts);
+	take_requests(&revisit, &fetches, counts);
 	if (!counts->taken)
 		return error_input(
 			err, "run %" PRId64 " has no readable GET or HEAD request to replay%s",

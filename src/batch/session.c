@@ -141,8 +141,8 @@ static int run_step(struct session *session, const struct plan *plan, struct ste
 	result.repeat = step.repeat;
 	result.run_id = run_id;
 	bool prepared = testbed_prepare(session->testbed, plan, variant, &settings, &obstacle) == 0;
-	if (!prepared ||
-	    (!settings.skip && testbed_expect_checksum(session->testbed, &settings, &obstacle) < 0))
+	if (!prepared || (!settings.skip && testbed_expect_checksum(session->testbed, &settings,
+								    &result, &obstacle) < 0))
 		result_set_status(&result,
 				  runner_was_interrupted() ? STATUS_INTERRUPTED : STATUS_FAILED,
 				  "%s", obstacle.message);

@@ -276,8 +276,18 @@ int testbed_prepare(struct testbed *testbed, const struct plan *plan, const stru
 	return 0;
 }
 
+/* The case's own reader may have a way in that the native one lacks, such as single sign-on. */
+static bool was_refused(const struct answer *answer)
+{
+	static const char *const signs[] = { "HTTP 400", "HTTP 401", "HTTP 403", "unknown scheme" };
+	for (size_t i = 0; i < ARRAY_LENGTH(signs); i++)
+		if (answer->exit_code == EXIT_BAD_INPUT && strstr(answer->last_line, signs[i]))
+			return true;
+	return false;
+}
+
 int testbed_expect_checksum(struct testbed *testbed, struct case_settings *settings,
-			    struct error *err)
+			    struct result *result, struct error *err)
 {
 	if (!settings->checksum_command.count)
 		return 0;
@@ -298,6 +308,13 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 			 (struct child_options){ &variables, .merge_stderr = true }, err);
 	if (!answer)
 		return -1;
+	if (was_refused(answer)) {
+		result_add_remark(
+			result, REMARK_PREFIX "unchecked",
+			"its data was not checked, because the command that gives the right checksum could not get at it: %s",
+			answer->last_line);
+		return 0;
+	}
 	const char *word = strchr(answer->last_line, '\0');
 	while (word > answer->last_line && !strchr(" \t=", word[-1]))
 		word--;

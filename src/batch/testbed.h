@@ -40,9 +40,12 @@ int testbed_check(struct testbed *testbed, const struct plan *plan, struct error
  */
 int testbed_prepare(struct testbed *testbed, const struct plan *plan, const struct variant *variant,
 		    struct case_settings *settings, struct error *err);
-/* Runs the settings' checksum command, if there is one, and expects what it prints. */
+/*
+ * Runs the settings' checksum command, if there is one, and expects what it prints. If a server
+ * refuses that command, nothing is expected, and the result says so.
+ */
 int testbed_expect_checksum(struct testbed *testbed, struct case_settings *settings,
-			    struct error *err);
+			    struct result *result, struct error *err);
 /* Fills what a result says of its command and its origin. */
 void testbed_describe(const struct testbed *testbed, const struct case_settings *settings,
 		      struct result *result);

@@ -10,6 +10,7 @@
 
 #define MOST_FILES 10
 #define MOST_DATASETS 12
+#define LEAST_SHARE 0.001 /* An NWB file has dozens of datasets of a few bytes. */
 #define NAME_COLUMNS 24
 #define NOTABLE_FACTOR 1.2
 
@@ -95,11 +96,22 @@ static void add_others(struct table *table, const cJSON *first, const cJSON *fil
 		bytes += number(first, "bytes");
 		repeated += number(first, "repeated_bytes");
 	}
-	table_cell(table, TONE_DIM, "(%s more dataset%s)", format_count(count).text, plural(count));
+	table_cell(table, TONE_DIM, "(%s smaller dataset%s)", format_count(count).text,
+		   plural(count));
 	table_cell(table, TONE_PLAIN, "-");
 	add_share(table, bytes, number(file, "bytes"));
 	table_cell(table, TONE_PLAIN, "%s", repeated > 0 ? format_bytes(repeated).text : "-");
 	table_cell(table, TONE_PLAIN, "-");
+}
+
+/* The datasets come largest first. Gives the first that gets no row of its own, or NULL. */
+static const cJSON *first_minor(const cJSON *file)
+{
+	const cJSON *dataset = json_get(file, "datasets")->child;
+	for (int shown = 0; dataset && shown < MOST_DATASETS; dataset = dataset->next, shown++)
+		if (shown && number(dataset, "bytes") < LEAST_SHARE * number(file, "bytes"))
+			break;
+	return dataset && dataset->next ? dataset : NULL;
 }
 
 static void print_bytes(const cJSON *file)
@@ -113,7 +125,7 @@ static void print_bytes(const cJSON *file)
 	table_column(&table, "share", ALIGN_RIGHT);
 	table_column(&table, "read again", ALIGN_RIGHT)->spare = 1;
 	table_column(&table, "chunks touched", ALIGN_RIGHT)->spare = 1;
-	for (int shown = 0; dataset && shown < MOST_DATASETS; dataset = dataset->next, shown++)
+	for (const cJSON *end = first_minor(file); dataset != end; dataset = dataset->next)
 		add_dataset(&table, dataset, file);
 	if (dataset)
 		add_others(&table, dataset, file);
@@ -129,8 +141,9 @@ static void add_sizes(struct table *table, const cJSON *sizes, const char *other
 	table_cell(table, TONE_PLAIN, "%s", cJSON_IsArray(sizes) ? joined : otherwise);
 }
 
-static void print_layouts(const cJSON *dataset)
+static void print_layouts(const cJSON *file)
 {
+	const cJSON *dataset = json_get(file, "datasets")->child;
 	scoped_table struct table table = { .indent = 2 };
 	table_column(&table, "dataset", ALIGN_LEFT)->least_width = NAME_COLUMNS;
 	table_column(&table, "shape", ALIGN_LEFT);
@@ -138,7 +151,7 @@ static void print_layouts(const cJSON *dataset)
 	table_column(&table, "chunk shape", ALIGN_LEFT);
 	table_column(&table, "shard shape", ALIGN_LEFT)->spare = 1;
 	table_column(&table, "codec", ALIGN_LEFT);
-	for (int shown = 0; dataset && shown < MOST_DATASETS; dataset = dataset->next, shown++) {
+	for (const cJSON *end = first_minor(file); dataset != end; dataset = dataset->next) {
 		const char *type = text(dataset, "type"), *codecs = text(dataset, "codecs");
 		table_cell(&table, TONE_PLAIN, "%s", text(dataset, "name"));
 		add_sizes(&table, json_get(dataset, "shape"), "-");
@@ -165,7 +178,7 @@ static void print_file(const cJSON *file)
 	if (format)
 		print_bytes(file);
 	if (datasets->child)
-		print_layouts(datasets->child);
+		print_layouts(file);
 	cJSON_ArrayForEach(dataset, datasets)
 		if (number(dataset, "chunks_absent") > 0) {
 			putchar('\n');
@@ -177,7 +190,7 @@ static void print_file(const cJSON *file)
 	if (note && format)
 		putchar('\n');
 	if (note)
-		print_paragraph(TONE_WARN, "Note:", "%s could not be identified: %s.",
+		print_paragraph(TONE_WARN, "Note:", "Some bytes (%s) could not be identified: %s.",
 				bytes_at(json_get(file, "unidentified"), "bytes").text, note);
 }
 
@@ -248,7 +261,7 @@ static void print_reader_factor(const cJSON *slice, const cJSON *file)
 		metadata >= fmax(ahead, repeated)
 			? "The largest part is metadata, which is read to open the file and to find the chunks."
 		: repeated >= ahead
-			? "The largest part was read before: keep the values in memory, or use a larger cache."
+			? "The largest part is the same chunks again, so the reader's cache did not keep them."
 			: "The largest part is data outside the slice. Unless the program wanted that too, it is the reader's read-ahead, which smaller blocks would cut.";
 	if (factor < NOTABLE_FACTOR)
 		print_paragraph(TONE_BOLD, lead, "It read little or nothing beyond that.");
@@ -310,7 +323,7 @@ static void print_slice(const cJSON *slice, const cJSON *file)
 			"holds %s of values. The run read %s of %s, which is %s times as much.",
 			bytes_at(slice, "bytes").text, bytes_at(file, "bytes").text,
 			text(file, "name"), format_number(number(slice, "amplification")).text);
-	print_layouts(dataset);
+	print_layouts(file);
 	print_split(slice, file, cJSON_IsArray(json_get(dataset, "chunks")));
 	print_chunk_factor(slice, dataset);
 	print_reader_factor(slice, file);

@@ -3,7 +3,8 @@
 
 setup() {
 	common_setup
-	unset CURL_CA_BUNDLE "${!AWS_ACCESS@}" "${!AWS_SE@}" "${!AWS_ENDPOINT@}"
+	unset CURL_CA_BUNDLE "${!AWS_ACCESS@}" "${!AWS_SE@}" "${!AWS_ENDPOINT@}" "${!AWS_RE@}" \
+		"${!AWS_DEFAULT@}" "${!AWS_CONTAINER@}" "${!AWS_WEB@}" AWS_PROFILE
 }
 
 teardown() {
@@ -26,4 +27,12 @@ refuses() {
 	assert_contains "$said" "$2"
 	refute_contains "$said" $'\n'
 	assert_equal "$status" "$1"
+}
+
+# Serves the current folder as cloud_mock.py does, at $CLOUD and for s3:// too.
+start_cloud() {
+	background "$PYTHON" "$ROOT/tests/native/cloud_mock.py" >cloud.url
+	wait_until test -s cloud.url
+	CLOUD=$(<cloud.url)
+	export AWS_ENDPOINT_URL=$CLOUD
 }

@@ -32,11 +32,11 @@ static int read_bytes(struct reading *reading, struct error *err)
 		return error_input(err,
 				   "%s is in no format that has datasets, such as Zarr or HDF5",
 				   reading->location);
-	struct object object = { reading->location, reading->head.object_bytes,
+	struct object object = { reading->location, reading_fetch_size(reading, err),
 				 settings->block_bytes ? settings->block_bytes
 						       : DEFAULT_BLOCK_BYTES };
 	if (object.bytes < 0)
-		return error_system(err, "the server does not say how long %s is", object.location);
+		return -1;
 	object.block_bytes = MAX(MIN(object.block_bytes, object.bytes), 1);
 	struct chunked_array source = {
 		.array = { { 'u', 1 }, { 1, { object.bytes } }, { 1, { object.block_bytes } } },

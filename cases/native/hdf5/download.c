@@ -7,17 +7,14 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/mark.h"
 
 /* In one request, as a download goes, straight into the new file's pages. */
 static int fill_copy(struct reading *reading, int fd, const char *path, struct error *err)
 {
 	scoped_store_request struct store_request request = { 0 };
-	if (reading_fetch_head(reading, err) < 0)
-		return -1;
-	int64_t bytes = reading->head.object_bytes;
+	int64_t bytes = reading_fetch_size(reading, err);
 	if (bytes <= 0)
-		return error_input(err, "%s is empty, or its size is not told", reading->location);
+		return bytes ? -1 : error_input(err, "%s is empty", reading->location);
 	uint8_t *pages = MAP_FAILED;
 	if ((errno = posix_fallocate(fd, 0, bytes)) == 0)
 		pages = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -55,12 +52,12 @@ int download_file(struct reading *reading, const char *path, struct error *err)
 	bool is_named = fd < 0;
 	if (is_named && (fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
 		return error_input(err, "cannot create %s: %m", path);
-	mark("phase download");
+	reading_mark_opening(reading, "download");
 	if (fill_copy(reading, fd, path, err) < 0) {
 		if (is_named)
 			unlink(path);
 		return -1;
 	}
-	mark("phase open");
+	reading_mark_opening(reading, "open");
 	return is_named ? 0 : give_name(fd, path, err);
 }

@@ -190,8 +190,9 @@ static int begin_file(struct driven_file *file, struct error *err)
 	if (store_read(driver.store, range, &file->request, err) < 0)
 		return -1;
 	file->bytes = file->request.object_bytes;
-	if (file->bytes < 0)
-		return error_system(err, "the server does not say how long %s is", file->location);
+	if (file->bytes < 0 &&
+	    (file->bytes = store_keep_whole(driver.store, file->location, err)) < 0)
+		return -1;
 	keep_answer(file);
 	return 0;
 }

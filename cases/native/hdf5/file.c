@@ -19,7 +19,7 @@ int hdf5_file_open(struct hdf5_file *file, const char *location, struct store *s
 	if (stored)
 		return error_input(err, "%s is truncated: it should have %s bytes; copy it again",
 				   location, stored + strlen("stored_eof = "));
-	return text_starts_with(err->message, "cannot read ")
+	return err->status == EXIT_CANNOT || text_starts_with(err->message, "cannot read ")
 		       ? -1
 		       : error_prefix(err, "%s is damaged", location);
 }

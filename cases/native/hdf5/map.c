@@ -44,7 +44,9 @@ static void note_failure(struct walk *walk, int64_t offset, const struct error *
 {
 	map_put(&walk->unreadable, &offset, sizeof offset)->value = walk;
 	if (walk->object->is_mirrored)
-		source_note(walk->source, "the mirror holds only part of the file's index");
+		source_note(
+			walk->source,
+			"the mirror lacks part of the file's index, so they may be metadata or chunks");
 	else if (walk->extra_requests > MOST_EXTRA_REQUESTS)
 		source_note(walk->source,
 			    "to spare the server, only part of the file's index was fetched");

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/mark.h"
 #include "base/redact.h"
 #include "base/text.h"
 #include "cases/native/formats/format.h"
@@ -56,7 +55,7 @@ static int run(const struct read_settings *settings, const struct strlist *locat
 				   locations, store_new(&store) };
 	allow_many_files();
 	mark_library_versions();
-	mark("phase open");
+	reading_mark_opening(&reading, "open");
 	reading.began_ns = clock_now_ns();
 	int result = settings->replay ? replay_requests(settings->replay, reading.store,
 							settings->limits.concurrency, err)

@@ -19,6 +19,22 @@ int reading_fetch_head(struct reading *reading, struct error *err)
 	return store_read(reading->store, range, &reading->head, err);
 }
 
+int64_t reading_fetch_size(struct reading *reading, struct error *err)
+{
+	if (reading_fetch_head(reading, err) < 0)
+		return -1;
+	if (reading->head.object_bytes < 0)
+		reading->head.object_bytes =
+			store_keep_whole(reading->store, reading->location, err);
+	return reading->head.object_bytes;
+}
+
+void reading_mark_opening(const struct reading *reading, const char *phase)
+{
+	const struct read_settings *settings = reading->settings;
+	mark("phase %s", settings->include_open && settings->dataset ? "read" : phase);
+}
+
 /* Overcommit would grant more than there is, and the kernel would kill us half-way. */
 static int reserve_result(struct pages *result, int64_t bytes, struct error *err)
 {

@@ -20,6 +20,12 @@ struct reading {
  */
 int reading_fetch_head(struct reading *reading, struct error *err);
 
+/* The size of the location, whatever it takes to learn it; or -1 with err set. */
+int64_t reading_fetch_size(struct reading *reading, struct error *err);
+
+/* Marks a phase that comes before the read, unless --include-open makes it part of that. */
+void reading_mark_opening(const struct reading *reading, const char *phase);
+
 /* Writes the selection to `result`; or, with `result` NULL, adds its items_sum to `*sum`. */
 typedef int selection_reader(void *user, const struct selection *selection, uint8_t *result,
 			     uint64_t *sum, struct error *err);

@@ -64,8 +64,8 @@ static int parse_list(struct replay *replay, const char *path, char *text, struc
 			return error_input(err, "%s:%zu: only GET and HEAD are repeated, not '%s'",
 					   path, number, method);
 		*array_push(&replay->recorded) =
-			(struct recorded){ { url, 0, STORE_TO_END, .replay_method = method,
-					     .replay_range = range },
+			(struct recorded){ { url, 0, STORE_TO_END, .keeps_redirect = !bytes,
+					     .replay_method = method, .replay_range = range },
 					   bytes };
 	}
 	return 0;

@@ -14,6 +14,7 @@ struct stream_settings {
 struct read_settings { /* What was not given is NULL or 0. */
 	const char *format, *dataset, *slice, *mode, *output, *replay, *map;
 	int64_t block_bytes;
+	bool include_open;
 	struct pipeline_limits limits;
 	struct store_settings store;
 

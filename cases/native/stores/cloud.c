@@ -10,21 +10,16 @@
 
 #define LABEL_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 
-static const char *variable(const char *name, const char *otherwise)
+void cloud_init(struct cloud *cloud, const struct store_settings *settings)
 {
-	const char *value = getenv(name);
-	return value && *value ? value : otherwise;
+	*cloud = (struct cloud){ *settings };
+	account_load(&cloud->account);
+	cloud_set_region(cloud, text_or_empty(cloud->account.region));
 }
 
-void cloud_init(struct cloud *cloud)
+void cloud_free(struct cloud *cloud)
 {
-	*cloud = (struct cloud){
-		.endpoint = variable("AWS_ENDPOINT_URL_S3", variable("AWS_ENDPOINT_URL", NULL)),
-		.key_id = variable("AWS_ACCESS_KEY_ID", NULL),
-		.secret = variable("AWS_SECRET_ACCESS_KEY", NULL),
-		.session_token = variable("AWS_SESSION_TOKEN", NULL),
-	};
-	cloud_set_region(cloud, variable("AWS_REGION", variable("AWS_DEFAULT_REGION", "")));
+	account_free(&cloud->account);
 }
 
 bool cloud_set_region(struct cloud *cloud, const char *region)
@@ -38,8 +33,8 @@ bool cloud_set_region(struct cloud *cloud, const char *region)
 
 static void add_s3_url(const struct cloud *cloud, const char *path, struct buffer *url)
 {
-	if (cloud->endpoint) {
-		location_join(url, cloud->endpoint, path);
+	if (cloud->account.endpoint) {
+		location_join(url, cloud->account.endpoint, path);
 		return;
 	}
 	/* A bucket with a dot in its name matches no wildcard certificate: it goes in the path. */
@@ -54,7 +49,8 @@ static void add_s3_url(const struct cloud *cloud, const char *path, struct buffe
 static void add_gs_url(const struct cloud *cloud, const char *path, struct buffer *url)
 {
 	(void)cloud;
-	const char *host = variable("STORAGE_EMULATOR_HOST", "https://storage.googleapis.com");
+	const char *host = getenv("STORAGE_EMULATOR_HOST");
+	host = host && *host ? host : "https://storage.googleapis.com";
 	/* Google's own clients take a bare HOST:PORT here. */
 	scoped_free char *root = xasprintf("%s%s", location_is_http(host) ? "" : "http://", host);
 	location_join(url, root, path);
@@ -73,8 +69,8 @@ int cloud_resolve(const struct cloud *cloud, const char *location, struct buffer
 		buffer_add_text(url, location);
 		return 0;
 	}
-	if (text_starts_with(location, "s3://") && cloud->endpoint &&
-	    !location_is_http(cloud->endpoint))
+	if (text_starts_with(location, "s3://") && cloud->account.endpoint &&
+	    !location_is_http(cloud->account.endpoint))
 		return error_input(err, "AWS_ENDPOINT_URL must start with https:// or http://");
 	for (size_t i = 0; i < ARRAY_LENGTH(schemes); i++)
 		if (text_starts_with(location, schemes[i].prefix)) {
@@ -117,9 +113,31 @@ static bool is_amazon_s3(const char *authority)
 bool cloud_should_sign(const struct cloud *cloud, const char *url)
 {
 	const char *query = strchr(url, '?');
-	if (!cloud->key_id || !cloud->secret || (query && strcasestr(query, "Signature=")))
+	if (*cloud->rejection || !cloud->account.key_id || !cloud->account.secret ||
+	    (query && strcasestr(query, "Signature=")))
 		return false;
 	scoped_free char *authority = authority_of(url);
-	scoped_free char *endpoint = cloud->endpoint ? authority_of(cloud->endpoint) : NULL;
+	scoped_free char *endpoint =
+		cloud->account.endpoint ? authority_of(cloud->account.endpoint) : NULL;
 	return authority && (text_equal(authority, endpoint) || is_amazon_s3(authority));
+}
+
+/* BUCKET.s3.REGION.amazonaws.com, or with "s3-REGION" or "s3.dualstack.REGION". */
+void cloud_signing_region(const struct cloud *cloud, const char *url,
+			  char region[CLOUD_REGION_BYTES])
+{
+	scoped_free char *authority = authority_of(url);
+	const char *named = NULL;
+	if (authority && is_amazon_s3(authority)) {
+		char *domain = authority;
+		for (char *at = authority; (at = strstr(at, ".amazonaws.com")); at++)
+			domain = at;
+		*domain = '\0';
+		named = strrchr(authority, '.') ? strrchr(authority, '.') + 1 : authority;
+		named += text_starts_with(named, "s3-") ? strlen("s3-") : 0;
+	}
+	/* Unlike "s3", "accelerate" and "external-1", a region has two hyphens. */
+	if (!named || strchr(named, '-') == strrchr(named, '-'))
+		named = *cloud->region ? cloud->region : "us-east-1";
+	snprintf(region, CLOUD_REGION_BYTES, "%s", named);
 }

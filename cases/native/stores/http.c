@@ -6,7 +6,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "cases/native/stores/backend.h"
 #include "cases/native/stores/poller.h"
@@ -16,9 +18,9 @@
 #define LONGEST_BACK_OFF_NS (2 * NS_PER_S)
 #define LONGEST_RETRY_AFTER_S 30
 #define UNREACHABLE_RETRIES 2
+#define MOST_SHORTCUTS 10000
 
 struct http_client {
-	struct store_settings settings;
 	pthread_t thread;
 	struct poller poller; /* Its `multi` is NULL until the thread starts. */
 
@@ -29,6 +31,7 @@ struct http_client {
 	/* The thread's own. */
 	struct cloud cloud;
 	struct transfer *busy, *spare;
+	struct map shortcuts; /* From a location to the URL that it was last redirected to. */
 	uint64_t jitter;
 	bool was_reached;
 	bool trusts_folder;	    /* As the last transfer that was answered did. */
@@ -38,10 +41,8 @@ struct http_client {
 struct http_client *http_client_new(const struct store_settings *settings)
 {
 	struct http_client *client = xcalloc(1, sizeof *client);
-	client->settings = *settings;
 	pthread_mutex_init(&client->lock, NULL);
-	cloud_init(&client->cloud);
-	client->cloud.signs_urls = settings->signs_urls;
+	cloud_init(&client->cloud, settings);
 	return client;
 }
 
@@ -74,6 +75,41 @@ static void start_attempt(struct http_client *client, struct transfer *transfer)
 		       error_system(&transfer->request->err, "libcurl takes no more requests"));
 }
 
+/*
+ * Archives redirect every request to a link that they have just signed. That link serves for the
+ * object's other ranges too, until it is refused.
+ */
+static void take_shortcut(struct http_client *client, struct transfer *transfer)
+{
+	const struct store_range *range = &transfer->request->range;
+	const char *url = map_get(&client->shortcuts, range->location, strlen(range->location));
+	transfer->took_shortcut = url && !range->keeps_redirect;
+	transfer->redirects = transfer->took_shortcut;
+	transfer->url.length = 0;
+	buffer_add_text(&transfer->url, transfer->took_shortcut ? url : "");
+}
+
+static void note_shortcut(struct http_client *client, struct transfer *transfer,
+			  enum next_step next)
+{
+	const char *location = transfer->request->range.location;
+	bool is_new = transfer->redirects && !transfer->took_shortcut &&
+		      transfer->response.status / 100 == 2;
+	bool has_failed = transfer->took_shortcut && (!transfer->redirects || next >= NEXT_FAILED);
+	if (is_new && client->shortcuts.count < MOST_SHORTCUTS) {
+		struct map_entry *entry = map_put(&client->shortcuts, location, strlen(location));
+		free(entry->value);
+		entry->value = xstrdup(transfer->url.data);
+	} else if (has_failed) {
+		char *url = map_get(&client->shortcuts, location, strlen(location));
+		transfer->took_shortcut = false;
+		if (text_equal(url, transfer->url.data)) {
+			map_remove(&client->shortcuts, location, strlen(location));
+			free(url);
+		}
+	}
+}
+
 static void start_request(struct http_client *client, struct store_request *request)
 {
 	struct transfer *transfer = client->spare ? client->spare : xcalloc(1, sizeof *transfer);
@@ -82,7 +118,8 @@ static void start_request(struct http_client *client, struct store_request *requ
 	client->busy = transfer;
 	transfer->request = request;
 	transfer->attempts = 1;
-	transfer->kept_bytes = transfer->redirects = 0;
+	transfer->kept_bytes = transfer->known_bytes = 0;
+	take_shortcut(client, transfer);
 	transfer->has_changed_region = transfer->has_changed_trust = false;
 	transfer->trusts_folder = client->trusts_folder;
 	start_attempt(client, transfer);
@@ -103,6 +140,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 	enum next_step next = transfer_next_step(transfer, code, &client->cloud);
 	curl_multi_remove_handle(client->poller.multi, transfer->easy);
 	note_progress(client, transfer);
+	note_shortcut(client, transfer, next);
 	client->was_reached |= transfer->response.status > 0;
 	if (transfer->response.status > 0)
 		client->trusts_folder = transfer->trusts_folder;
@@ -110,7 +148,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 		start_attempt(client, transfer);
 		return;
 	}
-	int64_t retries = next >= NEXT_UNREACHABLE ? client->settings.retries : 0;
+	int64_t retries = next >= NEXT_UNREACHABLE ? client->cloud.settings.retries : 0;
 	if (next == NEXT_UNREACHABLE && !client->was_reached)
 		retries = MIN(retries, UNREACHABLE_RETRIES);
 	if (transfer->attempts <= retries) {
@@ -131,7 +169,7 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 static int64_t watch_clock(struct http_client *client)
 {
 	int64_t now = clock_now_ns(), wake_at = now + NS_PER_S;
-	int64_t stall_ns = ns_from_seconds(client->settings.stall_s);
+	int64_t stall_ns = ns_from_seconds(client->cloud.settings.stall_s);
 	for (const struct transfer *transfer = client->busy; transfer; transfer = transfer->next)
 		note_progress(client, transfer);
 	for (struct transfer *transfer = client->busy, *next; transfer; transfer = next) {
@@ -150,7 +188,8 @@ static int64_t watch_clock(struct http_client *client)
 			continue;
 		}
 		snprintf(transfer->curl_message, sizeof transfer->curl_message,
-			 "nothing came for %s", format_seconds(client->settings.stall_s).text);
+			 "nothing came for %s",
+			 format_seconds(client->cloud.settings.stall_s).text);
 		end_attempt(client, transfer, CURLE_OPERATION_TIMEDOUT);
 	}
 	return wake_at - now;
@@ -247,6 +286,10 @@ void http_client_free(struct http_client *client)
 		pthread_join(client->thread, NULL);
 		poller_close(&client->poller);
 	}
+	for (struct map_entry *entry = NULL; (entry = map_next(&client->shortcuts, entry));)
+		free(entry->value);
+	map_free(&client->shortcuts);
+	cloud_free(&client->cloud);
 	pthread_mutex_destroy(&client->lock);
 	free(client);
 }

@@ -46,6 +46,8 @@ size_t transfer_on_header(char *bytes, size_t size, size_t count, void *user)
 		response->range_total = number_after(value, '/');
 	} else if ((value = header_value(line, "X-Amz-Bucket-Region:"))) {
 		snprintf(response->bucket_region, sizeof response->bucket_region, "%s", value);
+	} else if (header_value(line, "X-Ms-Request-Id:")) {
+		response->is_azure = true;
 	}
 	return size * count;
 }
@@ -71,6 +73,13 @@ static int begin_body(struct transfer *transfer)
 	int64_t total = request->object_bytes = partial ? response->range_total : body_bytes;
 	if (range->offset < 0 && total < 0)
 		return error_system(&request->err, "the server does not say how long it is");
+	if (range->offset < 0 && !transfer->known_bytes && total > 0 &&
+	    (partial ? transfer->asks_size : total + range->offset > MOST_SPARE_BYTES)) {
+		transfer->known_bytes = total;
+		response->gave_only_size = true;
+		response->has_enough = !partial;
+		return 0;
+	}
 	if (transfer->kept_bytes && total != known_bytes)
 		return error_system(&request->err, "it changed while it was read");
 	int64_t start = range->offset < 0 ? MAX(total + range->offset, 0) : range->offset;
@@ -89,6 +98,8 @@ static int add_body(struct transfer *transfer, const char *bytes, int64_t length
 	struct response *response = &transfer->response;
 	if (!response->body_began && begin_body(transfer) < 0)
 		return -1;
+	if (response->gave_only_size)
+		return 0;
 	int64_t have = (int64_t)request->data_bytes, skipped = MIN(length, response->skip_bytes);
 	int64_t kept = length - skipped;
 	if (request->range.length != STORE_TO_END)
@@ -156,26 +167,6 @@ static enum next_step after_failure(struct transfer *transfer, CURLcode code)
 	}
 }
 
-static bool is_passing_trouble(long status)
-{
-	return status == 408 || status == 429 || (status >= 500 && status != 501);
-}
-
-static enum next_step after_refusal(struct transfer *transfer)
-{
-	const struct response *response = &transfer->response;
-	bool passing = is_passing_trouble(response->status);
-	const char *code = strstr(response->complaint, "<Code>"); /* As S3, GCS and Azure put it. */
-	code = code ? code + strlen("<Code>") : "";
-	error_format(&transfer->request->err, passing ? EXIT_CANNOT : EXIT_BAD_INPUT,
-		     "HTTP %ld%s%.*s%s", response->status, *code ? " " : "",
-		     (int)strcspn(code, "<"), code,
-		     response->status == 401 || response->status == 403
-			     ? "; check the name, and your credentials or token"
-			     : "");
-	return passing ? NEXT_TRY_AGAIN : NEXT_FAILED;
-}
-
 /* Without a Content-Length, libcurl takes a connection that closes early for the body's end. */
 static enum next_step after_content(struct transfer *transfer)
 {
@@ -183,6 +174,8 @@ static enum next_step after_content(struct transfer *transfer)
 	const struct store_range *range = &request->range;
 	if (!transfer->response.body_began && begin_body(transfer) < 0)
 		return NEXT_FAILED;
+	if (transfer->response.gave_only_size)
+		return NEXT_ASK_ON;
 	int64_t total = request->object_bytes;
 	int64_t due = range->offset < 0 ? MIN(total, -range->offset) : total - range->offset;
 	if (range->length != STORE_TO_END)
@@ -201,17 +194,6 @@ static enum next_step after_content(struct transfer *transfer)
 	error_format(&request->err, EXIT_CANNOT, "the body ended after %zu of %" PRId64 " bytes",
 		     request->data_bytes, due);
 	return NEXT_TRY_AGAIN;
-}
-
-/* S3 names the bucket's region when it is asked in another. */
-static bool learn_region(struct transfer *transfer, struct cloud *cloud)
-{
-	const struct response *response = &transfer->response;
-	return (response->status == 301 || response->status == 307 || response->status == 400) &&
-	       !location_is_http(transfer->request->range.location) &&
-	       !transfer->has_changed_region &&
-	       !text_equal(response->bucket_region, transfer->region) &&
-	       (transfer->has_changed_region = cloud_set_region(cloud, response->bucket_region));
 }
 
 /* libcurl would take a session token to whichever host is named, and sign for none but the first.
@@ -237,25 +219,31 @@ enum next_step transfer_next_step(struct transfer *transfer, CURLcode code, stru
 		return NEXT_FAILED;
 	if (code != CURLE_OK && !response->has_enough)
 		return after_failure(transfer, code);
-	if (learn_region(transfer, cloud)) {
+	cloud->has_granted |= has_content(response);
+	cloud->takes_no_suffix |= response->is_azure || response->gave_only_size;
+	bool has_expired =
+		transfer->took_shortcut && response->status / 100 == 4 && response->status != 416;
+	if (has_expired || refusal_suggests_another_way(transfer, cloud)) {
 		transfer->redirects = 0;
 		return NEXT_ASK_ON;
 	}
-	if (request->range.replay_method)
-		return response->status < 500 ? NEXT_DONE : after_refusal(transfer);
-	if (has_content(response))
-		return after_content(transfer);
 	char *target = NULL;
 	curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &target);
-	if (target)
+	if (target && !request->range.keeps_redirect)
 		return after_redirect(transfer, target);
-	if (response->status != 404 && response->status != 416)
-		return after_refusal(transfer);
+	if (request->range.replay_method)
+		return response->status < 500 ? NEXT_DONE : refusal_explain(transfer, cloud);
+	if (has_content(response))
+		return after_content(transfer);
+	bool is_missing = response->status == 404 || (cloud->settings.denied_is_missing &&
+						      refusal_may_mean_missing(transfer, cloud));
+	if (!is_missing && response->status != 416)
+		return refusal_explain(transfer, cloud);
 	if (transfer->kept_bytes) {
 		error_format(&request->err, EXIT_CANNOT, "it changed while it was read");
 		return NEXT_FAILED;
 	}
-	request->missing = response->status == 404;
+	request->missing = is_missing;
 	request->object_bytes = response->range_total;
 	if (response->status == 416 && request->range.offset <= 0)
 		request->object_bytes = 0;

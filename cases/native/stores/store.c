@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/files.h"
+#include "base/map.h"
 #include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -13,9 +14,12 @@
 
 #define NAME_COLUMNS 400 /* Leaves room for the cause after a long signed URL. */
 
+#define MOST_WHOLE_BYTES (INT64_C(1) << 31)
+
 struct store {
 	struct http_client *http;
 	struct mirror *mirror;
+	struct map wholes; /* From a location to the store_request that brought all of it. */
 };
 
 struct store *store_new(const struct store_settings *settings)
@@ -28,8 +32,14 @@ struct store *store_new(const struct store_settings *settings)
 
 void store_free(struct store *store)
 {
-	if (store)
-		http_client_free(store->http);
+	if (!store)
+		return;
+	http_client_free(store->http);
+	for (struct map_entry *entry = NULL; (entry = map_next(&store->wholes, entry));) {
+		store_request_free(entry->value);
+		free(entry->value);
+	}
+	map_free(&store->wholes);
 	free(store);
 }
 
@@ -92,14 +102,28 @@ void request_finish(struct store_request *request, int result)
 	request->done(request);
 }
 
+static int copy_from(const struct store_request *whole, struct store_request *request)
+{
+	struct store_extent extent = request_extent(request, (int64_t)whole->data_bytes);
+	if (request_reserve(request, extent.length) < 0)
+		return -1;
+	request->data_bytes = (size_t)extent.length;
+	memcpy(request->data, whole->data + extent.offset, request->data_bytes);
+	return 0;
+}
+
 void store_submit(struct store *store, struct store_request *request)
 {
+	const char *location = request->range.location;
+	const struct store_request *whole = map_get(&store->wholes, location, strlen(location));
 	request->failed = request->missing = false;
 	request->data = NULL;
 	request->data_bytes = 0;
 	request->object_bytes = -1;
 	if (!location_is_remote(request->range.location))
 		request_finish(request, file_read(request));
+	else if (whole)
+		request_finish(request, copy_from(whole, request));
 	else if (store->mirror)
 		request_finish(request, mirrored_read(store->mirror, request));
 	else if (request->range.length == 0) /* HTTP has no way to ask for nothing. */
@@ -135,4 +159,20 @@ int store_read(struct store *store, struct store_range range, struct store_reque
 		return 0;
 	*err = request->err;
 	return -1;
+}
+
+int64_t store_keep_whole(struct store *store, const char *location, struct error *err)
+{
+	scoped_free struct store_request *whole = xcalloc(1, sizeof *whole);
+	warn_user(
+		"%s comes without a size or ranges, so all of it is fetched; Google Cloud Storage serves files so if they are stored with Content-Encoding: gzip",
+		location);
+	if (store_read(store, (struct store_range){ location, 0, STORE_TO_END, MOST_WHOLE_BYTES },
+		       whole, err) < 0) {
+		store_request_free(whole);
+		return -1;
+	}
+	int64_t bytes = (int64_t)whole->data_bytes;
+	map_put(&store->wholes, location, strlen(location))->value = take(whole);
+	return bytes;
 }

@@ -16,10 +16,11 @@
 
 struct store_settings {
 	int64_t retries;
-	double stall_s;	       /* An attempt that receives nothing for so long is given up. */
-	bool signs_urls;       /* Also https:// URLs of S3, as a recorded run has them, and not only
-				  s3://. */
-	struct mirror *mirror; /* If not NULL, it stands in for every server. */
+	double stall_s;	 /* An attempt that receives nothing for so long is given up. */
+	bool signs_urls; /* Also https:// URLs of S3, as a recorded run has them, and not only
+			    s3://. */
+	bool denied_is_missing; /* S3's 403 counts as a 404, where something may be missing. */
+	struct mirror *mirror;	/* If not NULL, it stands in for every server. */
 };
 #define STORE_DEFAULTS                       \
 	{                                    \
@@ -34,8 +35,8 @@ struct store_range {
 	uint8_t *into;	     /* Room for `length` bytes; NULL to use the request's own memory. */
 	bool may_be_missing; /* A 404, or no such file, sets `missing` and is no error. */
 	bool may_be_short;   /* The object may end before the range does. */
-	/* To repeat a recorded HTTP request: its data is only counted, and 3xx and 4xx are answers.
-	 */
+	bool keeps_redirect; /* A redirect is an answer, and is not followed. */
+	/* To repeat a recorded HTTP request: its data is only counted, and a 4xx is an answer. */
 	const char *replay_method, *replay_range;
 };
 
@@ -81,3 +82,9 @@ void store_cancel(struct store *store);
 /* Reads `range` and waits, from any thread. Returns 0 with the answer in `request`, or -1. */
 int store_read(struct store *store, struct store_range range, struct store_request *request,
 	       struct error *err);
+
+/*
+ * For an object whose server does not tell its size, and so serves no ranges either: fetches all of
+ * it, and answers from memory from then on. No request may be in flight. Returns its size, or -1.
+ */
+int64_t store_keep_whole(struct store *store, const char *location, struct error *err);

@@ -1,11 +1,12 @@
 #include "cases/native/stores/transfer.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/text.h"
+#include "cases/native/stores/sigv4.h"
 
 #define RECEIVE_BYTES (256L << 10)
-#define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 static const char *bundle_path(void)
 {
@@ -68,6 +69,11 @@ static void add_range(struct transfer *transfer, const struct store_range *range
 	if (transfer->kept_bytes)
 		snprintf(text, sizeof text, "bytes=%" PRId64 "-%" PRId64, transfer->rest_start,
 			 transfer->rest_end);
+	else if (transfer->asks_size)
+		snprintf(text, sizeof text, "bytes=0-0");
+	else if (range->offset < 0 && transfer->known_bytes > 0)
+		snprintf(text, sizeof text, "bytes=%" PRId64 "-%" PRId64,
+			 MAX(transfer->known_bytes + range->offset, 0), transfer->known_bytes - 1);
 	else if (range->offset < 0)
 		snprintf(text, sizeof text, "bytes=%" PRId64, range->offset);
 	else if (range->length != STORE_TO_END)
@@ -80,20 +86,15 @@ static void add_range(struct transfer *transfer, const struct store_range *range
 		add_header(transfer, "Range", value);
 }
 
-static void set_signing(struct transfer *transfer, const struct cloud *cloud, bool sign)
+static void add_signature(struct transfer *transfer, const struct cloud *cloud)
 {
-	scoped_free char *scope =
-		sign ? xasprintf("aws:amz:%s:s3", *cloud->region ? cloud->region : "us-east-1")
-		     : NULL;
-	curl_easy_setopt(transfer->easy, CURLOPT_AWS_SIGV4, scope);
-	curl_easy_setopt(transfer->easy, CURLOPT_HTTPAUTH,
-			 sign ? CURLAUTH_AWS_SIGV4 : CURLAUTH_BASIC);
-	curl_easy_setopt(transfer->easy, CURLOPT_USERNAME, sign ? cloud->key_id : NULL);
-	curl_easy_setopt(transfer->easy, CURLOPT_PASSWORD, sign ? cloud->secret : NULL);
-	if (sign)
-		add_header(transfer, "x-amz-content-sha256", EMPTY_SHA256);
-	if (sign && cloud->session_token)
-		add_header(transfer, "x-amz-security-token", cloud->session_token);
+	const char *method = transfer->request->range.replay_method;
+	scoped_strlist struct strlist lines = { 0 };
+	cloud_signing_region(cloud, transfer->url.data, transfer->region);
+	sigv4_sign(&cloud->account, transfer->region, method ? method : "GET", transfer->url.data,
+		   &lines);
+	array_each(line, &lines)
+		transfer->headers = curl_slist_append(transfer->headers, *line);
 }
 
 int transfer_prepare(struct transfer *transfer, const struct cloud *cloud)
@@ -106,11 +107,15 @@ int transfer_prepare(struct transfer *transfer, const struct cloud *cloud)
 	if (!transfer->easy && !(transfer->easy = new_easy(transfer)))
 		return error_system(&request->err, "cannot start libcurl");
 	CURL *easy = transfer->easy;
-	bool sign = (cloud->signs_urls || text_starts_with(range->location, "s3://")) &&
-		    cloud_should_sign(cloud, transfer->url.data);
+	transfer->asks_size = range->offset < 0 && !transfer->known_bytes && cloud->takes_no_suffix;
+	transfer->is_signed =
+		(cloud->settings.signs_urls || text_starts_with(range->location, "s3://")) &&
+		cloud_should_sign(cloud, transfer->url.data);
 	curl_slist_free_all(take(transfer->headers));
 	add_range(transfer, range);
-	set_signing(transfer, cloud, sign);
+	memcpy(transfer->region, cloud->region, sizeof transfer->region);
+	if (transfer->is_signed)
+		add_signature(transfer, cloud);
 	set_trust(easy, transfer->trusts_folder);
 	curl_easy_setopt(easy, CURLOPT_URL, transfer->url.data);
 	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
@@ -119,7 +124,6 @@ int transfer_prepare(struct transfer *transfer, const struct cloud *cloud)
 	curl_easy_setopt(easy, CURLOPT_PIPEWAIT,
 			 (long)text_starts_with(transfer->url.data, "https"));
 
-	memcpy(transfer->region, cloud->region, sizeof transfer->region);
 	transfer->response = (struct response){ 0 };
 	transfer->curl_message[0] = '\0';
 	request->data_bytes = (size_t)transfer->kept_bytes;

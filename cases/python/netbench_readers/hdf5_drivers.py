@@ -98,7 +98,7 @@ def use_nwb(run: Run, file: Any) -> None:
 
 
 def open_hdf5(run: Run, source: Source) -> Any:
-    if urls.is_index(run.options.url):
+    if urls.index_form(run, run.options.url):
         raise Skip(f"{run.options.reader} reads the HDF5 file itself, not an index")
     return source(run)
 

@@ -7,7 +7,7 @@ import os
 import shutil
 from typing import Any
 
-from . import libraries, urls
+from . import aws, libraries, urls
 from .run import BadInput, Run, Skip
 
 
@@ -94,24 +94,26 @@ def open_s3fs(run: Run) -> Any:
     return h5py_file(run, fsspec_file(run, url, urls.prepare_fsspec(run, url, endpoint)))
 
 
+def ros3_settings(url: str, hdf5_major: int) -> dict[str, bytes]:
+    """HDF5 2 wants a region even to read anonymously; before it, a region asks for signing."""
+    settings: dict[str, str | None] = {}
+    if urls.protocol(url) == "s3":
+        settings.update(zip(("secret_id", "secret_key", "session_token"), aws.keys()))
+    if settings.get("secret_id") or hdf5_major >= 2:
+        settings["aws_region"] = urls.aws_region(url)
+    return {name: value.encode() for name, value in settings.items() if value}
+
+
 def open_ros3(run: Run) -> Any:
     import h5py
 
     if "ros3" not in h5py.registered_drivers():
         raise Skip("install conda-forge's h5py, as this one was built without ros3")
     prepare_h5py(run)
-    url, signing = urls.as_http(run.options.url), {}
-    if urls.protocol(run.options.url) == "s3" and os.environ.get("AWS_ACCESS_KEY_ID"):
-        variables = {
-            "aws_region": os.environ.get("AWS_REGION")
-            or os.environ.get("AWS_DEFAULT_REGION", "us-east-1"),
-            "secret_id": os.environ["AWS_ACCESS_KEY_ID"],
-            "secret_key": os.environ.get("AWS_SECRET_ACCESS_KEY"),
-            "session_token": os.environ.get("AWS_SESSION_TOKEN"),
-        }
-        signing = {name: value.encode() for name, value in variables.items() if value}
+    url = urls.as_http(run.options.url)
+    settings = ros3_settings(run.options.url, h5py.version.hdf5_version_tuple[0])
     run.phase("open")
-    return h5py_file(run, url, driver="ros3", **signing)
+    return h5py_file(run, url, driver="ros3", **settings)
 
 
 def open_remfile(run: Run) -> Any:

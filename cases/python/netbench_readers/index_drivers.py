@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from itertools import chain
 from typing import Any, Callable
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from . import hdf5_drivers, hdf5_sources, libraries, urls, zarr_drivers
 from .measure import measure, verify
@@ -43,16 +43,16 @@ def close_lindi(file: Any) -> None:
         file.close()
 
 
-def open_lindi(run: Run, url: str) -> Any:
+def open_lindi(run: Run, url: str, form: str | None) -> Any:
     from lindi import LindiH5pyFile, LocalCache
 
     cache = LocalCache(cache_dir=run.options.disk_cache) if run.options.disk_cache else None
-    if urls.is_index(url):
+    if form:
         file = LindiH5pyFile.from_lindi_file(url, local_cache=cache)
     else:
         file = LindiH5pyFile.from_hdf5_file(url, url=url, local_cache=cache)
     run.resources.callback(close_lindi, file)
-    if urlsplit(url).path.endswith(".json"):
+    if form == "json":
         resolve_templates(file._zarr_store.rfs, url)
     return file
 
@@ -63,11 +63,13 @@ def lindi_under(use: Callable[[Run, Any], None]) -> hdf5_drivers.Driver:
         if index and not index.endswith(LINDI_SUFFIXES):
             raise BadInput(f"LINDI wants --write-index to end in {' or '.join(LINDI_SUFFIXES)}")
         hdf5_sources.prepare_h5py(run)
+        form = urls.index_form(run, url)
         run.phase("open")
-        file = open_lindi(run, url)
+        file = open_lindi(run, url, form)
         if index:
             file.write_lindi_file(index)
-            after_writing(run, lambda path: use(run, open_lindi(run, lindi_location(path))))
+            form = urls.index_form(run, index)
+            after_writing(run, lambda path: use(run, open_lindi(run, lindi_location(path), form)))
         else:
             use(run, file)
 
@@ -134,7 +136,7 @@ def use_references(run: Run, filesystem: Any) -> None:
 
 def read_kerchunk(run: Run) -> None:
     url, index = run.options.url, run.options.write_index
-    if not index and not urls.is_index(url):
+    if not index and not urls.index_form(run, url):
         raise Skip("kerchunk reads through an index; name a .json file, or add --write-index")
     storage = urls.prepare_fsspec(run, url)
     libraries.load(run, ["fsspec.implementations.reference", *urls.BACKENDS["https"]])

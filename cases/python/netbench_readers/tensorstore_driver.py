@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any
 
-from . import urls
+from . import aws, urls
 from .measure import measure
 from .run import Run, Skip
 
@@ -26,10 +26,12 @@ def kvstore_spec(run: Run) -> dict[str, Any]:
     else:
         spec = {"driver": "file", "path": os.path.abspath(url)}
     spec["path"] = spec.get("path", "").rstrip("/") + "/"
-    if protocol == "s3" and urls.aws_endpoint():
-        spec["endpoint"] = urls.aws_endpoint()
-    if protocol == "s3" and not urls.has_aws_credentials():
+    if protocol == "s3" and aws.endpoint():
+        spec["endpoint"] = aws.endpoint()
+    if protocol == "s3" and not aws.has_credentials():
         spec["aws_credentials"] = {"type": "anonymous"}
+    if protocol == "s3" and aws.requester_pays():
+        spec["requester_pays"] = True
     return {**spec, **dict(run.options.storage_option or ())}
 
 

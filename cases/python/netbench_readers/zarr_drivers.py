@@ -85,7 +85,11 @@ def read_zarrs(run: Run) -> None:
     if run.options.concurrency and run.options.mode != "chunks":
         for bound in "minimum", "maximum":
             zarr.config.set({f"codec_pipeline.chunk_concurrent_{bound}": run.options.concurrency})
-    read_zarr(run)
+    array = open_array(run, prepare(run))
+    # For a store that zarrs lacks, such as S3 through fsspec, zarr takes its own pipeline unasked.
+    if getattr(array._async_array.codec_pipeline, "impl", None) is None:
+        raise Skip("zarrs cannot read this store or codec, so the time would be zarr-python's")
+    measure(run, array, stored_chunks(array))
 
 
 def read_zarr2_store(run: Run, through_fsmap: bool) -> None:
