@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/url.h"
 
-#define SHORTEST_TIMEOUT_S 0.25
 #define LEAST_TIMEOUT_WAITS 4
 
 bool is_credential_service(const char *url_or_peer)
@@ -17,7 +16,6 @@ bool is_credential_service(const char *url_or_peer)
 	       text_starts_with(host, "metadata.google.internal");
 }
 
-/* What the client hangs up on early it has chosen to do without; late, it has timed out. */
 static bool timed_out(const struct evidence *evidence, const struct access *access)
 {
 	double took_s = access->end_s - access->start_s - fmax(access->request->unread_s, 0);

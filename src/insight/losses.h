@@ -3,6 +3,8 @@
 
 #include "insight/evidence.h"
 
+#define SHORTEST_TIMEOUT_S 0.25 /* What a client gives up sooner, it has chosen to do without. */
+
 struct losses { /* In order of start. */
 	const struct access **items;
 	size_t count, capacity;

@@ -206,6 +206,19 @@ TEST(a_refusal_is_harmless_if_the_next_address_works)
 	expect_rules(&result, "");
 }
 
+TEST(a_spare_connection_that_the_client_drops_is_no_failure)
+{
+	scoped_result struct result result = begun(1);
+	attempt(&result, "192.0.2.1:443", NULL, 0, 0.1);
+	attempt(&result, "192.0.2.1:443", FAILURE_TLS, 0.01, 0.06);
+	for (int i = 0; i < 3; i++)
+		attempt(&result, "192.0.2.2:443", FAILURE_UNANSWERED, 0.01, 0.02);
+	expect_rules(&result, "failed-connect");
+	expect_said(&result, "TLS");
+	result.ledger.requests.items[0].connection = 1;
+	expect_rules(&result, "");
+}
+
 TEST(a_server_that_goes_away_may_have_taken_data_with_it)
 {
 	scoped_result struct result result = begun(1);
@@ -246,6 +259,7 @@ int main(void)
 		cmocka_unit_test(a_web_page_after_redirects_is_not_the_chunk),
 		cmocka_unit_test(unanswered_attempts_cost_their_time_and_are_no_stall),
 		cmocka_unit_test(a_refusal_is_harmless_if_the_next_address_works),
+		cmocka_unit_test(a_spare_connection_that_the_client_drops_is_no_failure),
 		cmocka_unit_test(a_server_that_goes_away_may_have_taken_data_with_it),
 		cmocka_unit_test(only_a_slow_look_up_is_named),
 	};

@@ -13,7 +13,8 @@ struct trouble { /* One way of failing, at one peer. */
 	const char *failure; /* NULL if it was only slow. */
 	int64_t count;
 	double seconds;
-	bool reached; /* The last attempt was followed by a connection that opened. */
+	double last_s; /* When the last attempt began. */
+	bool reached;  /* After that, a connection opened or a response came. */
 };
 
 static bool is_lookup(const struct connection *row)
@@ -72,10 +73,25 @@ static void list_troubles(const struct evidence *evidence, struct map *troubles,
 		}
 		trouble->count++;
 		trouble->seconds += fmax(delay.end_s - delay.start_s, 0);
+		trouble->last_s = delay.start_s;
 		trouble->reached = !row->failure;
 		periods_add(delays, delay.start_s, delay.end_s);
 		latest = trouble;
 		latest_end_s = delay.end_s;
+	}
+}
+
+/* A pool drops the connections that it is still opening once the others have done the work. */
+static void note_responses(const struct ledger *ledger, struct map *troubles)
+{
+	array_each(request, &ledger->requests) {
+		size_t index = (size_t)request->connection - 1;
+		if (index >= ledger->connections.count || !request->complete)
+			continue;
+		const char *peer = peer_of(&ledger->connections.items[index]);
+		struct trouble *trouble = map_get(troubles, peer, strlen(peer));
+		if (trouble && request->end_s > trouble->last_s)
+			trouble->reached = true;
 	}
 }
 
@@ -126,7 +142,9 @@ static const char *describe(const struct trouble *trouble, struct buffer *messag
 /* A failure that costs no time matters only if the program had to do without that server. */
 static bool matters(const struct evidence *evidence, const struct trouble *trouble)
 {
-	return !trouble->reached && !is_credential_service(peer_of(trouble->first)) &&
+	bool withdrawn = text_equal(trouble->failure, FAILURE_UNANSWERED) &&
+			 trouble->seconds < SHORTEST_TIMEOUT_S * (double)trouble->count;
+	return !trouble->reached && !withdrawn && !is_credential_service(peer_of(trouble->first)) &&
 	       (trouble->count >= LEAST_ATTEMPTS || !evidence->requests.count ||
 		evidence->result->exit_code != 0 || text_equal(trouble->failure, FAILURE_TLS));
 }
@@ -155,6 +173,7 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	list_troubles(evidence, &troubles, &delays);
 	if (!troubles.count)
 		return;
+	note_responses(&evidence->result->ledger, &troubles);
 	array_each(access, &evidence->requests)
 		periods_add(&progress, access->start_s, access->end_s);
 	double lost_s = fmin(periods_subtract(&delays, &progress), evidence->wall_s);

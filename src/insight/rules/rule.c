@@ -8,6 +8,7 @@
 
 #define NAME_COLUMNS 40
 #define FEWEST_BLOCKS 32 /* As fsspec keeps by default. */
+#define MOST_SAMPLED 10000
 #define LEAST_TOLD_S 0.001
 #define LEAST_LOST_S 0.02
 #define LEAST_LOST_SHARE 0.1 /* Of the measured time. */
@@ -46,9 +47,10 @@ const struct access *claim_example(const struct claim *claim)
 	scoped_map struct map counts = { 0 };
 	const struct access *commonest = NULL;
 	size_t most = 0;
-	array_each(each, &claim->cited) {
-		size_t count = tally(&counts, &(*each)->object, sizeof(*each)->object);
-		commonest = count > most ? *each : commonest;
+	for (size_t i = 0; i < claim->cited.count; i += 1 + claim->cited.count / MOST_SAMPLED) {
+		const struct access *access = claim->cited.items[i];
+		size_t count = tally(&counts, &access->object, sizeof access->object);
+		commonest = count > most ? access : commonest;
 		most = MAX(most, count);
 	}
 	return commonest;
