@@ -50,8 +50,8 @@ SCENES = [
           "file = netCDF4.Dataset('data/chunk.h5')\n"
           "data = numpy.array([file['data'][i] for i in range(24)])",
           "", r"netCDF4\.set_chunk_cache\(\d+\)"),
-    Scene("netcdf-plain-chunks", "amplification", "import netCDF4, numpy\nCHOICE",
-          "file = netCDF4.Dataset('data/fields.nc')\n"
+    Scene("netcdf-plain-chunks", "amplification",
+          "import netCDF4, numpy\nCHOICE\nfile = netCDF4.Dataset('data/fields.nc')",
           "data = numpy.array([file['data'][i, :2, :2] for i in range(60)])",
           "", r"netCDF4\.set_chunk_cache\(0\)"),
     Scene("zarr-loop", "serial", ZARR.format("rows.zarr"), "data = CHOICE",
@@ -81,8 +81,10 @@ SCENES = [
           "file = rasterio.open(origin + '/strips.tif')\n"
           "data = numpy.array([file.read(1, window=((y, y + 1), (0, 9)))\n"
           "                    for y in range(400, 0, -8)])", "", GDAL_OPTION, SET_OPTION),
-    Scene("gdal-listing", "listing", GDAL,
-          "data = numpy.array([rasterio.open(f'{origin}/days/{i}/a.tif').width for i in range(16)])",
+    Scene("gdal-listing", "listing",
+          "os.environ.update(AWS_S3_ENDPOINT=origin.split('//')[1], AWS_HTTPS='NO',\n"
+          "                  AWS_VIRTUAL_HOSTING='FALSE', AWS_NO_SIGN_REQUEST='YES')\n" + GDAL,
+          "data = numpy.array([rasterio.open(f'/vsis3/days/{i}/a.tif').width for i in range(16)])",
           "", GDAL_OPTION, SET_OPTION),
     Scene("s3fs-expect", "expect-wait",
           "import botocore.handlers, s3fs; data = bytes(1000)\nCHOICE\n"

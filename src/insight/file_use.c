@@ -1,8 +1,9 @@
 #include "insight/file_use.h"
 
+#include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
+#include "record/activity.h"
 
 #define SLOWEST_DECODING_S 1e-6 /* For a stored byte: gzip, on data that shrank 200-fold. */
 #define MEASURED_SHARE 0.95	/* Of the reads without rows, for all to count as measured. */
@@ -35,6 +36,7 @@ static void add_rows(struct file_uses *uses, const struct result *result,
 	double all_s = 0, cpu_s = result->figures.user_s + result->figures.system_s;
 	array_each(access, accesses)
 		all_s += access->kind == ACCESS_READ ? decoding_s(accesses, access) : 0;
+	cpu_s += fmax(result_activity_s(result, ACTIVITY_CORE_WAIT), 0); /* On a busy machine. */
 	double on_core = all_s > cpu_s ? cpu_s / all_s : 1;
 	array_each(access, accesses) {
 		struct file_use *use = &uses->items[access->object];

@@ -174,6 +174,12 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 		cost_s += use->reading_s + use->decoding_s - use->repeated_s;
 		largest = !largest || use->bytes > largest->bytes ? use : largest;
 	}
+	/* What HDF5 reads through its sieve buffer is not compressed, so has no decoding. */
+	array_each(access, &evidence->file_accesses)
+		if (access->kind == ACCESS_READ && access->bytes == HDF5_SIEVE_BYTES) {
+			const struct file_use *use = &evidence->files.items[access->object];
+			cost_s -= use->decoding_s * HDF5_SIEVE_BYTES / fmax((double)use->bytes, 1);
+		}
 	double wasted_bytes = wasted_of(evidence, bytes), useful_bytes = bytes - wasted_bytes;
 	if (!largest || !wasted_bytes || bytes <= (double)evidence->requests.bytes_read ||
 	    !is_notable_loss(evidence, cost_s * wasted_bytes / bytes))
