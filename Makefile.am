@@ -15,7 +15,7 @@ noinst_LIBRARIES =
 BUILT_SOURCES =
 CLEANFILES = builtin $(BUILT_SOURCES)
 EXTRA_DIST = bootstrap CONTRIBUTING.md LICENSE pyproject.toml debian/changelog debian/control debian/rules \
-	debian/source
+	debian/source packaging/binary-tarball packaging/old_glibc.c packaging/old_glibc.h
 dist_doc_DATA = README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(wildcard $(srcdir)/docs/*)

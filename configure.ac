@@ -24,14 +24,14 @@ AC_DEFUN([NB_OPTION], [
 	      [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [have_$1=no])])
 	AS_IF([test $have_$1 = yes], [AC_DEFINE([HAVE_$2], [1], [Defined with $6.])],
 	      [nb_off="$nb_off
-  $6: install $4 (Debian) or $5 (Fedora)"])
+  $6, which needs $3: install $4 (Debian) or $5 (Fedora)"])
 	AM_CONDITIONAL([HAVE_$2], [test $have_$1 = yes])])
 
 NB_REQUIRE([PCAP], [libpcap >= 1.10], [libpcap-dev], [libpcap-devel])
 NB_REQUIRE([CRYPTO], [libcrypto >= 3.0], [libssl-dev], [openssl-devel])
 NB_REQUIRE([NGHTTP2], [libnghttp2], [libnghttp2-dev], [libnghttp2-devel])
 NB_REQUIRE([DW], [libdw], [libdw-dev], [elfutils-devel])
-NB_REQUIRE([SQLITE], [sqlite3 >= 3.35], [libsqlite3-dev], [sqlite-devel])
+NB_REQUIRE([SQLITE], [sqlite3 >= 3.34], [libsqlite3-dev], [sqlite-devel])
 NB_REQUIRE([CJSON], [libcjson], [libcjson-dev], [cjson-devel])
 NB_REQUIRE([CURL], [libcurl >= 7.75], [libcurl4-openssl-dev], [libcurl-devel])
 NB_REQUIRE([DEFLATE], [libdeflate], [libdeflate-dev], [libdeflate-devel])
@@ -41,7 +41,7 @@ AS_IF([test -n "$nb_missing"], [AC_MSG_ERROR([these libraries are missing:$nb_mi
 AC_ARG_VAR([CLANG], [the compiler for the BPF programs])
 AC_CHECK_PROGS([CLANG], [clang])
 AS_IF([test -z "$CLANG"], [with_bpf=no])
-NB_OPTION([bpf], [BPF], [libbpf >= 1.0], [libbpf-dev and clang], [libbpf-devel and clang],
+NB_OPTION([bpf], [BPF], [libbpf >= 0.5], [libbpf-dev and clang], [libbpf-devel and clang],
 	  [picking out a case's packets by process])
 NB_OPTION([hdf5], [HDF5], [hdf5], [libhdf5-dev], [hdf5-devel], [reading HDF5 and NWB])
 NB_OPTION([blosc], [BLOSC], [blosc], [libblosc-dev], [blosc-devel], [the blosc codec])
@@ -50,6 +50,7 @@ NB_OPTION([lz4], [LZ4], [liblz4], [liblz4-dev], [lz4-devel], [the LZ4 codecs])
 dnl zfp ships no pkg-config file.
 AC_CHECK_HEADER([zfp.h], [: ${ZFP_CFLAGS=" "} ${ZFP_LIBS=-lzfp}])
 NB_OPTION([zfp], [ZFP], [zfp], [libzfp-dev], [zfp-devel], [the ZFP codec])
+nb_off_for_users=$nb_off
 NB_OPTION([cmocka], [CMOCKA], [cmocka], [libcmocka-dev], [libcmocka-devel], [the unit tests])
 
 dnl Messages are cut to their buffers on purpose, and tables end in { 0 }.
@@ -65,4 +66,5 @@ AM_CONDITIONAL([FUZZING], [test "$enable_sanitizers" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AS_IF([test -n "$nb_off"], [AC_MSG_NOTICE([building without:$nb_off])])
+dnl Not a notice, which --quiet would hide.
+AS_IF([test -n "$nb_off_for_users"], [echo "This build of netbench leaves out:$nb_off_for_users" >&2])

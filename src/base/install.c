@@ -42,3 +42,14 @@ char *install_cases_path(void)
 	static const char *const places[] = { "builtin", "../share/netbench", NULL };
 	return locate(places, "demo.json", PKGDATADIR);
 }
+
+const char *install_system_certificates(void)
+{
+	static const char *const places[] = { "/etc/ssl/certs/ca-certificates.crt",
+					      "/etc/pki/tls/certs/ca-bundle.crt",
+					      "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem" };
+	for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
+		if (access(places[i], R_OK) == 0)
+			return places[i];
+	return NULL;
+}

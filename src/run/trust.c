@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/install.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -42,17 +43,6 @@ struct authority {
 
 /* Adds the authority to what was read of another file, in the form that some client wants. */
 typedef void derive_fn(const struct authority *authority, struct buffer *content);
-
-static const char *system_bundle(void)
-{
-	static const char *const places[] = { "/etc/ssl/certs/ca-certificates.crt",
-					      "/etc/pki/tls/certs/ca-bundle.crt",
-					      "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem" };
-	for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
-		if (access(places[i], R_OK) == 0)
-			return places[i];
-	return "";
-}
 
 static void derive_bundle(const struct authority *authority, struct buffer *content)
 {
@@ -148,7 +138,9 @@ char *trust_authority(const char *ca_file, const struct workspace *workspace,
 		if (!base && clients[i].fallback)
 			base = strlist_get(environment, clients[i].fallback);
 		if (!base || !*base)
-			base = clients[i].needs_system_bundle ? system_bundle() : "";
+			base = clients[i].needs_system_bundle
+				       ? text_or_empty(install_system_certificates())
+				       : "";
 		scoped_free char *bundle =
 			*base ? derived_file(&authority, base, "pem", derive_bundle) : NULL;
 		strlist_set(environment, clients[i].variable, bundle ? bundle : ca_file);
@@ -158,8 +150,8 @@ char *trust_authority(const char *ca_file, const struct workspace *workspace,
 		strlist_set(environment, "SSL_CERT_DIR", SYSTEM_FOLDER);
 	trust_in_wget(&authority, environment);
 
-	scoped_free char *store =
-		derived_file(&authority, system_bundle(), "jks", derive_java_store);
+	scoped_free char *store = derived_file(
+		&authority, text_or_empty(install_system_certificates()), "jks", derive_java_store);
 	if (!store)
 		return NULL;
 	/* JAVA_TOOL_OPTIONS has no escapes, but each kind of quote can hold the other. */

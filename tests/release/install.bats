@@ -20,6 +20,15 @@ teardown() { common_teardown; }
 	assert_equal "$(find destdir ! -type d -o -name netbench)" ""
 }
 
+# bats test_tags=unsanitized
+@test "configure says what a build leaves out, even when it is quiet" {
+	mkdir tree
+	cp -r "$ROOT"/{configure,Makefile.in,config.h.in,autotools} tree
+	install -D "$ROOT/src/cli/main.c" tree/src/cli/main.c
+	run -0 sh -c 'cd tree && ./configure --quiet --disable-dependency-tracking --without-bpf'
+	assert_contains "$output" "leaves out:"$'\n'"  picking out a case's packets by process, which needs libbpf >= 0.5"
+}
+
 complete_in_bash() {
 	# shellcheck disable=SC2016 # The inner shell expands these.
 	bash -c '. "$ROOT/completions/netbench"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/install.h"
 #include "base/text.h"
 #include "cases/native/stores/sigv4.h"
 
@@ -16,7 +17,7 @@ static const char *bundle_path(void)
 		if (path && *path)
 			return path;
 	}
-	return curl_version_info(CURLVERSION_NOW)->cainfo;
+	return install_system_certificates();
 }
 
 static const char *folder_path(void)

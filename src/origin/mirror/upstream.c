@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/files.h"
+#include "base/install.h"
 #include "base/stretch.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -222,8 +223,8 @@ static struct curl_slist *list_headers(const struct strlist *headers)
 static void set_trust(CURL *easy, const struct upstream *upstream)
 {
 	scoped_free char *bundle = xasprintf("/proc/self/fd/%d", upstream->bundle_fd);
-	if (upstream->bundle_fd >= 0)
-		libcurl.easy_setopt(easy, CURLOPT_CAINFO, bundle);
+	libcurl.easy_setopt(easy, CURLOPT_CAINFO,
+			    upstream->bundle_fd >= 0 ? bundle : install_system_certificates());
 	if (getenv("SSL_CERT_DIR"))
 		libcurl.easy_setopt(easy, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
 }
