@@ -12,14 +12,20 @@ from contextlib import contextmanager
 truth: dict[str, float] = {}
 
 
+def clocks() -> tuple[float, float, float]:
+    """Seconds in all, on a core, and queueing for one."""
+    with open("/proc/self/schedstat") as counts:
+        return time.monotonic(), time.thread_time(), int(counts.read().split()[1]) / 1e9
+
+
 @contextmanager
 def doing(activity: str) -> Iterator[None]:
-    """Counts the block's CPU time as computing, and the rest as the activity."""
-    wall, cpu = time.monotonic(), time.thread_time()
+    """What is not CPU time is the activity's, less the wait for a core after each wake-up."""
+    before = clocks()
     yield
-    wall, cpu = time.monotonic() - wall, time.thread_time() - cpu
-    truth["compute"] = truth.get("compute", 0) + cpu
-    truth[activity] = truth.get(activity, 0) + wall - cpu
+    wall, cpu, queued = (now - then for now, then in zip(clocks(), before))
+    for name, seconds in ("compute", cpu), ("core-wait", queued), (activity, wall - cpu - queued):
+        truth[name] = truth.get(name, 0) + seconds
 
 
 def spin(until: float) -> None:
