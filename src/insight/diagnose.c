@@ -117,7 +117,7 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 	else
 		rule = verdict_judge(evidence, &claim);
 	if (rule && claim.message.length) {
-		const char *doubt = doubt_about(evidence, source);
+		const char *doubt = rule->ignores_requests ? NULL : doubt_about(evidence, source);
 		if (doubt)
 			buffer_printf(&claim.message, " (This rests on an estimate: %s.)", doubt);
 		*array_push(&result->findings) = (struct finding){

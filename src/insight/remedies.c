@@ -35,7 +35,7 @@ static const struct remedy {
 	{ NEED_OVERLAP, MAYBE(FORMAT_RASTER), GDAL,
 	  "GDAL overlaps only the requests of one read. Read one large window rather than many small ones, or open and read each file on a thread of its own." },
 	{ NEED_OVERLAP, ANY_FORMAT, NULL,
-	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads. 'netbench replay' shows what that would save." },
+	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads." },
 
 	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "h5py netCDF4",
 	  "HDF5 cannot overlap its reads, so make them fewer: open the file with fsspec, as " BLOCK_CACHE

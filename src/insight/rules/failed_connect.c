@@ -191,4 +191,6 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		free(entry->value);
 }
 
-const struct rule rule_failed_connect = { "failed-connect", check, FINDING_WASTE };
+const struct rule rule_failed_connect = { "failed-connect", check, FINDING_WASTE,
+					  .ignores_requests = true,
+					  .implies = &rule_latency_bound };

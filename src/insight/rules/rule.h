@@ -38,6 +38,7 @@ struct rule {
 	void (*check_files)(const struct evidence *evidence, struct claim *claim);
 	bool needs_every_request; /* It would mislead where unread HTTP/2 hides some. */
 	bool explains; /* Its finding accounts for the requests it cites: later rules skip them. */
+	bool ignores_requests;	    /* It is exact even where they could not be read. */
 	const struct rule *implies; /* A verdict that would only say the same again. */
 	/* Stores what shows only beside the batch's other runs, but nothing twice. */
 	int (*check_batch)(struct db *db, const struct selection *batch, struct error *err);

@@ -61,8 +61,12 @@ static void advise(const struct evidence *evidence, double lost_s, struct claim 
 		if (pattern == SEPARATE_OBJECTS)
 			example = claim->cited.items[claim->cited.count / 2];
 		remedy_add(&claim->message, evidence, NEED_OVERLAP, example->name, NO_VALUES);
-		if (pattern == RANGES_OF_FILES &&
-		    !remedy_knows_library(evidence, NEED_OVERLAP, example->name))
+		if (remedy_knows_library(evidence, NEED_OVERLAP, example->name))
+			return;
+		if (example->kind == ACCESS_READ)
+			buffer_add_text(&claim->message,
+					" 'netbench replay' shows what that would save.");
+		if (pattern == RANGES_OF_FILES)
 			buffer_add_text(
 				&claim->message,
 				" If they do depend on each other, only larger ranges can help.");
