@@ -92,37 +92,58 @@ static bool rest_was_read(const struct evidence *evidence, const struct access *
 }
 
 /* The host is left out, since a mirror or a bucket's own region may have answered instead. */
-static struct map_entry *entry_for(struct map *map, const struct access *access, bool any_read)
+struct question {
+	uint64_t path, method, range;
+};
+
+/* Any answer about an object tells what a HEAD would have. */
+static struct question question_of(const struct access *access, bool as_head)
 {
 	const char *path = url_path(access->name);
-	uint64_t key[] = { hash_bytes(path, strlen(path), 0),
-			   any_read ? 0 : (uintptr_t)access->request->method,
-			   any_read ? 0 : (uintptr_t)access->request->range };
-	return map_put(map, key, sizeof key);
+	return (struct question){ hash_bytes(path, strlen(path), 0),
+				  as_head ? 0 : (uintptr_t)access->request->method,
+				  as_head ? 0 : (uintptr_t)access->request->range };
 }
 
-void losses_gather(struct losses *losses, const struct evidence *evidence)
+static void note_answer(struct map *answers, const struct access *access, bool as_head)
+{
+	struct question question = question_of(access, as_head);
+	const struct access **answer = map_get(answers, &question, sizeof question);
+	if (answer)
+		*answer = access;
+}
+
+void losses_gather(struct losses *losses, const struct evidence *evidence, bool wrong_replies)
 {
 	scoped_losses struct losses suspects = { 0 };
-	scoped_map struct map answers = { 0 }; /* The last for each thing that was asked. */
 	array_each(access, &evidence->requests)
-		if (access->name && came_to_nothing(evidence, access) &&
-		    !is_credential_service(access->name) && !rest_was_read(evidence, access))
+		if ((access->outcome == OUTCOME_WRONG) == wrong_replies && access->name &&
+		    came_to_nothing(evidence, access) && !is_credential_service(access->name) &&
+		    !rest_was_read(evidence, access))
 			*array_push(&suspects) = access;
 	if (!suspects.count)
 		return;
+	/* Suspects that asked the same question share a slot, which gets its last answer. */
+	scoped_map struct map answers = { 0 };
+	scoped_free const struct access **slots = xcalloc(suspects.count, sizeof *slots);
+	scoped_free size_t *slot_of = xcalloc(suspects.count, sizeof *slot_of);
+	for (size_t i = 0; i < suspects.count; i++) {
+		struct question question =
+			question_of(suspects.items[i], suspects.items[i]->kind == ACCESS_HEAD);
+		struct map_entry *entry = map_put(&answers, &question, sizeof question);
+		entry->value = entry->value ? entry->value : &slots[i];
+		slot_of[i] = (size_t)((const struct access **)entry->value - slots);
+	}
 	array_each(access, &evidence->requests) {
 		if (!access->name || access->failed || access->outcome == OUTCOME_REDIRECTED)
 			continue;
 		if (access->kind != ACCESS_WRITE)
-			entry_for(&answers, access, true)->value = access;
-		if (access->outcome != OUTCOME_ABANDONED)
-			entry_for(&answers, access, false)->value = access;
+			note_answer(&answers, access, true);
+		if (access->kind != ACCESS_HEAD && access->outcome != OUTCOME_ABANDONED)
+			note_answer(&answers, access, false);
 	}
-	array_each(each, &suspects) {
-		const struct access *access = *each;
-		const struct access *answer =
-			entry_for(&answers, access, access->kind == ACCESS_HEAD)->value;
+	for (size_t i = 0; i < suspects.count; i++) {
+		const struct access *access = suspects.items[i], *answer = slots[slot_of[i]];
 		/* An earlier write does not stand in for a later one. */
 		if (!answer || (!access_is_probe(access) && access->kind != ACCESS_READ &&
 				answer->end_s < access->start_s))

@@ -11,11 +11,12 @@ struct losses { /* In order of start. */
 };
 
 /*
+ * Gathers the wrong replies, or else all other failures.
  * A failure is no loss if it was tried again, if other requests brought the same bytes, if the
  * client withdrew it before it was due, or if it only asked what is there. After
  * evidence_map_reads.
  */
-void losses_gather(struct losses *losses, const struct evidence *evidence);
+void losses_gather(struct losses *losses, const struct evidence *evidence, bool wrong_replies);
 void losses_free(struct losses *losses);
 #define scoped_losses __attribute__((cleanup(losses_free)))
 

@@ -59,12 +59,11 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	int64_t writes = 0;
 	if (evidence->result->exit_code != 0)
 		return;
-	losses_gather(&losses, evidence);
-	array_each(each, &losses)
-		if ((*each)->outcome != OUTCOME_WRONG) {
-			claim_cite(claim, *each);
-			writes += (*each)->kind == ACCESS_WRITE;
-		}
+	losses_gather(&losses, evidence, false);
+	array_each(each, &losses) {
+		claim_cite(claim, *each);
+		writes += (*each)->kind == ACCESS_WRITE;
+	}
 	int64_t count = (int64_t)claim->cited.count;
 	if (!count) {
 		check_lost_server(evidence, claim);

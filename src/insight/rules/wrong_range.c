@@ -37,10 +37,9 @@ static void describe(const struct access *access, struct buffer *message)
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	scoped_losses struct losses losses = { 0 };
-	losses_gather(&losses, evidence);
+	losses_gather(&losses, evidence, true);
 	array_each(each, &losses)
-		if ((*each)->outcome == OUTCOME_WRONG)
-			claim_cite(claim, *each);
+		claim_cite(claim, *each);
 	int64_t count = (int64_t)claim->cited.count;
 	if (!count)
 		return;
