@@ -8,10 +8,10 @@ load mirror
 	mirrored 'curl -fsr 1000-49999 $URL/big; curl -fsr 50000-99999 $URL/big; curl -fsr -500 $URL/big'
 	stop_archive
 	mirrored --offline 'curl -fsr 20000-70000 -o across $URL/big; curl -fsr 2999900- -o tail $URL/big
-		curl -fsI -o head $URL/big'
+		curl -fsI -o headers $URL/big'
 	assert_part across 20000 70000
 	assert_part tail 2999900 2999999
-	assert_contains "$(<head)" "Content-Length: 3000000"
+	assert_contains "$(<headers)" "Content-Length: 3000000"
 	assert_equal "$(last 'status, requests, requests_exact, mirror_fetches')" "ok|3|1|0"
 	assert_between "$(cat m/* | wc -c)" 99500 100000
 }

@@ -21,7 +21,8 @@ start_archive() {
 	background "$PYTHON" -I -S "$ROOT/tests/mirror/archive.py" www "$@" >port
 	ARCHIVE_PID=$!
 	wait_until test -s port
-	export URL=http${2:+s}://$1:$(<port)
+	URL=http${2:+s}://$1:$(<port)
+	export URL
 }
 
 # start_tls_archive ADDRESS [NAME_IN_CERTIFICATE]: clients must trust ./cert.pem.
