@@ -145,3 +145,13 @@ load native
 	printf 'PUT\t%s/file\t\n' "$NGINX_HTTP" >>list
 	refuses 2 "list:5: only GET and HEAD" read --replay list
 }
+
+@test "a small slice shares a few TLS connections among its chunks" {
+	mkdir data
+	netbench generate data/a --format zarr3 --shape 256,256,8 --chunks 16,16,8 --codec zstd
+	start_origin data --tls --ca-file ca.pem
+	SSL_CERT_FILE=ca.pem netbench track --capture probe --no-profile -- netbench read "$ORIGIN/a" --slice :,:,3
+	assert_equal "$(sql 'SELECT requests FROM results')" 257
+	# It opens more as answers take longer, which on a busy machine they do.
+	assert_between "$(sql "SELECT count(*) FROM connections WHERE transport = 'tcp'")" 2 127
+}

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "cases/native/map/chunking.h"
+#include "cases/native/array/chunking.h"
 
 /* Rewriting an array is not worth a smaller gain than this. */
 #define NOTABLE_GAIN 1.5

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/cores.h"
+#include "cases/native/array/chunking.h"
 #include "cases/native/pipeline/work.h"
 
 /* By default, requests for about this much are in flight, within these bounds. */
@@ -25,14 +26,17 @@ struct slot { /* A place in flight; its memory is reused. */
 
 struct pipeline {
 	struct task task;
-	int64_t concurrency;
-	bool may_widen; /* See on_first_bytes. */
+	int64_t threads;
+	int64_t bytes_to_populate; /* See populate_next. */
 
 	pthread_mutex_t lock; /* For all that follows. */
 	pthread_cond_t has_work, has_room;
 	struct fetch_queue waiting, ready;
 	ARRAY(struct store_request *) free_requests;
-	int64_t jobs, requests, most_requests;
+	int64_t jobs, concurrency, requests, most_requests;
+	bool may_widen;	     /* See on_first_bytes. */
+	bool is_provisional; /* The limits rest on an answer from before this read. */
+	int64_t populated_bytes;
 	int answering; /* Calls of on_answer, which may outlast the last job. */
 	bool failed, closing;
 	struct error err;
@@ -62,6 +66,38 @@ static void make_ready(struct pipeline *pipeline, struct fetch *fetch)
 		pthread_cond_signal(&pipeline->has_work);
 }
 
+static int64_t default_requests(const struct array *array, int64_t threads)
+{
+	int64_t chunk_bytes = shape_bytes(&array->chunks, array->dtype.bytes);
+	int64_t most = chunk_bytes < SMALL_CHUNK_BYTES ? 2 * MOST_REQUESTS : MOST_REQUESTS;
+	return MAX(MIN(FLIGHT_BYTES / chunk_bytes, most), MAX(LEAST_REQUESTS, 2 * threads));
+}
+
+/* Spare places keep the link busy while chunks wait to be decoded. */
+static int64_t with_spare_places(int64_t requests)
+{
+	return requests + requests / 2;
+}
+
+/* From a server nearby, or for a small slice, more connections cost more than they save. */
+static void raise_default_limits(struct pipeline *pipeline)
+{
+	const struct chunked_array *source = pipeline->task.source;
+	const struct array *array = &source->array;
+	const struct shape *unit = source->shards ? &source->shards->inner : &array->chunks;
+	int64_t requests = default_requests(array, pipeline->threads);
+	int64_t useful = store_useful_connections(
+		pipeline->task.store,
+		chunking_cost(pipeline->task.selection, &array->shape, unit).chunks,
+		shape_bytes(unit, array->dtype.bytes));
+	pipeline->may_widen =
+		useful > requests &&
+		shape_bytes(&array->chunks, array->dtype.bytes) <= FLIGHT_BYTES / 2 / requests;
+	requests = MIN(requests, MAX(useful, MAX(LEAST_REQUESTS, 2 * pipeline->threads)));
+	pipeline->most_requests = MAX(pipeline->most_requests, requests);
+	pipeline->concurrency = MAX(pipeline->concurrency, with_spare_places(requests));
+}
+
 static void start_waiting(struct pipeline *pipeline);
 
 static void on_answer(struct store_request *request)
@@ -70,6 +106,9 @@ static void on_answer(struct store_request *request)
 	pthread_mutex_lock(&pipeline->lock);
 	if (request->failed)
 		fail(pipeline, &request->err);
+	if (pipeline->is_provisional)
+		raise_default_limits(pipeline);
+	pipeline->is_provisional = false;
 	make_ready(pipeline, request->user);
 	pipeline->requests--;
 	pipeline->answering++;
@@ -188,12 +227,51 @@ static void work_on_piece(struct pipeline *pipeline, struct worker *worker)
 		retire_fetch(pipeline, fetch);
 }
 
+/*
+ * Neighbouring chunks write to the same pages of the result. Threads that fault on one huge page
+ * at once would each clear a page, and all but one in vain. So they take pages in turn: ahead of
+ * the chunk that is next, and whenever they have nothing else to do.
+ */
+static bool populate_next(struct pipeline *pipeline)
+{
+	const struct task *task = &pipeline->task;
+	int64_t start = pipeline->populated_bytes, end = pipeline->bytes_to_populate, before;
+	if (start >= end || pipeline->failed)
+		return false;
+	if (pipeline->ready.first) {
+		const struct span *rows = &task->selection->axes[0];
+		int64_t reach =
+			pipeline->ready.first->job->origin[0] + task->source->array.chunks.size[0];
+		if (start >= end / rows->count * span_within(rows, 0, reach, &before).count)
+			return false;
+	}
+	pipeline->populated_bytes += (int64_t)HUGE_PAGE_BYTES;
+	pthread_mutex_unlock(&pipeline->lock);
+	pages_populate(task->result + start, MIN(HUGE_PAGE_BYTES, (size_t)(end - start)));
+	pthread_mutex_lock(&pipeline->lock);
+	return true;
+}
+
+/* Chunks that are each one run of the result share few pages, and are best left to fault. */
+static int64_t bytes_to_populate(const struct task *task)
+{
+	const struct array *array = &task->source->array;
+	struct shape shape = selection_shape(task->selection);
+	int64_t bytes = shape_bytes(&shape, array->dtype.bytes);
+	bool is_scattered = task->source->shards;
+	for (int axis = 1; axis < array->shape.rank; axis++)
+		is_scattered |= array->chunks.size[axis] < array->shape.size[axis];
+	return task->result && is_scattered && bytes > (int64_t)HUGE_PAGE_BYTES ? bytes : 0;
+}
+
 static void *run_worker(void *user)
 {
 	struct pipeline *pipeline = user;
 	struct worker worker = { 0 };
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->closing) {
+		if (populate_next(pipeline))
+			continue;
 		if (!pipeline->ready.first)
 			pthread_cond_wait(&pipeline->has_work, &pipeline->lock);
 		else if (pipeline->ready.first->kind == FETCH_PIECES)
@@ -270,13 +348,6 @@ static void run_threads(struct pipeline *pipeline, int64_t count)
 		pthread_join(threads[--started], NULL);
 }
 
-static int64_t default_requests(const struct array *array, int64_t threads)
-{
-	int64_t chunk_bytes = shape_bytes(&array->chunks, array->dtype.bytes);
-	int64_t most = chunk_bytes < SMALL_CHUNK_BYTES ? 2 * MOST_REQUESTS : MOST_REQUESTS;
-	return MAX(MIN(FLIGHT_BYTES / chunk_bytes, most), MAX(LEAST_REQUESTS, 2 * threads));
-}
-
 int pipeline_read(const struct chunked_array *source, const struct selection *selection,
 		  struct store *store, struct pipeline_limits limits, uint8_t *result,
 		  uint64_t *sum, struct error *err)
@@ -285,27 +356,30 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		return error_input(err, "the limits are a concurrency of %d and %d threads",
 				   MAX_CONCURRENCY, MAX_THREADS);
 	int64_t threads = limits.threads ? limits.threads : pipeline_default_threads();
-	int64_t requests =
-		limits.concurrency ? limits.concurrency : default_requests(&source->array, threads);
+	int64_t places = limits.concurrency
+				 ? limits.concurrency
+				 : with_spare_places(default_requests(&source->array, threads));
 	struct pipeline pipeline = {
 		.task = { source, selection, store, result },
-		/* Spare places keep the link busy while chunks wait to be decoded. */
-		.concurrency = limits.concurrency ? requests : requests + requests / 2,
-		.may_widen = shape_bytes(&source->array.chunks, source->array.dtype.bytes) <=
-			     FLIGHT_BYTES / 2 / requests,
-		.most_requests = requests,
+		.threads = threads,
+		.concurrency = limits.concurrency,
+		.most_requests = limits.concurrency,
+		.is_provisional = !limits.concurrency,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,
 	};
-	scoped_free struct slot *slots = xcalloc((size_t)pipeline.concurrency, sizeof *slots);
-	for (int64_t i = 0; i < pipeline.concurrency; i++) {
+	pipeline.bytes_to_populate = bytes_to_populate(&pipeline.task);
+	if (!limits.concurrency)
+		raise_default_limits(&pipeline);
+	scoped_free struct slot *slots = xcalloc((size_t)places, sizeof *slots);
+	for (int64_t i = 0; i < places; i++) {
 		slots[i].pipeline = &pipeline;
 		*array_push(&pipeline.free_requests) = &slots[i].request;
 	}
 	/* More threads than chunks that decode whole would only take turns, and memory. */
 	bool decodes_whole = source->codecs.count && !source->shards;
-	run_threads(&pipeline, decodes_whole ? MIN(threads, pipeline.concurrency) : threads);
+	run_threads(&pipeline, decodes_whole ? MIN(threads, places) : threads);
 	array_each(request, &pipeline.free_requests)
 		store_request_free(*request);
 	array_free(&pipeline.free_requests);

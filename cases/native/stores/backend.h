@@ -10,6 +10,8 @@ int mirrored_read(struct mirror *mirror, struct store_request *request);
 struct http_client;
 struct http_client *http_client_new(const struct store_settings *settings) NEVER_NULL;
 void http_client_submit(struct http_client *client, struct store_request *request);
+int64_t http_client_useful_connections(struct http_client *client, double requests,
+				       int64_t bytes_each);
 void http_client_cancel(struct http_client *client);
 void http_client_free(struct http_client *client);
 

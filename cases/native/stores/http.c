@@ -1,5 +1,6 @@
 /* The thread that drives every remote request through one libcurl multi handle, and retries. */
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -19,6 +20,10 @@
 #define LONGEST_RETRY_AFTER_S 30
 #define UNREACHABLE_RETRIES 2
 #define MOST_SHORTCUTS 10000
+/* What a new connection costs both ends in work, with its buffers; and what one can carry. */
+#define PLAIN_CONNECTION_S 0.0005
+#define TLS_CONNECTION_S 0.005
+#define CONNECTION_BYTES_PER_S 100e6
 
 struct http_client {
 	pthread_t thread;
@@ -28,9 +33,14 @@ struct http_client {
 	ARRAY(struct store_request *) submitted;
 	bool cancelled, closing;
 
+	/* Of the latest answer; only the thread writes these. */
+	_Atomic double wait_s, connection_s; /* The second is 0 where requests share one. */
+	_Atomic int64_t connections;	     /* Opened so far. */
+
 	/* The thread's own. */
 	struct cloud cloud;
 	struct transfer *busy, *spare;
+	int64_t busy_count;
 	struct map shortcuts; /* From a location to the URL that it was last redirected to. */
 	uint64_t jitter;
 	bool was_reached;
@@ -61,6 +71,7 @@ static void finish(struct http_client *client, struct transfer *transfer, int re
 	*link = transfer->next;
 	transfer->next = client->spare;
 	client->spare = transfer;
+	client->busy_count--;
 	request_finish(take(transfer->request), result);
 }
 
@@ -116,6 +127,7 @@ static void start_request(struct http_client *client, struct store_request *requ
 	client->spare = transfer->next;
 	transfer->next = client->busy;
 	client->busy = transfer;
+	client->busy_count++;
 	transfer->request = request;
 	transfer->attempts = 1;
 	transfer->kept_bytes = transfer->known_bytes = 0;
@@ -135,6 +147,37 @@ static int64_t back_off_ns(struct http_client *client, const struct transfer *tr
 	return asked_s > 0 ? MAX(wait, MIN(asked_s, LONGEST_RETRY_AFTER_S) * NS_PER_S) : wait;
 }
 
+static void note_costs(struct http_client *client, const struct transfer *transfer)
+{
+	curl_off_t sent_us = 0, answered_us = 0;
+	long opened = 0;
+	curl_easy_getinfo(transfer->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_us);
+	curl_easy_getinfo(transfer->easy, CURLINFO_STARTTRANSFER_TIME_T, &answered_us);
+	curl_easy_getinfo(transfer->easy, CURLINFO_NUM_CONNECTS, &opened);
+	client->connections += opened;
+	client->connection_s = transfer->has_met_http2			       ? 0
+			       : text_starts_with(transfer->url.data, "https") ? TLS_CONNECTION_S
+									       : PLAIN_CONNECTION_S;
+	/* An answer also waits for this thread, which may have been opening the others'
+	 * connections. */
+	int64_t opening = MAX(client->busy_count - MAX(client->connections, 1), 0);
+	client->wait_s = fmax(
+		(double)(answered_us - sent_us) / 1e6 - (double)opening * client->connection_s, 0);
+}
+
+/* k connections take k × connection_s + requests / k × request_s, which is least at this k. */
+int64_t http_client_useful_connections(struct http_client *client, double requests,
+				       int64_t bytes_each)
+{
+	double connection_s = client->connection_s;
+	double request_s = client->wait_s + (double)bytes_each / CONNECTION_BYTES_PER_S;
+	int64_t opened = client->connections;
+	if (connection_s == 0)
+		return INT64_MAX;
+	int64_t best = (int64_t)ceil(sqrt(requests * request_s / connection_s));
+	return MAX(best, opened);
+}
+
 static void end_attempt(struct http_client *client, struct transfer *transfer, CURLcode code)
 {
 	enum next_step next = transfer_next_step(transfer, code, &client->cloud);
@@ -142,8 +185,10 @@ static void end_attempt(struct http_client *client, struct transfer *transfer, C
 	note_progress(client, transfer);
 	note_shortcut(client, transfer, next);
 	client->was_reached |= transfer->response.status > 0;
-	if (transfer->response.status > 0)
+	if (transfer->response.status > 0) {
 		client->trusts_folder = transfer->trusts_folder;
+		note_costs(client, transfer);
+	}
 	if (next == NEXT_ASK_ON) {
 		start_attempt(client, transfer);
 		return;

@@ -132,6 +132,11 @@ void store_submit(struct store *store, struct store_request *request)
 		http_client_submit(store->http, request);
 }
 
+int64_t store_useful_connections(struct store *store, double requests, int64_t bytes_each)
+{
+	return http_client_useful_connections(store->http, requests, bytes_each);
+}
+
 void store_cancel(struct store *store)
 {
 	http_client_cancel(store->http);

@@ -76,6 +76,12 @@ void store_free(struct store *store); /* Once every request is done. Accepts NUL
  */
 void store_submit(struct store *store, struct store_request *request);
 
+/*
+ * How many of so many requests are worth having in flight, where each needs a connection of its
+ * own. It goes by the latest answer, and gives INT64_MAX if it knows of no reason to hold back.
+ */
+int64_t store_useful_connections(struct store *store, double requests, int64_t bytes_each);
+
 /* Makes every request in flight fail soon. */
 void store_cancel(struct store *store);
 

@@ -1,4 +1,4 @@
-#include "cases/native/map/chunking.h"
+#include "cases/native/array/chunking.h"
 
 #include <sys/param.h>
 
