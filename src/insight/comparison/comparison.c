@@ -84,12 +84,12 @@ static int examine(struct comparison *comparison, struct db *db, struct pair *pa
 	bool finished = pair->groups[SIDE_A]->counted && pair->groups[SIDE_B]->counted;
 	bool explains = finished && (direction || counts_differ(pair));
 	for (int side = 0; side < SIDE_COUNT; side++)
-		if (db_load_result(db, group_typical(pair->groups[side])->run_id,
-				   explains ? WITH_LEDGER : WITHOUT_LEDGER, &typical[side],
-				   err) < 0)
+		if (db_load_result(db, group_typical(pair->groups[side])->run_id, WITHOUT_LEDGER,
+				   &typical[side], err) < 0)
 			return -1;
 	if (explains) {
-		pair->explanation = explain_change(pair, typical, direction);
+		if (explain_change(db, pair, typical, direction, err) < 0)
+			return -1;
 		compare_findings(pair, typical);
 	}
 	if (direction && find_divergence(db, pair, direction > 0 ? SIDE_B : SIDE_A, err) < 0)

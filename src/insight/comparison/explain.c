@@ -1,10 +1,9 @@
 /* A few sentences on what B does differently from A. */
 #include "base/buffer.h"
-#include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "insight/comparison/digest.h"
 #include "insight/comparison/steps.h"
-#include "insight/evidence.h"
 
 #define NOTABLE_COUNT_RATIO 1.1
 #define NOTABLE_RATIO 1.5  /* Of concurrency and of connections, which vary by themselves. */
@@ -19,7 +18,7 @@
 struct sides {
 	const struct pair *pair;
 	const struct result *typical;
-	struct evidence a, b;
+	struct digest a, b;
 	int direction;
 };
 
@@ -66,46 +65,19 @@ bool counts_differ(const struct pair *pair)
 	return count_trend(pair, FIGURE_REQUESTS) || count_trend(pair, FIGURE_BODY_BYTES_DOWN);
 }
 
-/* Without the embedded origin's address, which is new on every run. */
-static uint64_t identity_of(const struct evidence *evidence, const struct access *access)
-{
-	const char *origin = evidence->result->origin_url, *url = text_or_empty(access->name);
-	const char *parts[] = { access->request->method, access->request->range };
-	url += origin && text_starts_with(url, origin) ? strlen(origin) : 0;
-	/* Objects are numbered within a run, and a signed URL's query is new on every run too. */
-	uint64_t hash = hash_bytes(url, strstr(url, REDACTED) ? strcspn(url, "?") : strlen(url), 0);
-	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-		hash = hash_bytes(parts[i], parts[i] ? strlen(parts[i]) : 0, hash);
-	return hash;
-}
-
 static bool make_same_requests(const struct sides *sides)
 {
-	scoped_map struct map unmatched = { 0 };
-	double shared = 0;
-	array_each(access, &sides->a.requests) {
-		uint64_t identity = identity_of(&sides->a, access);
-		struct map_entry *entry = map_put(&unmatched, &identity, sizeof identity);
-		entry->value = (void *)((size_t)entry->value + (access->request->url != NULL));
-	}
-	array_each(access, &sides->b.requests) {
-		uint64_t identity = identity_of(&sides->b, access);
-		size_t left = (size_t)map_get(&unmatched, &identity, sizeof identity);
-		if (left)
-			map_put(&unmatched, &identity, sizeof identity)->value = (void *)(left - 1);
-		shared += left > 0;
-	}
-	return shared >=
-	       SAME_SHARE * fmax((double)sides->a.requests.count, (double)sides->b.requests.count);
+	return (double)digest_shared_requests(&sides->a, &sides->b) >=
+	       SAME_SHARE * fmax((double)sides->a.requests, (double)sides->b.requests);
 }
 
 /* A side that overlaps a few requests and then no more is still one at a time. */
-static char *pace_of(const struct evidence *evidence)
+static char *pace_of(const struct digest *digest)
 {
-	int64_t most = evidence->result->figures.max_concurrency;
-	if (most == 1 || evidence->requests.concurrency < ONE_AT_A_TIME)
+	int64_t most = digest->result->figures.max_concurrency;
+	if (most == 1 || digest->concurrency < ONE_AT_A_TIME)
 		return xstrdup("one at a time");
-	double mean = evidence->requests.concurrency;
+	double mean = digest->concurrency;
 	return xasprintf("%s at a time (at most %s)",
 			 format_number(mean < 10 ? round(mean * 10) / 10 : round(mean)).text,
 			 format_count(most).text);
@@ -115,19 +87,17 @@ static char *explain_concurrency(const struct sides *sides)
 {
 	/* A client that is busy computing keeps fewer requests going: that is only a symptom. */
 	double cpu_share = (sides->b.cpu_s - sides->a.cpu_s) / (sides->b.wall_s - sides->a.wall_s);
-	if (cpu_share >= DOMINANT_SHARE && sides->a.requests.concurrency >= ONE_AT_A_TIME &&
-	    sides->b.requests.concurrency >= ONE_AT_A_TIME)
+	if (cpu_share >= DOMINANT_SHARE && sides->a.concurrency >= ONE_AT_A_TIME &&
+	    sides->b.concurrency >= ONE_AT_A_TIME)
 		return NULL;
-	if (!sides->direction || sides->a.requests.count < LEAST_REQUESTS ||
-	    sides->b.requests.count < LEAST_REQUESTS ||
-	    trend(sides->b.requests.concurrency, sides->a.requests.concurrency, NOTABLE_RATIO) !=
-		    sides->direction)
+	if (!sides->direction || sides->a.requests < LEAST_REQUESTS ||
+	    sides->b.requests < LEAST_REQUESTS ||
+	    trend(sides->b.concurrency, sides->a.concurrency, NOTABLE_RATIO) != sides->direction)
 		return NULL;
 	scoped_free char *before = pace_of(&sides->a), *after = pace_of(&sides->b);
 	if (make_same_requests(sides))
 		return xasprintf("the same %s requests are now made %s, where A made them %s",
-				 format_count((int64_t)sides->b.requests.count).text, after,
-				 before);
+				 format_count((int64_t)sides->b.requests).text, after, before);
 	return xasprintf("requests are now made %s, where A made them %s", after, before);
 }
 
@@ -179,9 +149,9 @@ static char *explain_files(const struct sides *sides)
 }
 
 /* Those beyond one for each request in flight. */
-static double spare_connections(const struct evidence *evidence)
+static double spare_connections(const struct digest *digest)
 {
-	const struct figures *figures = &evidence->result->figures;
+	const struct figures *figures = &digest->result->figures;
 	return fmax((double)(figures->connections - figures->max_concurrency), LEAST_REQUESTS);
 }
 
@@ -206,8 +176,8 @@ static bool accounts_for(const struct sides *sides, double added_s)
 static char *explain_waits(const struct sides *sides)
 {
 	double before_s = sides->a.least_wait_s, after_s = sides->b.least_wait_s;
-	double rounds = fmin((double)sides->a.requests.count / sides->a.requests.concurrency,
-			     (double)sides->b.requests.count / sides->b.requests.concurrency);
+	double rounds = fmin((double)sides->a.requests / sides->a.concurrency,
+			     (double)sides->b.requests / sides->b.concurrency);
 	if (!accounts_for(sides, (after_s - before_s) * rounds))
 		return NULL;
 	return xasprintf("a response takes %s to begin where it took %s",
@@ -227,8 +197,8 @@ static char *explain_transfer(const struct sides *sides)
 	double before_s = sides->a.receiving_s, after_s = sides->b.receiving_s;
 	if (!(before_s > 0 && after_s > 0) || !accounts_for(sides, after_s - before_s))
 		return NULL;
-	double before = (double)sides->a.requests.bytes_read / before_s,
-	       after = (double)sides->b.requests.bytes_read / after_s;
+	double before = (double)sides->a.bytes_read / before_s,
+	       after = (double)sides->b.bytes_read / after_s;
 	if (trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
 		return NULL;
 	return xasprintf("data arrives at %s/s where it came at %s/s", format_bytes(after).text,
@@ -236,13 +206,9 @@ static char *explain_transfer(const struct sides *sides)
 }
 
 /* With every access in a row. The kernel's copying is in this time, and in the CPU's as well. */
-static double file_time_s(const struct evidence *evidence)
+static double file_time_s(const struct digest *digest)
 {
-	const struct result *result = evidence->result;
-	bool whole = result->files_exact != UNKNOWN &&
-		     access_count_made(result, SOURCE_FILE) ==
-			     (int64_t)access_count(result, SOURCE_FILE);
-	return whole ? evidence->file_accesses.in_flight_s : NAN;
+	return digest->has_every_file_access ? digest->file_s : NAN;
 }
 
 static char *explain_file_time(const struct sides *sides)
@@ -255,10 +221,9 @@ static char *explain_file_time(const struct sides *sides)
 }
 
 /* NAN without CPU time. Computing may overlap requests, so this is the least it can be. */
-static double idle_s(const struct evidence *evidence)
+static double idle_s(const struct digest *digest)
 {
-	double left_s = evidence->wall_s - evidence->requests.in_flight_s -
-			evidence->file_accesses.in_flight_s - evidence->cpu_s;
+	double left_s = digest->wall_s - digest->in_flight_s - digest->file_s - digest->cpu_s;
 	return left_s < 0 ? 0 : left_s;
 }
 
@@ -292,24 +257,32 @@ static const char *caveat(const struct result typical[SIDE_COUNT])
 	return "";
 }
 
-char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
-		     int direction)
+static void sides_free(struct sides *sides)
 {
-	struct sides sides = { .pair = pair, .typical = typical, .direction = direction };
+	digest_free(&sides->a);
+	digest_free(&sides->b);
+}
+
+int explain_change(struct db *db, struct pair *pair, const struct result typical[SIDE_COUNT],
+		   int direction, struct error *err)
+{
+	__attribute__((cleanup(sides_free))) struct sides sides = { .pair = pair,
+								    .typical = typical,
+								    .direction = direction };
 	struct buffer sentence = { 0 };
 	size_t found = 0;
-	evidence_gather(&sides.a, &typical[SIDE_A]);
-	evidence_gather(&sides.b, &typical[SIDE_B]);
+	if (digest_load(&sides.a, db, &typical[SIDE_A], err) < 0 ||
+	    digest_load(&sides.b, db, &typical[SIDE_B], err) < 0)
+		return -1;
 	for (size_t i = 0; i < ARRAY_LENGTH(causes) && found < MOST_CAUSES; i++) {
 		scoped_free char *clause = causes[i](&sides);
 		if (clause)
 			buffer_printf(&sentence, "%s%s", found++ ? "; also, " : "", clause);
 	}
-	evidence_free(&sides.a);
-	evidence_free(&sides.b);
 	if (found)
 		buffer_printf(&sentence, "%s.", caveat(typical));
 	if (direction)
 		explain_shifts(typical, direction > 0 ? SIDE_B : SIDE_A, &sentence);
-	return sentence.length ? buffer_take(&sentence) : NULL;
+	pair->explanation = sentence.length ? buffer_take(&sentence) : NULL;
+	return 0;
 }

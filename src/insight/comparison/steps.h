@@ -17,11 +17,11 @@ void pair_groups(struct comparison *comparison, bool across_cases);
 int find_trouble(struct db *db, struct pair *pair, const struct result typical[SIDE_COUNT],
 		 struct error *err);
 /*
- * `typical` holds each side's run nearest its median time, here with its ledger. `direction` is 1
- * if B is slower, -1 if it is faster, and 0 for neither.
+ * Sets the pair's explanation. `typical` holds each side's run nearest its median time. `direction`
+ * is 1 if B is slower, -1 if it is faster, and 0 for neither.
  */
-char *explain_change(const struct pair *pair, const struct result typical[SIDE_COUNT],
-		     int direction);
+int explain_change(struct db *db, struct pair *pair, const struct result typical[SIDE_COUNT],
+		   int direction, struct error *err);
 /* Appends a sentence each on the activity, the library and the line that changed most, if any did.
  */
 void explain_shifts(const struct result typical[SIDE_COUNT], int slower_side, struct buffer *text);
