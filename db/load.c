@@ -66,7 +66,7 @@ static int count_left_out(struct db *db, struct result *result, struct error *er
 static void number_objects(struct ledger *ledger)
 {
 	array_each(request, &ledger->requests) {
-		if (!request->url || request->object != UNKNOWN)
+		if (request->object != UNKNOWN || !request->url)
 			continue;
 		bool repeats = request > ledger->requests.items && request[-1].url == request->url;
 		request->object =

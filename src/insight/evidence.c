@@ -8,16 +8,20 @@
 #define LEAST_WAIT_QUANTILE 0.05
 #define FEWEST_PACES 3
 
-static void time_requests(struct evidence *evidence)
+static double time_receiving(const struct access_list *requests)
+{
+	scoped_periods struct periods receiving = { 0 };
+	array_each(access, requests)
+		periods_add(&receiving, access->start_s + access->wait_s, access->end_s);
+	return periods_merge(&receiving);
+}
+
+static void time_waits(struct evidence *evidence)
 {
 	scoped_numbers struct numbers waits = { 0 };
-	scoped_periods struct periods receiving = { 0 };
-	array_each(access, &evidence->requests) {
-		periods_add(&receiving, access->start_s + access->wait_s, access->end_s);
+	array_each(access, &evidence->requests)
 		if (access_is_answered(access))
 			numbers_add(&waits, access_server_wait_s(access));
-	}
-	evidence->receiving_s = periods_merge(&receiving);
 	evidence->typical_wait_s = numbers_median(&waits);
 	evidence->least_wait_s =
 		numbers_at_rank(&waits, (size_t)(LEAST_WAIT_QUANTILE * (double)waits.count));
@@ -46,7 +50,8 @@ void evidence_gather(struct evidence *evidence, const struct result *result)
 	};
 	access_list_gather(&evidence->requests, result, SOURCE_HTTP);
 	access_list_gather(&evidence->file_accesses, result, SOURCE_FILE);
-	time_requests(evidence);
+	evidence->receiving_s = time_receiving(&evidence->requests);
+	time_waits(evidence);
 	evidence->typical_pace = typical_pace(&evidence->requests);
 	evidence->connect_delay_s = evidence_origin(evidence, "connect_ms") / 1000;
 }

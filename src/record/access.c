@@ -145,7 +145,7 @@ bool access_is_encoded(const struct access *access)
 }
 
 /* Where the object's size is not told, a short answer may simply have reached its end. */
-static bool got_wrong_reply(const struct access *access)
+static bool got_wrong_reply(const struct access *access, struct byte_range came)
 {
 	const struct request *request = access->request;
 	if (access->kind != ACCESS_READ || !request->range || !request->exact)
@@ -154,7 +154,7 @@ static bool got_wrong_reply(const struct access *access)
 		return access_got_web_page(access) && !strstr(access->name, ".htm");
 	if (access_is_encoded(access) && !text_equal(request->range, "bytes=0-"))
 		return true;
-	struct byte_range asked = access_asked(access), came = answered_range(request);
+	struct byte_range asked = access_asked(access);
 	if (asked.first == UNKNOWN || came.first == UNKNOWN || came.last == UNKNOWN)
 		return false;
 	if (came.first != asked.first ||
@@ -166,28 +166,51 @@ static bool got_wrong_reply(const struct access *access)
 }
 
 /* A 200 starts at the first byte, whatever range was asked for. */
-static int64_t offset_of(const struct request *request, enum access_kind kind)
+static int64_t offset_of(const struct request *request, enum access_kind kind,
+			 struct byte_range came)
 {
 	if (kind != ACCESS_READ)
 		return UNKNOWN;
 	if (request->http_status == 206)
-		return request->content_range ? answered_range(request).first
-					      : request->range_start;
+		return request->content_range ? came.first : request->range_start;
 	return request->http_status == 200 ? 0 : UNKNOWN;
+}
+
+static double start_of(const struct request *request)
+{
+	return isfinite(request->start_s) ? request->start_s : 0;
+}
+
+static double end_of(const struct request *request, const struct result *result)
+{
+	return fmax(isnan(request->end_s) ? result->total_s : request->end_s, start_of(request));
+}
+
+void access_extent_in_time(const struct result *result, double *from_s, double *to_s)
+{
+	*from_s = *to_s = NAN;
+	array_each(request, &result->ledger.requests) {
+		*from_s = fmin(*from_s, start_of(request));
+		*to_s = fmax(*to_s, end_of(request, result));
+	}
+	array_each(row, &result->ledger.file_accesses) {
+		*from_s = fmin(*from_s, row->start_s);
+		*to_s = fmax(*to_s, fmax(row->end_s, row->start_s));
+	}
 }
 
 static struct access from_request(const struct request *request, const struct result *result)
 {
 	enum access_kind kind = kind_of(request);
 	enum access_outcome outcome = outcome_of(request);
-	double start_s = isfinite(request->start_s) ? request->start_s : 0;
-	double end_s = fmax(isnan(request->end_s) ? result->total_s : request->end_s, start_s);
+	struct byte_range came = answered_range(request);
+	double start_s = start_of(request), end_s = end_of(request, result);
 	struct access access = {
 		.request = request,
 		.name = request->url,
 		.site = request->site,
 		.object = request->object,
-		.offset = offset_of(request, kind),
+		.offset = offset_of(request, kind, came),
 		.bytes =
 			MAX(kind == ACCESS_WRITE ? request->body_bytes_up : request->body_bytes, 0),
 		.start_s = start_s,
@@ -199,7 +222,8 @@ static struct access from_request(const struct request *request, const struct re
 		.outcome = outcome,
 		.retry_s = NAN,
 	};
-	if ((outcome == OUTCOME_OK || outcome == OUTCOME_ABANDONED) && got_wrong_reply(&access))
+	if ((outcome == OUTCOME_OK || outcome == OUTCOME_ABANDONED) &&
+	    got_wrong_reply(&access, came))
 		access.outcome = OUTCOME_WRONG;
 	access.failed = access.outcome >= OUTCOME_DENIED && request->exact;
 	return access;

@@ -77,6 +77,8 @@ bool access_next(struct access_cursor *cursor, struct access *access);
 size_t access_count(const struct result *result, enum access_source sources);
 /* The same, with the file accesses that came too late to get a row. */
 int64_t access_count_made(const struct result *result, enum access_source sources);
+/* From the first start to the last end; NAN without any access. */
+void access_extent_in_time(const struct result *result, double *from_s, double *to_s);
 bool access_is_measured(const struct access *access, const struct result *result);
 
 /* A request's method, which is NULL if it could not be read; or "read" or "write". */

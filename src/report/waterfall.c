@@ -146,11 +146,7 @@ static void add_axis(struct table *table, const struct axis *axis)
 static struct axis axis_for(const struct result *result, bool mixed)
 {
 	struct axis axis = { NAN, NAN, 0 };
-	struct access_cursor cursor = { result, SOURCE_ANY };
-	for (struct access access; access_next(&cursor, &access);) {
-		axis.from_s = fmin(axis.from_s, access.start_s);
-		axis.to_s = fmax(axis.to_s, access.end_s);
-	}
+	access_extent_in_time(result, &axis.from_s, &axis.to_s);
 	size_t digits = (size_t)snprintf(NULL, 0, "%zu", access_count(result, SOURCE_ANY));
 	size_t label_columns = 2 * digits + 1 + (mixed ? strlen(FILE_LABEL) : 0);
 	size_t margin = MARGIN_COLUMNS + MAX(label_columns, strlen("phase"));
