@@ -103,9 +103,10 @@ static int open_file(struct db *db, enum db_access access, int64_t *version, str
 		return error_system(err, "cannot write %s: %m; pass another file with --db",
 				    db->path);
 	if (errno == ENOENT)
-		return error_input(err,
-				   "no results in %s yet; run 'netbench track demo', or pass --db",
-				   db->path);
+		return error_input(
+			err,
+			"no results in %s yet; run 'netbench track demo', or name another results file with --db",
+			db->path);
 	return error_input(err, "cannot read %s: %m", db->path);
 }
 
@@ -114,7 +115,7 @@ static int wait_for_lock(void *user, int tries)
 {
 	struct db *db = user;
 	if (tries * RETRY_MS >= SAY_WAITING_AFTER_MS && !db->said_waiting) {
-		warn_user("waiting for another program to let go of %s", db->path);
+		warn_user("waiting for another program to unlock %s", db->path);
 		db->said_waiting = true;
 	}
 	bool signalled = usleep(RETRY_MS * 1000) < 0;
@@ -188,7 +189,7 @@ static int switch_to_copy(struct db *db, struct error *err)
 		if (code != SQLITE_DONE)
 			outcome = error_system(
 				err,
-				"cannot make a working copy of %s, which has an older format: %s; see $TMPDIR",
+				"cannot make a working copy of %s, which has an older format: %s; set TMPDIR to a folder with free space",
 				db->path, sqlite3_errstr(code));
 	}
 	sqlite3_close(original);

@@ -27,7 +27,8 @@ int format_read(struct db *db, int64_t *version, struct error *err)
 	if (statement_step(db, statement, err) < 0)
 		return -1;
 	*version = sqlite3_column_int64(statement, 0);
-	return *version < 0 ? error_input(err, "%s is damaged: it names no format", db->path) : 0;
+	return *version < 0 ? error_input(err, "%s is damaged: it has no format version", db->path)
+			    : 0;
 }
 
 /* With foreign keys off, a user's sqlite3 shell may have left such rows behind already. */

@@ -107,7 +107,7 @@ static int no_such_view(struct db *db, const char *name, struct error *err)
 	array_each(view, &views)
 		suggestion_offer(&near, *view);
 	scoped_free char *listed = strlist_join(&views, ", ");
-	scoped_free char *all = xasprintf("there are %s", listed);
+	scoped_free char *all = xasprintf("choose from %s", listed);
 	return error_input(err, "no such view: %s; %s", name, suggestion_hint(&near, "", all).text);
 }
 
@@ -147,8 +147,9 @@ int db_query(struct db *db, const char *sql, const struct row_sink *sink, struct
 	    !strstr(sqlite3_errmsg(db->sqlite), "cannot modify"))
 		return explain_sql_error(db, err);
 	if (code != SQLITE_OK || (statement && !sqlite3_stmt_readonly(statement)))
-		return error_input(err, "query only reads; to change %s, use the sqlite3 shell",
-				   db->path);
+		return error_input(
+			err, "query cannot change the results; to change %s, use the sqlite3 shell",
+			db->path);
 	if (!statement || more)
 		return error_input(err,
 				   "query takes one statement, such as 'SELECT * FROM results'");

@@ -44,10 +44,13 @@ int selector_check_label(const char *label, struct error *err)
 	int64_t id;
 	if (label && *next_narrowing(label))
 		return error_input(
-			err, "the label '%s' would read as a selector; use ',' for its ':'", label);
+			err,
+			"the label '%s' cannot contain ':', which has a meaning in selectors; use ',' instead",
+			label);
 	if (label && (!*label || parse_id(label + (*label == 'b'), &id)))
-		return error_input(err, "the label '%s' would read as an id; try 'v%s'", label,
-				   label);
+		return error_input(
+			err, "the label '%s' could be mistaken for a run or batch id; try 'v%s'",
+			label, label);
 	return 0;
 }
 

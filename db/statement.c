@@ -25,8 +25,10 @@ int db_fail(struct db *db, struct error *err)
 		return error_system(err, "another program keeps %s locked; close it and try again",
 				    db->path);
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-		return error_input(err, "%s is damaged; sqlite3's .recover may save its rows",
-				   db->path);
+		return error_input(
+			err,
+			"%s is damaged; the sqlite3 shell's .recover command may rescue its results",
+			db->path);
 	return error_system(err, "%s: %s", db->path, sqlite3_errmsg(db->sqlite));
 }
 

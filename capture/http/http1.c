@@ -292,7 +292,7 @@ static void feed_line(struct http1 *http, struct piece *piece)
 	const uint8_t *newline = memchr(piece->bytes, '\n', piece->length);
 	size_t length = newline ? (size_t)(newline - piece->bytes) + 1 : piece->length;
 	if ((message->head_bytes += length) > MOST_HEAD_BYTES) {
-		layer_obscure(&http->layer, "it has an HTTP head of more than 1 MiB");
+		layer_obscure(&http->layer, "it has more than 1 MiB of HTTP headers");
 		reject_line(http, piece, REASON_MALFORMED);
 		return;
 	}

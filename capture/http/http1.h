@@ -1,6 +1,7 @@
 /*
- * Reads HTTP/1.0 and 1.1. Wherever it loses the thread, it estimates requests from who speaks when
- * until a message starts again; so it is also the estimator for streams that are wholly unseen.
+ * Reads HTTP/1.0 and 1.1. Where it cannot parse the stream, it counts each exchange between client
+ * and server as one request, until a message starts again. So it also estimates the requests of
+ * streams that cannot be read at all.
  */
 #pragma once
 

@@ -58,7 +58,7 @@ struct http2 {
 	int64_t stream_window_bytes; /* What a new stream starts with. */
 
 	/*
-	 * Once the frames cannot be followed, who speaks when says nothing about requests: they
+	 * Once the frames cannot be followed, exchanges of bytes say nothing about requests: they
 	 * overlap, and a client speaks to widen its window too. So one row stands for all the rest.
 	 */
 	bool is_lost;

@@ -55,10 +55,10 @@ int filter_compile(const char *expression, int snap_bytes, struct bpf_program *p
 	if (result < 0 || !asks_the_kernel(program))
 		return result;
 	pcap_freecode(program);
-	return error_input(err,
-			   "bad --filter '%s': it cannot tell a packet's direction or device; "
-			   "match hosts and ports, or use --interface",
-			   expression);
+	return error_input(
+		err,
+		"bad --filter '%s': a filter cannot select by direction or device here; select hosts and ports, or use --interface",
+		expression);
 }
 
 bool filter_matches(const struct bpf_program *program, const uint8_t *ip, size_t captured_bytes,
@@ -82,7 +82,7 @@ int filter_install(int packet_fd, const struct bpf_program *program, struct erro
 	       body_length * sizeof *code);
 	struct sock_fprog whole = { (unsigned short)length, code };
 	if (setsockopt(packet_fd, SOL_SOCKET, SO_ATTACH_FILTER, &whole, sizeof whole) < 0)
-		return error_input(err, "the kernel refuses the filter (%m); simplify it");
+		return error_input(err, "the kernel refused the --filter (%m); simplify it");
 	return 0;
 }
 

@@ -128,9 +128,10 @@ static int check_attribution(const struct capture_source *source, bool has_origi
 {
 	if (((const struct live *)source)->picking != PICK_BY_ORIGIN || has_origin)
 		return 0;
-	return error_system(err,
-			    "cannot tell the case's packets from others', as " WHY_NOT_BY_PROCESS
-			    "; say which are its own, as in --filter 'host example.org'");
+	return error_system(
+		err,
+		"cannot tell the case's packets from other programs' packets, because " WHY_NOT_BY_PROCESS
+		"; select them with a filter such as --filter 'host example.org'");
 }
 
 static int pick_origin(struct live *live, int port, struct error *err)

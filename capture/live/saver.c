@@ -169,7 +169,8 @@ struct saver *saver_open(const char *path, int link_type, int snap_bytes, bool w
 	*saver = (struct saver){ .path = xstrdup(path), .fd = -1, .spool_fd = -1 };
 	if (holds_something_else(path)) {
 		error_format(err, EXIT_BAD_INPUT,
-			     "%s exists and is not a capture; give --save-pcap another name", path);
+			     "%s exists and is not a packet capture; give --save-pcap another name",
+			     path);
 	} else if ((saver->fd = open_private(path)) < 0) {
 		error_format(err, EXIT_BAD_INPUT, "cannot write %s: %m", path);
 	} else if (with_keys && (saver->spool_fd = open_spool()) < 0) {

@@ -76,7 +76,7 @@ static int refuse_format(const struct pass *pass, struct cursor start, struct er
 		return error_input(err, "%s is compressed; try: zcat FILE | netbench analyze -",
 				   pass->name);
 	return error_input(err, "%s is %s; give a pcap or pcapng file, as tcpdump -w writes",
-			   pass->name, is_empty ? "empty" : "not a capture");
+			   pass->name, is_empty ? "empty" : "not a packet capture");
 }
 
 static int read_file(struct pass *pass, int fd, int64_t total_bytes, struct error *err)
@@ -113,9 +113,10 @@ static int refuse_link_type(const struct pass *pass, struct error *err)
 static char *describe_loss(const struct pass *pass)
 {
 	if (pass->state != WHOLE)
-		return xasprintf("the capture is %s after %s packet%s; the figures cover those",
-				 pass->state == DAMAGED ? "damaged" : "cut short",
-				 format_count(pass->packets).text, plural(pass->packets));
+		return xasprintf(
+			"the capture is %s after %s packet%s; the figures cover only the packets up to there",
+			pass->state == DAMAGED ? "damaged" : "cut short",
+			format_count(pass->packets).text, plural(pass->packets));
 	if (pass->foreign_packets)
 		return xasprintf(
 			"left out %s packet%s of link type %d, which netbench does not read",

@@ -12,7 +12,7 @@
 #include "capture/parse/slice.h"
 #include "record/ledger.h"
 
-#define REASON_TOO_MANY "too many connections were open at once"
+#define REASON_TOO_MANY "it was one of too many open connections"
 #define REASON_NOT_HTTP "it does not carry HTTP"
 /* Any other cause of unseen bytes has given its own reason before they reach a parser. */
 #define REASON_CUT "its packets were cut short by the capture's snap length"

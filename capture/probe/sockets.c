@@ -201,7 +201,7 @@ static void check_counts(struct socket *socket, const struct probe_socket *count
 	if (socket->is_whole && !socket->channel.ignored && !socket->is_broken &&
 	    (counts->bytes_up > socket->bytes_sent + SYN_AND_FIN_BYTES ||
 	     read_bytes > socket->bytes_received + SYN_AND_FIN_BYTES))
-		layer_obscure(&socket->channel.layer, "some of its bytes went by the probe unseen");
+		layer_obscure(&socket->channel.layer, "the probe did not see some of its bytes");
 }
 
 static void add_quic(struct sockets *sockets, const struct probe_event *event)

@@ -113,7 +113,7 @@ static bool is_ldconfig(const char *program)
 static void miss_program(struct unseen *unseen, const char *program, bool lacks_environment)
 {
 	static const char *const why[] = {
-		[PROGRAM_ORDINARY] = "did not load it, or was killed as it started",
+		[PROGRAM_ORDINARY] = "did not load the probe, or was killed as it started",
 		[PROGRAM_STATIC] = "is linked statically",
 		[PROGRAM_GO] = "is a Go program",
 		[PROGRAM_PRIVILEGED] = "is setuid or has capabilities",
@@ -249,11 +249,11 @@ static void write_remark(struct unseen *unseen)
 {
 	static const char *const consequences[] = {
 		[PROBE_SOCKETS] =
-			"requests may be missing; sudo netbench track sees those in the packets",
+			"requests may be missing; 'sudo netbench track' finds them by capturing packets",
 		[PROBE_FILES] =
 			"file reads and writes may be missing; disk_bytes_read still counts what came from the disk",
 		[BOTH] =
-			"requests and file reads may be missing; sudo netbench track sees the requests in the packets",
+			"requests and file reads may be missing; 'sudo netbench track' finds the requests by capturing packets",
 	};
 	scoped_free char *reasons = strlist_join(&unseen->reasons, ", and ");
 	if (unseen->missed)
@@ -275,10 +275,10 @@ unsigned unseen_finish(struct unseen *unseen, const struct probe_summary *summar
 {
 	const struct probe_losses *losses = &summary->losses;
 	if (losses->damaged)
-		miss(unseen, BOTH, xstrdup("the program wrote over the probe's memory"));
+		miss(unseen, BOTH, xstrdup("the program overwrote the probe's memory"));
 	if (losses->events)
 		miss(unseen, BOTH,
-		     xasprintf("the probe dropped %s events while netbench was held up",
+		     xasprintf("the probe dropped %s events because netbench could not keep up",
 			       format_count(losses->events).text));
 	check_programs(unseen);
 	check_difference(unseen, run->rchar, summary->read_bytes, "read");
@@ -293,7 +293,7 @@ unsigned unseen_finish(struct unseen *unseen, const struct probe_summary *summar
 	if (waited_s > NOTABLE_WAIT_SHARE * run->total_s)
 		buffer_printf(
 			&unseen->remark,
-			"%sthe program waited %s for netbench to catch up with it; netbench time measures it undisturbed",
+			"%sthe program waited %s for netbench to catch up with it; use 'netbench time' to measure it without that delay",
 			unseen->missed ? ". Also, " : "", format_seconds(waited_s).text);
 	return unseen->missed;
 }

@@ -48,7 +48,7 @@ void tls_failure_by_alert(const struct layer *layer, const struct piece *alert)
 	scoped_free char *detail =
 		name	     ? xasprintf("the %s sent the alert '%s'", sender, name)
 		: is_legible ? xasprintf("the %s sent alert %d", sender, alert->bytes[1])
-			     : xasprintf("the %s sent an alert on seeing the certificate", sender);
+			     : xasprintf("the %s rejected the certificate", sender);
 	fail(layer, detail);
 }
 

@@ -390,7 +390,7 @@ static void feed(struct parser *parser, struct piece piece)
 		layer_obscure(&tls->layer, REASON_CUT);
 	while (tls_split(&tls->directions[piece.side].splitter, &piece, &record)) {
 		if (record.is_guess)
-			layer_obscure(&tls->layer, "some of its TLS records could not be made out");
+			layer_obscure(&tls->layer, "some of its TLS records could not be parsed");
 		read_record(tls, &record);
 	}
 }

@@ -58,7 +58,7 @@ static void *keep_writing(void *unused)
 		if (queue.left_out_bytes)
 			buffer_printf(
 				&queue.waiting,
-				"netbench: left out %s of output, as stderr was read too slowly\n",
+				"netbench: left out %s of output, because stderr was read too slowly\n",
 				format_bytes((double)queue.left_out_bytes).text);
 		struct buffer taken = queue.waiting;
 		queue.waiting = (struct buffer){ 0 };

@@ -262,7 +262,7 @@ int options_restore_conditions(const struct usage *usage, const struct strlist *
 		if (!option || !option->is_condition)
 			return error_input(
 				err,
-				"this netbench cannot restore the batch's option '%s'; resume it with the one that started it",
+				"this version of netbench cannot restore the batch's option '%s'; resume it with the version that started it",
 				name);
 		if (option != restoring && !has_default(option, settings, defaults))
 			continue;

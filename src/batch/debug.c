@@ -185,7 +185,7 @@ int debug_script(struct testbed *testbed, const struct plan *plan, const struct 
 	if (settings.mirror)
 		return error_input(
 			err,
-			"that run used a mirror, which a script cannot steer it to; leave out --print");
+			"that run used a mirror, which a printed script cannot set up; leave out --print");
 	scoped_strlist struct strlist body = { 0 };
 	if (settings.origin)
 		add_origin_lines(&settings, places, folder, &body, &variables);

@@ -68,19 +68,19 @@ static void judge_strays(const struct case_settings *settings, struct result *re
 	scoped_steering struct steering *steering = steering_map(settings->run.steering_path);
 	if (!steering || (!steering->is_watched && !isnan(result->total_s)))
 		remark(result, "unwatched",
-		       "this system did not let netbench watch all of the case's connections, so one that went past the mirror would not be noticed");
+		       "this system did not let netbench watch all of the case's connections, so a connection that bypassed the mirror would not be noticed");
 	if (!steering || !steering->strays)
 		return;
 	const struct steering_address *first = &steering->first_stray;
 	char host[INET6_ADDRSTRLEN];
 	steering_format_host(first, host);
 	scoped_free char *text = xasprintf(
-		"%s connection%s %s past the mirror, the first from %.15s to %s port %d; %s",
+		"%s connection%s %s the mirror, the first from %.15s to %s port %d; %s",
 		format_count(steering->strays).text, plural(steering->strays),
-		settings->offline ? "tried to go" : "went", steering->first_stray_program, host,
-		first->port,
+		settings->offline ? "tried to bypass" : "bypassed", steering->first_stray_program,
+		host, first->port,
 		text_starts_with(host, "127.") || text_equal(host, "::1")
-			? "the probe cannot see that program, and no proxy is used for localhost, so give it another name of the server"
+			? "the probe cannot see that program, and proxies are not used for localhost, so give the program another name for the server"
 			: "the probe cannot see that program, so tell it to use the proxy in HTTPS_PROXY");
 	if (settings->offline)
 		spoil(result, is_spoilt, "strays", text);
@@ -108,7 +108,7 @@ static void judge_journal(const struct journal *journal, struct result *result, 
 	if (result->mirror_fetches && result->measured)
 		result_add_remark(
 			result, REMARK_MIRROR "fetched",
-			"a run had to fetch what the mirror lacked, so its time depends on the real server; it is left out of medians and comparisons");
+			"a run had to fetch data that was not yet in the mirror, so its time depends on the real server; it is left out of medians and comparisons");
 }
 
 void mirroring_judge(const struct case_settings *settings, const struct workspace *workspace,
@@ -121,7 +121,7 @@ void mirroring_judge(const struct case_settings *settings, const struct workspac
 		return;
 	if (journal_read(&journal, path) < 0 || origin_exit_code)
 		spoil(result, &is_spoilt, "ended",
-		      "the mirror's origin ended before the case did; run it again");
+		      "the mirror's server stopped before the case had finished; run the case again");
 	judge_strays(settings, result, &is_spoilt);
 	judge_journal(&journal, result, &is_spoilt);
 }

@@ -75,7 +75,7 @@ int resume_check_conditions(struct db *db, int64_t batch_id, const struct strlis
 	return error_input(
 		err,
 		"b%" PRId64
-		" was measured with %s, and its runs would not compare with runs made with %s; resume it with its own options, or name a target to start afresh",
+		" was measured with %s, so its runs cannot be compared with runs made with %s; resume it with its own options, or name a suite or case to start a new batch",
 		batch_id, *before ? before : "the default options",
 		*now ? now : "the default options");
 }

@@ -69,7 +69,7 @@ static int check_given(const struct result *original, const char *word, struct s
 	return error_input(
 		err,
 		"--param %s cannot be used: the URLs of run %" PRId64
-		" are asked for as they were, and --param only gives again a secret that was stored redacted%s%s. To read from another place, track the case again",
+		" are requested unchanged, and --param can only supply a secret that was stored redacted%s%s. To read from another place, track the case again",
 		key, original->run_id, *names ? ", here " : "", names);
 }
 

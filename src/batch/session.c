@@ -89,15 +89,15 @@ static void remark_on_uncounted(const struct session *session, struct result *re
 	if (internal)
 		result_add_remark(
 			result, REMARK_UNCOUNTED,
-			"%s connection%s had both ends inside the case; start a server in 'setup', or outside netbench, to count its requests",
+			"%s connection%s had both ends inside the case; to count requests to your own server, start it outside netbench or in the suite's 'setup'",
 			format_count(internal).text, plural(internal));
 	else if (session->testbed->is_narrowed && !result->ledger.connections.count)
 		result_add_remark(result, REMARK_UNCOUNTED,
-				  "no packet passed --filter and --interface");
+				  "no packet matched --filter and --interface");
 	else if (result->left_running)
 		result_add_remark(
 			result, REMARK_UNCOUNTED,
-			"the command ended before its children, which were then stopped; make it wait for them");
+			"the command ended before its child processes, which netbench then stopped; make it wait for them");
 }
 
 static int run_and_store(struct session *session, const struct case_settings *settings,
@@ -212,7 +212,8 @@ static int run_plan(struct session *session, const struct plan *plan, struct err
 	if (!session->has_gap && db_finish_batch(session->db, batch_id, err) < 0)
 		return -1;
 	if (session->obstacle.status)
-		return error_system(err, "a run could not be made: %s", session->obstacle.message);
+		return error_system(err, "a run could not be carried out: %s",
+				    session->obstacle.message);
 	return 0;
 }
 

@@ -127,7 +127,8 @@ static int check_program(const char *name, struct error *err)
 		return error_input(err, "%s is a folder; name the program to run", name);
 	if (access(path, X_OK) < 0)
 		return error_input(
-			err, "%s is not executable; chmod +x it, or name its interpreter first",
+			err,
+			"%s is not executable; run chmod +x on it, or put its interpreter (such as python3) before it",
 			name);
 	return 0;
 }
@@ -311,7 +312,7 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 	if (was_refused(answer)) {
 		result_add_remark(
 			result, REMARK_PREFIX "unchecked",
-			"its data was not checked, because the command that gives the right checksum could not get at it: %s",
+			"its data was not checked, because the command that computes the expected checksum could not read the data: %s",
 			answer->last_line);
 		return 0;
 	}

@@ -19,7 +19,7 @@ static const struct option_spec options[] = {
 	{ "keylog", "FILE", OPTION_LIST, offsetof(struct analyze, capture.keylog_paths),
 	  "take TLS keys from this file" },
 	{ "name", "NAME", OPTION_TEXT, offsetof(struct analyze, name),
-	  "the case name (default: the file's)" },
+	  "the case name to store the run under (default: the file's name)" },
 	LABEL_OPTION(struct analyze),
 	LINK_OPTION(struct analyze),
 	JSON_OPTION(struct analyze),
@@ -93,7 +93,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_analyze = {
-	{ "analyze", "[OPTION]... FILE", "Store a saved pcap or pcapng as a run", options,
+	{ "analyze", "[OPTION]... FILE", "Store a saved packet capture (pcap or pcapng) as a run",
+	  options,
 	  .example =
 		  "netbench analyze read.pcapng --keylog keys.txt\nzcat read.pcap.gz | netbench analyze -",
 	  .least_words = 1, .most_words = 1 },

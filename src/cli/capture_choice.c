@@ -5,7 +5,7 @@ const char *capture_choose(struct keeper_grant *grant, bool can_pick,
 {
 	struct live_options *packets = &capture->packets;
 	if (!grant->pcap)
-		return "recording with the probe, which needs no root";
+		return "recording with the probe, a library loaded into the program, which needs no root";
 	if (grant->flow_map_fd < 0 && !can_pick) {
 		keeper_release_capture(grant);
 		return "recording with the probe, since " WHY_NOT_BY_PROCESS;

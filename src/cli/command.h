@@ -20,18 +20,18 @@ extern const struct command command_track, command_time, command_list, command_l
 		"db", "FILE", OPTION_TEXT, offsetof(type, db),                       \
 			"the results file (default: $NETBENCH_DB, else netbench.db)" \
 	}
-#define LABEL_OPTION(type)                                           \
-	{                                                            \
-		"label", "TEXT", OPTION_TEXT, offsetof(type, label), \
-			"a name by which to select this batch later" \
+#define LABEL_OPTION(type)                                                 \
+	{                                                                  \
+		"label", "TEXT", OPTION_TEXT, offsetof(type, label),       \
+			"name this batch, so that you can select it later" \
 	}
-#define JSON_OPTION(type)                                           \
-	{                                                           \
-		"json", NULL, OPTION_FLAG, offsetof(type, json),    \
-			"print the runs' rows of 'results' as JSON" \
+#define JSON_OPTION(type)                                                                    \
+	{                                                                                    \
+		"json", NULL, OPTION_FLAG, offsetof(type, json), "print the results as JSON" \
 	}
-#define LINK_OPTION(type)                                                                     \
-	{                                                                                     \
-		"link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit),                   \
-			"the link's rate, to tell when it is the limit", .is_condition = true \
+#define LINK_OPTION(type)                                                                        \
+	{                                                                                        \
+		"link-mbit", "N", OPTION_NUMBER, offsetof(type, link_mbit),                      \
+			"your network's speed in Mbit/s, to check whether it is the bottleneck", \
+			.is_condition = true                                                     \
 	}

@@ -9,11 +9,11 @@ struct compare {
 
 static const struct option_spec options[] = {
 	{ "threshold", "PERCENT", OPTION_PERCENT, offsetof(struct compare, threshold_percent),
-	  "how much slower B may be before it is a regression (default: 10)" },
+	  "how much slower B may be without being a regression (default: 10)" },
 	{ "gate", "COLUMN=PERCENT", OPTION_LIST, offsetof(struct compare, gates),
-	  "also exit 1 if this figure grew by more" },
+	  "also exit 1 if this figure grew by more than PERCENT" },
 	{ "format", "table|markdown", OPTION_CHOICE, offsetof(struct compare, format),
-	  "markdown suits a pull request" },
+	  "how to print the comparison (default: table)" },
 	DB_OPTION(struct compare),
 	{ 0 },
 };
@@ -45,8 +45,8 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_compare = {
-	{ "compare", "[OPTION]... SELECTOR SELECTOR", "Say what changed from A to B, and why",
-	  options,
+	{ "compare", "[OPTION]... SELECTOR SELECTOR",
+	  "Compare two sets of runs, A and B: what changed, and why", options,
 	  .example = "netbench compare b1 b2\n"
 		     "netbench compare b3:reader=zarr b3:reader=native\n"
 		     "netbench compare main my-branch --gate requests=10 --format markdown",

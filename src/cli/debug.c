@@ -16,11 +16,11 @@ struct debug {
 
 static const struct option_spec options[] = {
 	{ "with", "gdb|pdb|valgrind", OPTION_CHOICE, offsetof(struct debug, tool),
-	  "the tool (default: gdb)" },
+	  "the debugger to use (default: gdb)" },
 	{ "print", NULL, OPTION_FLAG, offsetof(struct debug, print),
-	  "only print how, as a shell script" },
+	  "print a shell script that does this, and run nothing" },
 	{ "param", "KEY=VALUE", OPTION_LIST, offsetof(struct debug, params),
-	  "give again a value that was stored redacted" },
+	  "supply a secret value that was stored redacted" },
 	DB_OPTION(struct debug),
 	{ 0 },
 };
@@ -78,7 +78,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_debug = {
 	{ "debug", "[OPTION]... RUN_ID [-- TOOL_ARGUMENT...]",
-	  "Make a stored run again under gdb, pdb or valgrind", options,
+	  "Repeat a stored run under gdb, pdb or valgrind", options,
 	  .example = "netbench debug 7\nnetbench debug 7 --with valgrind -- --track-origins=yes",
 	  .least_words = 1, .most_words = 1, .takes_command = true },
 	run,

@@ -10,9 +10,10 @@ struct export_options {
 
 static const struct option_spec options[] = {
 	{ "format", "csv|json|markdown|har|trace|nwb", OPTION_CHOICE,
-	  offsetof(struct export_options, format), "default: by the ending of the file, else csv" },
+	  offsetof(struct export_options, format),
+	  "the format (default: from the output file's extension, else csv)" },
 	{ "view", "NAME", OPTION_TEXT, offsetof(struct export_options, view),
-	  "the rows to write, such as requests (default: results)" },
+	  "the view whose rows to write, such as requests (default: results)" },
 	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct export_options, output),
 	  "the file to write (default: standard output)" },
 	DB_OPTION(struct export_options),
@@ -34,7 +35,7 @@ static int check_ending(const char *path, struct error *err)
 		if (text_ends_with(path, foreign[i]))
 			return error_input(
 				err,
-				"export writes no %s file; use .csv, or 'netbench report' for a page",
+				"export cannot write a %s file; use .csv, or 'netbench report' for a web page",
 				foreign[i]);
 	return 0;
 }
@@ -59,7 +60,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_export = {
 	{ "export", "[OPTION]... [SELECTOR]",
-	  "Write runs for a spreadsheet, an issue, a browser's tools or Perfetto", options,
+	  "Write results as CSV, JSON, Markdown, HAR or a Perfetto trace", options,
 	  .example = "netbench export --format markdown\n"
 		     "netbench export b3 --view requests -o requests.csv\n"
 		     "netbench export 7 --format trace -o trace.json",

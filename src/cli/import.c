@@ -12,7 +12,7 @@
 
 static const struct option_spec options[] = {
 	{ "label", "TEXT", OPTION_TEXT, offsetof(struct import, label),
-	  "a name for the batches that this adds, in place of their own" },
+	  "label the imported batches, replacing any labels that they have" },
 	{ "db", "FILE", OPTION_TEXT, offsetof(struct import, db_path),
 	  "the results file to add to (default: $NETBENCH_DB, else netbench.db)" },
 	{ 0 },
@@ -54,7 +54,7 @@ static void print_tallies(const struct import *import, const struct strlist *pat
 	fflush(stdout);
 	if (!stored) {
 		fprintf(stderr, "\nNothing new to import%s.\n",
-			import->label ? ", so nothing got that label" : "");
+			import->label ? ", so the label was not used" : "");
 		return;
 	}
 	scoped_free char *path = text_printable(db_path(import->db), KEEP_ONE_LINE);
@@ -76,7 +76,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_import = {
 	{ "import", "[OPTION]... FILE...",
-	  "Add another database's runs, or those of asv, nwb_benchmarks or a driver", options,
+	  "Add results from another database, asv, nwb_benchmarks or a Python reader", options,
 	  .example = "netbench import shards/*.db\nnetbench import --label mac result.json",
 	  .least_words = 1, .most_words = ANY_NUMBER },
 	run,

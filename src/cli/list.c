@@ -27,12 +27,12 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 	putchar('\n');
 	print_paragraph(
 		TONE_DIM, NULL,
-		"--param KEY=VALUE sets a parameter; a value in [brackets] runs only then.");
+		"Set a parameter with --param KEY=VALUE. A value in [brackets] runs only if you ask for it.");
 	return EXIT_OK;
 }
 
 const struct command command_list = {
-	{ "list", "[TARGET]...", "List the cases there are, and their parameters",
+	{ "list", "[TARGET]...", "List the available cases and their parameters",
 	  .example = "netbench list\nnetbench list 'zarr/*'", .most_words = ANY_NUMBER },
 	run,
 };

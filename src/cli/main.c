@@ -12,12 +12,12 @@
 
 /* These are separate programs, so that libcurl, HDF5 and the codecs never load as root. */
 static const struct command command_serve = {
-	{ "serve", .summary = "Serve a folder as an object store would, as slowly as you like" }
+	{ "serve", .summary = "Serve a folder over HTTP(S), simulating a slow or faulty network" }
 };
 static const struct command command_generate = { { "generate",
-						   .summary = "Make seeded test data" } };
+						   .summary = "Generate reproducible test data" } };
 static const struct command command_read = {
-	{ "read", .summary = "Read an array as fast as the link and the cores allow" }
+	{ "read", .summary = "Read an array with netbench's own fast reader" }
 };
 
 #define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
@@ -38,7 +38,7 @@ static const struct {
 static void print_help(FILE *out)
 {
 	fputs("Usage: netbench COMMAND [ARGUMENT]...\n\n"
-	      "What did a program do on the wire, why was it slow, and where did it crash?\n",
+	      "Find out what a program reads, why it is slow, and where it crashes.\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_LENGTH(groups); i++) {
 		fprintf(out, "\n%s:\n", groups[i].heading);
@@ -46,8 +46,11 @@ static void print_help(FILE *out)
 			fprintf(out, "  %-10s%s\n", (*command)->usage.command,
 				(*command)->usage.summary);
 	}
-	fputs("\nExamples:\n  netbench track demo\n  netbench track -- python3 read.py\n\n"
-	      "More: netbench COMMAND --help, man netbench\n",
+	fputs("\n"
+	      "Examples:\n"
+	      "  netbench track -- python3 read.py\n"
+	      "  netbench track demo\n\n"
+	      "More: netbench COMMAND --help, or man netbench, which has a glossary\n",
 	      out);
 }
 

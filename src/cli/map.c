@@ -11,11 +11,11 @@ struct map_command {
 
 static const struct option_spec options[] = {
 	{ "dataset", "NAME", OPTION_TEXT, offsetof(struct map_command, options.dataset),
-	  "look at this dataset alone" },
+	  "show only this dataset" },
 	{ "slice", "SLICE", OPTION_TEXT, offsetof(struct map_command, options.slice),
-	  "what the program wanted of it, as in NumPy: 0:100,:,5" },
+	  "the slice that your program took, as in NumPy: 0:100,:,5" },
 	{ "param", "NAME=VALUE", OPTION_LIST, offsetof(struct map_command, options.params),
-	  "give again a token that was stored redacted" },
+	  "supply a secret value that was stored redacted" },
 	{ "json", NULL, OPTION_FLAG, offsetof(struct map_command, json), "print the map as JSON" },
 	DB_OPTION(struct map_command),
 	{ 0 },
@@ -50,7 +50,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_map = {
-	{ "map", "[OPTION]... RUN_ID", "Show which datasets and chunks a run's bytes were", options,
+	{ "map", "[OPTION]... RUN_ID", "Show which datasets and chunks a run read", options,
 	  .example = "netbench map 1\nnetbench map 1 --dataset acquisition/lfp/data --slice :,5",
 	  .least_words = 1, .most_words = 1 },
 	run,

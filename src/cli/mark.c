@@ -52,7 +52,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_mark = {
 	{ "mark", "phase NAME\nmetric NAME NUMBER\ninfo KEY TEXT\nchecksum HEX\nskip REASON",
-	  "Tell netbench something from inside a shell script",
+	  "Mark a phase or record a value from inside a shell script",
 	  .example = "netbench mark phase read\nnetbench mark metric useful_bytes 1048576",
 	  .least_words = 1, .most_words = ANY_NUMBER },
 	run,

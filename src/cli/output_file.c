@@ -90,10 +90,10 @@ static int blame_target(const struct draft *draft, const char *path, bool beside
 	if (!strstr(err->message, draft->path))
 		return -1;
 	scoped_free char *place =
-		beside ? xstrdup(path) : xasprintf("a draft in %s", temporary_folder());
+		beside ? xstrdup(path) : xasprintf("a temporary file in %s", temporary_folder());
 	scoped_free char *message = text_replace(err->message, draft->path, place);
 	return error_system(err, "%s; %s, and try again", message,
-			    beside ? "it is as it was, so make room"
+			    beside ? "the file is unchanged; free some space"
 				   : "set TMPDIR to another place");
 }
 
@@ -103,18 +103,18 @@ int output_file_write(const char *path, const struct db *db, print_fn *print, vo
 	if (text_equal(path, "-"))
 		return print(user, err);
 	if (db_is_results_file(db, path))
-		return error_input(err, "%s holds the results; give -o another file", path);
+		return error_input(err, "%s is the results database; give -o another file", path);
 	__attribute__((cleanup(draft_remove))) struct draft draft = { .fd = -1 };
 	/* Behind /dev/stdout there may be a regular file, which the shell holds open. */
 	scoped_free char *real = text_starts_with(path, "/dev/") ? NULL : realpath(path, NULL);
 	const char *target = real ? real : path;
 	bool beside = draft_open_beside(&draft, target);
 	if (!beside && (errno == ENOSPC || errno == EDQUOT))
-		return error_system(err, "cannot write %s: %m; it is as it was", path);
+		return error_system(err, "cannot write %s: %m; the file is unchanged", path);
 	if (!beside && !draft_open(&draft, temporary_folder()))
-		return error_system(err,
-				    "cannot make a draft in %s: %m; set TMPDIR to another place",
-				    temporary_folder());
+		return error_system(
+			err, "cannot make a temporary file in %s: %m; set TMPDIR to another place",
+			temporary_folder());
 	if (print_into(&draft, print, user, err) < 0)
 		return blame_target(&draft, path, beside, err);
 	if (!beside || rename(draft.path, target) < 0) /* A file mounted by itself cannot be. */

@@ -29,7 +29,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 }
 
 const struct command command_query = {
-	{ "query", "[OPTION]... SQL", "Ask the results anything in read-only SQL", options,
+	{ "query", "[OPTION]... SQL", "Query the results with read-only SQL", options,
 	  .example = "netbench query 'SELECT case_name, status, wall_s, requests FROM results'",
 	  .least_words = 1, .most_words = 1 },
 	run,

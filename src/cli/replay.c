@@ -13,7 +13,7 @@
 #include "record/activity.h"
 #include "report/table.h"
 
-#define NOTABLE_HEADROOM 1.2
+#define NOTABLE_RATIO 1.2
 
 struct replay {
 	struct replay_options options;
@@ -23,40 +23,40 @@ struct replay {
 
 static const struct option_spec options[] = {
 	{ "concurrency", "N", OPTION_POSITIVE, offsetof(struct replay, options.concurrency),
-	  "requests in flight" },
+	  "send up to N requests at once" },
 	{ "coalesce", NULL, OPTION_FLAG, offsetof(struct replay, options.coalesce),
-	  "drop repeats, and join ranges that touch" },
+	  "leave out repeated requests, and join adjacent ranges" },
 	{ "param", "NAME=VALUE", OPTION_LIST, offsetof(struct replay, options.params),
-	  "give again a token that was stored redacted" },
+	  "supply a secret value that was stored redacted" },
 	LABEL_OPTION(struct replay),
 	JSON_OPTION(struct replay),
 	DB_OPTION(struct replay),
 	{ 0 },
 };
 
-static void print_headroom(const struct result *original, const struct result *replayed,
-			   struct replay_counts counts)
+static void print_both_times(const struct result *original, const struct result *replayed,
+			     struct replay_counts counts)
 {
 	scoped_buffer struct buffer text = { 0 };
 	double original_s = result_wall_after_startup_s(original);
 	double replayed_s = result_wall_after_startup_s(replayed), ratio = original_s / replayed_s;
 	if (counts.taken == 1)
-		buffer_add_text(&text, "this request");
+		buffer_add_text(&text, "Replaying this request");
 	else
-		buffer_printf(&text, "these %s requests", format_count((int64_t)counts.taken).text);
+		buffer_printf(&text, "Replaying these %s requests",
+			      format_count((int64_t)counts.taken).text);
 	if (counts.sent < counts.taken)
-		buffer_printf(&text, ", coalesced into %s,",
-			      format_count((int64_t)counts.sent).text);
-	buffer_printf(&text, " can be had in %s; the reader took %s%s",
+		buffer_printf(&text, ", joined into %s,", format_count((int64_t)counts.sent).text);
+	buffer_printf(&text, " took %s. The original run took %s%s",
 		      format_seconds(replayed_s).text, format_seconds(original_s).text,
 		      result_startup_s(original) > 0 ? " after its start-up" : "");
 	if (counts.left_out)
-		buffer_printf(&text, ", but it also made %s that cannot be repeated",
+		buffer_printf(&text, ", but it also made %s that cannot be replayed",
 			      format_count((int64_t)counts.left_out).text);
-	else if (ratio >= NOTABLE_HEADROOM)
+	else if (ratio >= NOTABLE_RATIO)
 		buffer_printf(&text, ", %s× as long", format_number(ratio).text);
 	putchar('\n');
-	print_paragraph(TONE_BOLD, "Headroom:", "%s.", text.data);
+	print_paragraph(TONE_BOLD, NULL, "%s.", text.data);
 }
 
 static int replay_and_print(const struct replay *replay, const char *word,
@@ -88,7 +88,7 @@ static int replay_and_print(const struct replay *replay, const char *word,
 	    results_print(db, &runs, replay->json, err) < 0)
 		return -1;
 	if (replayed.status == STATUS_OK && !replay->json)
-		print_headroom(&original, &replayed, counts);
+		print_both_times(&original, &replayed, counts);
 	results_print_stored(db, &runs, replayed.status == STATUS_OK);
 	return runner_was_interrupted()	      ? EXIT_INTERRUPTED
 	       : replayed.status == STATUS_OK ? EXIT_OK
@@ -116,7 +116,7 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 
 const struct command command_replay = {
 	{ "replay", "[OPTION]... RUN_ID",
-	  "Send a run's requests again at full speed, to see the headroom", options,
+	  "Send a run's requests again at full speed, to see how fast it could be", options,
 	  .example = "netbench replay 1\nnetbench replay 1 --coalesce --concurrency 8",
 	  .least_words = 1, .most_words = 1 },
 	run,

@@ -15,9 +15,9 @@ struct report_options {
 
 static const struct option_spec options[] = {
 	{ "output,o", "FILE", OPTION_TEXT, offsetof(struct report_options, output),
-	  "the page (.html) or chart (.svg) to write; - is a page on standard output" },
+	  "the page (.html) or chart (.svg) to write; - for standard output" },
 	{ "figure", "COLUMN", OPTION_TEXT, offsetof(struct report_options, figure),
-	  "what an .svg chart shows (default: wall_s)" },
+	  "the figure that an .svg chart shows (default: wall_s)" },
 	DB_OPTION(struct report_options),
 	{ 0 },
 };
@@ -47,9 +47,9 @@ static int print_page(void *user, struct error *err)
 		return -1;
 	fwrite(report->page.html.data, 1, report->page.html.length, stdout);
 	if (report->page.runs_left_out)
-		warn_user("to keep the page small, %zu of %zu runs have their figures only; "
-			  "name a run's id to include its requests",
-			  report->page.runs_left_out, report->scope.selection.run_ids.count);
+		warn_user(
+			"to keep the page small, the details of %zu of %zu runs were left out; name a run's id to include its requests",
+			report->page.runs_left_out, report->scope.selection.run_ids.count);
 	return 0;
 }
 
@@ -62,7 +62,7 @@ static print_fn *choose_printer(const struct report_options *settings, struct er
 	if (ending && strcasecmp(ending, ".html") != 0 && strcasecmp(ending, ".htm") != 0)
 		error_format(
 			err, EXIT_BAD_INPUT,
-			"report writes no %s file; use .html for a page or .svg for a chart, or see 'netbench export'",
+			"report cannot write a %s file; use .html for a page or .svg for a chart, or see 'netbench export'",
 			ending);
 	else if (settings->figure)
 		error_format(

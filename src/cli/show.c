@@ -13,13 +13,13 @@ struct show {
 
 static const struct option_spec options[] = {
 	{ "pivot", "PARAM", OPTION_TEXT, offsetof(struct show, pivot),
-	  "lay this parameter across the columns" },
+	  "show a column for each value of this parameter" },
 	{ "figure", "COLUMN", OPTION_LIST, offsetof(struct show, figures),
 	  "what each cell of --pivot shows (default: time and memory)" },
 	{ "runs", NULL, OPTION_FLAG, offsetof(struct show, runs),
-	  "a row for each run, with its id" },
+	  "show a row for each run, with its id" },
 	{ "all", NULL, OPTION_FLAG, offsetof(struct show, all),
-	  "for one run: every request, frame and line of output" },
+	  "for one run, show every request, stack frame and line of output" },
 	JSON_OPTION(struct show),
 	DB_OPTION(struct show),
 	{ 0 },

@@ -34,37 +34,39 @@ struct track {
 static const struct option_spec run_options[] = {
 	{ "param", "KEY=VALUE", OPTION_LIST, AT(plan.params),
 	  "set a parameter; repeat it for more values" },
-	{ "repeat", "N", OPTION_POSITIVE, AT(plan.repeat), "run each case N times, interleaved" },
+	{ "repeat", "N", OPTION_POSITIVE, AT(plan.repeat),
+	  "run each case N times, taking turns between cases" },
 	{ "warmup", "N", OPTION_COUNT, AT(plan.warmup),
-	  "first make N runs that are stored only if they go wrong" },
+	  "first make N warm-up runs, which are stored only if they fail" },
 	{ "measure", "PHASE", OPTION_TEXT, AT(plan.measure),
 	  "measure this phase instead of the whole run" },
 	{ "timeout", "SECONDS", OPTION_SECONDS, AT(plan.timeout_s),
-	  "store every stack and end a run that takes longer" },
+	  "stop a run that takes longer, and store its threads' stacks" },
 	{ "memory-limit", "SIZE", OPTION_SIZE, AT(plan.memory_limit_bytes),
-	  "end a run that holds more, as oom" },
+	  "stop a run that uses more memory, with the status oom" },
 	{ "budget", "COLUMN=MAX", OPTION_LIST, AT(plan.budgets),
-	  "exit 1 if a column of 'results' is over MAX" },
+	  "exit 1 if a figure is over MAX, as in requests=40" },
 	{ "mirror", "DIR", OPTION_TEXT, AT(origin.mirror),
-	  "answer HTTP(S) from DIR; fetch what it lacks" },
+	  "keep a copy of remote data in DIR, and answer requests from it" },
 	{ "offline", NULL, OPTION_FLAG, AT(origin.offline),
-	  "fetch nothing, and fail a run that needs more" },
+	  "use only the mirror, and fail a run that needs anything else" },
 	{ "latency-ms", "N", OPTION_LIST, AT(origin.latency_ms),
-	  "give the mirror this round-trip time; may be repeated" },
+	  "simulate this round-trip time in the mirror; may be repeated" },
 	{ "bandwidth-mbit", "N", OPTION_LIST, AT(origin.bandwidth_mbit),
 	  "limit the mirror to N Mbit/s; may be repeated" },
 	{ "name", "NAME", OPTION_TEXT, AT(plan.name), "the case name for a command after --" },
 	LABEL_OPTION(struct track),
 	{ "shard", "I/N", OPTION_TEXT, AT(plan.shard),
-	  "make only the Ith of N shares of the runs" },
+	  "split the runs into N parts, and make only part I" },
 	{ "resume", NULL, OPTION_FLAG, AT(resume), "finish an interrupted batch" },
-	{ "dry-run", NULL, OPTION_FLAG, AT(dry_run), "print the plan and run nothing" },
+	{ "dry-run", NULL, OPTION_FLAG, AT(dry_run), "list the planned runs, and run nothing" },
 	{ "show-output", NULL, OPTION_FLAG, AT(runner.show_output),
-	  "pass the case's output on to stderr" },
+	  "show the program's output, on stderr" },
 	{ "no-backtrace", NULL, OPTION_FLAG, AT(runner.no_backtrace),
-	  "leave ptrace free for gdb, strace or LeakSanitizer", .is_condition = true },
+	  "collect no backtraces, so that gdb, strace or LeakSanitizer can attach",
+	  .is_condition = true },
 	{ "stacks", NULL, OPTION_FLAG, AT(runner.sample_stacks),
-	  "sample where the case's threads are", .is_condition = true },
+	  "sample the stacks of the program's threads while it runs", .is_condition = true },
 	JSON_OPTION(struct track),
 	DB_OPTION(struct track),
 	{ 0 },
@@ -72,23 +74,23 @@ static const struct option_spec run_options[] = {
 
 static const struct option_spec capture_options[] = {
 	{ "capture", "packets|probe", OPTION_CHOICE, AT(source),
-	  "where requests come from (default: packets with root)", .is_condition = true },
+	  "how to record requests (default: packets with root, else probe)", .is_condition = true },
 	{ "no-files", NULL, OPTION_FLAG, AT(capture.no_files),
 	  "do not record file reads and writes", .is_condition = true },
 	{ "interface", "NAME", OPTION_TEXT, AT(interface),
-	  "capture on this interface (default: any)", .is_condition = true },
+	  "capture packets on this network interface (default: any)", .is_condition = true },
 	{ "filter", "EXPR", OPTION_TEXT, AT(capture.packets.filter),
-	  "pick packets by this pcap expression", .is_condition = true },
+	  "capture only the packets that match this pcap expression", .is_condition = true },
 	{ "keylog", "FILE", OPTION_LIST, AT(capture.packets.keylog_paths),
 	  "also take TLS keys from this file", .is_condition = true },
 	{ "headers-only", NULL, OPTION_FLAG, AT(capture.packets.headers_only),
-	  "capture no payload: least overhead, requests estimated", .is_condition = true },
+	  "capture only packet headers; requests are then estimated", .is_condition = true },
 	{ "save-pcap", "FILE", OPTION_TEXT, AT(capture.packets.save_pcap),
-	  "also write the packets as pcapng" },
+	  "also save the packets in a pcapng file" },
 	{ "save-keys", NULL, OPTION_FLAG, AT(capture.packets.save_keys),
-	  "put the TLS keys in that file too" },
+	  "include the TLS keys in the --save-pcap file" },
 	{ "no-profile", NULL, OPTION_FLAG, AT(no_profile),
-	  "leave out the profile of lines, libraries and memory", .is_condition = true },
+	  "do not profile Python lines, libraries and memory", .is_condition = true },
 	LINK_OPTION(struct track),
 	{ 0 },
 };
@@ -114,13 +116,15 @@ static int check_options(const struct track *track, struct error *err)
 	if (!has_subject(track) && shapes_plan(&track->plan))
 		return error_input(
 			err,
-			"--resume alone keeps the batch's own repeats, limits and budgets; to change them, name a target");
+			"--resume alone keeps the batch's own repeats, limits and budgets; to change them, name a suite, case or command");
 	if (track->capture.packets.save_keys && !track->capture.packets.save_pcap)
 		return error_input(
-			err, "--save-keys puts the keys in a saved capture; add --save-pcap FILE");
+			err,
+			"--save-keys adds the TLS keys to a saved capture; add --save-pcap FILE");
 	if (track->runner.sample_stacks && track->runner.no_backtrace)
 		return error_input(
-			err, "--stacks needs ptrace, which --no-backtrace gives up; choose one");
+			err,
+			"--stacks and --no-backtrace cannot be used together, because --stacks needs ptrace; choose one");
 	return selector_check_label(track->label, err);
 }
 
@@ -142,14 +146,14 @@ static int want_packets(const struct track *track, enum packets_wanted *wanted, 
 	if (option && wants_probe)
 		return error_input(
 			err,
-			"%s is about packets, which the probe does not see; leave out either it or --capture probe",
+			"%s needs packet capture, which --capture probe turns off; leave out one of the two",
 			option);
 	if (!track->captures || track->dry_run || wants_probe)
 		*wanted = PACKETS_NOT_WANTED;
 	else if (option && geteuid() != 0)
 		return error_system(
 			err,
-			"%s is about packets, and capturing those needs root; run it with sudo, or leave that option out",
+			"%s needs packet capture, and that needs root; run it with sudo, or leave that option out",
 			option);
 	else
 		*wanted = option || track->source ? PACKETS_REQUIRED : PACKETS_IF_ALLOWED;
@@ -175,7 +179,7 @@ static int choose_source(struct track *track, struct db *db, const struct plan *
 		return error_system(
 			err,
 			"b%" PRId64
-			" was measured from packets, and its runs would not compare with the probe's; resume it with sudo, or leave out --resume to start afresh",
+			" was measured by capturing packets, so its runs cannot be compared with runs recorded by the probe; resume it with sudo, or leave out --resume to start a new batch",
 			resumed_id);
 	return 0;
 }
@@ -192,7 +196,7 @@ static int find_resumed(struct track *track, struct db *db, struct plan *plan, i
 		return -1;
 	if (has_subject(track)) {
 		if (*batch_id == UNKNOWN)
-			warn_user("no batch has these suites and options; starting afresh");
+			warn_user("no batch has these suites and options; starting a new one");
 		return 0;
 	}
 	if (*batch_id == UNKNOWN)
@@ -349,19 +353,21 @@ static int run(const struct usage *usage, char **argv, struct error *err)
 #define SYNOPSIS "[OPTION]... TARGET...\n[OPTION]... -- COMMAND..."
 
 const struct command command_track = {
-	{ "track", SYNOPSIS, "Run cases, and store their requests, file reads and times",
-	  run_options, capture_options,
-	  "netbench track demo\n"
-	  "netbench track --repeat 5 --budget requests=40 -- python3 read.py",
+	{ "track", SYNOPSIS,
+	  "Run a command or suite, and show what it read and where the time went", run_options,
+	  capture_options,
+	  "netbench track -- python3 read.py\n"
+	  "netbench track --repeat 5 --budget requests=40 -- python3 read.py\n"
+	  "netbench track demo",
 	  .most_words = ANY_NUMBER, .takes_command = true },
 	run,
 	.starts_keeper = true,
 };
 
 const struct command command_time = {
-	{ "time", SYNOPSIS, "Only time them, with nothing added to the program", run_options, NULL,
-	  "netbench time demo\n"
-	  "netbench time --repeat 10 --warmup 1 -- python3 read.py",
+	{ "time", SYNOPSIS, "Time a command or suite, without recording requests or file reads",
+	  run_options, NULL,
+	  "netbench time --repeat 10 --warmup 1 -- python3 read.py\nnetbench time demo",
 	  .most_words = ANY_NUMBER, .takes_command = true },
 	run,
 	.starts_keeper = true,

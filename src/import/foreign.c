@@ -94,7 +94,8 @@ static const char *keep_date(struct foreign *foreign, const cJSON *node, double 
 	if (date_ms >= 0 && date_ms <= LATEST_DATE_S * 1e3)
 		return batch_keep(&foreign->batch,
 				  clock_format_date(llround(date_ms) * NS_PER_MS).text);
-	refuse_value(foreign, node, "a date since 1970, as its tool writes one");
+	refuse_value(foreign, node,
+		     "a date since 1970, in the format of the tool that wrote the file");
 	return NULL;
 }
 

@@ -21,8 +21,8 @@ static const struct {
 } mistakes[] = {
 	{ "\x1f\x8b", "is compressed; gunzip it first" },
 	{ "PK\x03\x04", "is a zip archive; unzip it first" },
-	{ "\x0a\x0d\x0d\x0a", "is a capture; store it with 'netbench analyze'" },
-	{ "\xd4\xc3\xb2\xa1", "is a capture; store it with 'netbench analyze'" },
+	{ "\x0a\x0d\x0d\x0a", "is a packet capture; store it with 'netbench analyze'" },
+	{ "\xd4\xc3\xb2\xa1", "is a packet capture; store it with 'netbench analyze'" },
 	{ "[\n  {\"run_id\"", "is an exported table; import the database that it came from" },
 	{ "run_id,", "is an exported table; import the database that it came from" },
 };

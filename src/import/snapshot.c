@@ -46,7 +46,10 @@ static int copy_file(const char *from, const char *to, bool optional, struct err
 	while (sent > 0)
 		sent = sendfile(out, in, NULL, COPY_STEP_BYTES);
 	if (sent < 0)
-		return error_system(err, "cannot make a working copy of %s: %m; see $TMPDIR", from);
+		return error_system(
+			err,
+			"cannot make a working copy of %s: %m; set TMPDIR to a folder with free space",
+			from);
 	return 0;
 }
 

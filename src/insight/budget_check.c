@@ -10,9 +10,9 @@ static const char *why_unknown(const struct figure *figure, const struct result 
 	if (figure->basis == BASIS_KERNEL)
 		return "NULL";
 	if (!result->attribution)
-		return "NULL ('netbench track' counts requests and file reads)";
+		return "unknown ('netbench track' counts requests and file reads)";
 	if (figure->basis == BASIS_PACKETS && text_equal(result->attribution, "probe"))
-		return "NULL ('sudo netbench track' counts packets)";
+		return "unknown ('sudo netbench track' counts packets)";
 	return "NULL";
 }
 
@@ -73,12 +73,12 @@ char *budget_check_finish(struct budget_check *check, int64_t *run_id)
 				 spell(unit, check->worst).text, limit.text);
 	*run_id = check->doubtful_run_id;
 	if (check->doubt)
-		return xasprintf("%s is %s, so it cannot pass the limit of %s", column,
-				 check->doubt, limit.text);
+		return xasprintf("%s is %s, so it cannot be shown to be within the limit of %s",
+				 column, check->doubt, limit.text);
 	*run_id = check->fetching_run_id;
 	if (!values.count && check->fetching_run_id)
 		return xasprintf(
-			"the mirror had to fetch in every run, so %s was not checked against the limit of %s; run it again",
+			"every run had to fetch data into the mirror, so %s was not checked against the limit of %s; run it again",
 			column, limit.text);
 	*run_id = check->skipped_run_id;
 	if (!values.count && check->skipped_run_id)

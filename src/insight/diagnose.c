@@ -119,7 +119,8 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 	if (rule && claim.message.length) {
 		const char *doubt = rule->ignores_requests ? NULL : doubt_about(evidence, source);
 		if (doubt)
-			buffer_printf(&claim.message, " (This rests on an estimate: %s.)", doubt);
+			buffer_printf(&claim.message, " (This is based on an estimate: %s.)",
+				      doubt);
 		*array_push(&result->findings) = (struct finding){
 			.rule = rule->name,
 			.message = result_keep(result, claim.message.data),

@@ -18,4 +18,4 @@ struct rank {
 struct rank *ranking_of(const struct summary *summary);
 
 #define SET_APART_SENTENCE \
-	"the time is that of the whole process, so it is not ranked against the cases that time one phase."
+	"this time covers the whole process, so it is not ranked against the cases that time one phase."

@@ -65,10 +65,10 @@ char *rivals_sentence(const struct summary *summary)
 			"With %s %s, neither did clearly better here: %s took %s, and %s %s.",
 			format_count(value).text, rivals.param, better, shorter.text, worse,
 			longer.text);
-	return xasprintf(
-		"With %s %s, %s did better here than %s: %s against %s.%s",
-		format_count(value).text, rivals.param, better, worse, shorter.text, longer.text,
-		change == CHANGE_TOO_FEW
-			? " These runs are too few to tell that from chance; add --repeat 5."
-			: "");
+	return xasprintf("With %s %s, %s did better here than %s: %s against %s.%s",
+			 format_count(value).text, rivals.param, better, worse, shorter.text,
+			 longer.text,
+			 change == CHANGE_TOO_FEW
+				 ? " There are too few runs to rule out chance; add --repeat 5."
+				 : "");
 }

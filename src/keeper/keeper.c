@@ -162,7 +162,7 @@ static int start_as_root(const struct keeper_request *request, struct keeper_gra
 		return -1;
 	/* Only now, since a change of user clears it. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != keeper)
-		return error_system(err, "the keeper was killed");
+		return error_system(err, "netbench's supervising process was killed");
 	return 0;
 }
 
@@ -242,7 +242,7 @@ int keeper_ask_as_user(keeper_question *ask, const void *context, struct strlist
 	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0 || outcome < 0)
 		return error_system(
 			err,
-			"the process that reads your files before the capture opens has failed");
+			"the process that checks your files before the capture starts has failed");
 	for (size_t at = 0; at < answer.length; at += strlen(answer.data + at) + 1)
 		strlist_add(words, answer.data + at);
 	return 0;

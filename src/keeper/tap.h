@@ -3,7 +3,7 @@
 
 #include "keeper/keeper.h"
 
-#define USE_THE_PROBE "leave out --capture and the packet options to use the probe"
+#define USE_THE_PROBE "leave out --capture and the packet options to use the probe instead"
 
 /*
  * Sets the grant's pcap, and its flow map unless the kernel refuses to pick packets by cgroup; the

@@ -41,11 +41,12 @@ int faults_add(struct faults *faults, const char *name_and_share, struct error *
 		return -1;
 	double *share = &faults->shares[fault];
 	if (!*equals || !parse_number(equals + 1, share) || *share < 0 || *share > 1)
-		return error_input(err, "--fault takes a share from 0 to 1, as %s=0.1, not '%s'",
+		return error_input(err, "--fault takes a fraction from 0 to 1, as %s=0.1, not '%s'",
 				   name, name_and_share);
 	if (sum_shares(faults, FIRST_HABIT) > 1 + ROUNDING)
-		return error_input(err, "the shares of error_503, error_429, reset, stall and "
-					"truncate add up to more than 1; lower one");
+		return error_input(
+			err,
+			"the fractions of error_503, error_429, reset, stall and truncate add up to more than 1; lower one");
 	return 0;
 }
 

@@ -260,11 +260,10 @@ static char *remark_on(const struct profiler *profiler, double measured_s)
 	int64_t rounds = profiler->walks.rounds;
 	if (profiler->wishes.profile && profiler->observed.saw_unknown_python)
 		return xstrdup(
-			"the profile has no lines, because netbench cannot read this Python; "
-			"it knows CPython 3.9 to 3.15");
+			"there is no profile by line, because netbench cannot read this Python; it supports CPython 3.9 to 3.15");
 	if (profiler->wishes.profile && !profiler->perf && !profiler->watch)
-		return xstrdup("the profile has no libraries, because perf_event_open is refused "
-			       "here and the case is not traced");
+		return xstrdup(
+			"there is no profile by library, because this system refuses perf_event_open and the case is not traced");
 	if (profiler->walks.samples_stacks && measured_s > 1 &&
 	    (double)rounds < measured_s * FEWEST_ROUNDS_A_SECOND)
 		return xasprintf("the stacks were sampled only %s times in %s, because the machine "

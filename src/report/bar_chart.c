@@ -208,7 +208,7 @@ int bar_chart_print(const struct scope *scope, enum figure_id figure, struct err
 	if (scope->summary.groups.count > MOST_BARS)
 		return error_input(
 			err,
-			"%zu bars are too many for one figure; narrow the runs, as in b3:case=NAME",
+			"%zu bars are too many for one chart; select fewer runs, as in b3:case=NAME",
 			scope->summary.groups.count);
 	gather(&chart, &scope->summary);
 	if (!lay_out(&chart))

@@ -180,8 +180,9 @@ char *breakdown_of_sampling(const struct result *result)
 	if (result->profile_samples == UNKNOWN)
 		return NULL;
 	if (result->profile_samples < PROFILE_FEWEST_SAMPLES)
-		return xasprintf("The run was too short to time its lines: it gave %s sample%s.",
-				 samples.text, plural(result->profile_samples));
+		return xasprintf(
+			"The run was too short for a profile by line: it gave only %s sample%s.",
+			samples.text, plural(result->profile_samples));
 	if (isnan(gil_held))
 		return xasprintf("The profile has %s samples.", samples.text);
 	return xasprintf("The profile has %s samples. Python's GIL was held in %.0f%% of them.",

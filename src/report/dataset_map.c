@@ -184,7 +184,7 @@ static void print_file(const cJSON *file)
 			putchar('\n');
 			print_paragraph(
 				TONE_WARN, "Note:",
-				"%s of the chunks asked for in %s did not exist, so the fill value stood in.",
+				"%s of the chunks asked for in %s did not exist, so the reader used the fill value.",
 				count_at(dataset, "chunks_absent").text, text(dataset, "name"));
 		}
 	if (note && format)
@@ -239,7 +239,7 @@ static void print_chunk_factor(const cJSON *slice, const cJSON *dataset)
 	print_paragraph(
 		TONE_BOLD, lead, "The slice lies in %s chunk%s with %s of values, %s %s.",
 		format_count(chunks).text, plural(chunks), bytes_at(slice, "decoded_bytes").text,
-		text(dataset, "codecs") ? "which can only be read whole and came compressed to"
+		text(dataset, "codecs") ? "which must be read whole and whose compressed size is"
 					: "of which the run read",
 		bytes_at(split, "needed").text);
 	if (number(slice, "chunks_found") < (double)chunks)
@@ -262,7 +262,7 @@ static void print_reader_factor(const cJSON *slice, const cJSON *file)
 			? "The largest part is metadata, which is read to open the file and to find the chunks."
 		: repeated >= ahead
 			? "The largest part is the same chunks again, so the reader's cache did not keep them."
-			: "The largest part is data outside the slice. Unless the program wanted that too, it is the reader's read-ahead, which smaller blocks would cut.";
+			: "The largest part is data outside the slice. Unless the program wanted that too, it comes from the reader's read-ahead, which a smaller block size would reduce.";
 	if (factor < NOTABLE_FACTOR)
 		print_paragraph(TONE_BOLD, lead, "It read little or nothing beyond that.");
 	else
@@ -292,8 +292,8 @@ static void print_proposal(const cJSON *proposal, const cJSON *dataset)
 	}
 	print_paragraph(
 		TONE_BOLD, "Better chunks:",
-		"Written with chunks=(%s%s), the dataset would give this slice for about %s.%s%s",
-		shape, strchr(shape, ',') ? "" : ",", bytes_at(costs->child, "bytes_proposed").text,
+		"If it were written with chunks=(%s%s), this slice would need about %s.%s%s", shape,
+		strchr(shape, ',') ? "" : ",", bytes_at(costs->child, "bytes_proposed").text,
 		costs->child->next ? " Check first what slices in other directions would then cost."
 				   : "",
 		text(dataset, "codecs")
@@ -354,7 +354,7 @@ static void print_files(const cJSON *file)
 			shown ? "also " : "", format_bytes(bytes).text, format_count(more).text,
 			shown ? "other " : "", plural(more),
 			shown == MOST_FILES ? "" : " in neither HDF5 nor Zarr format",
-			more > 1 ? ", most of all" : ":", text(largest, "name"));
+			more > 1 ? ", mostly from" : ":", text(largest, "name"));
 }
 
 static void print_next_step(const cJSON *map, const cJSON *dataset)
@@ -381,7 +381,7 @@ void dataset_map_print(const cJSON *map)
 	else if (file)
 		print_files(file);
 	else
-		puts("Nothing that the run asked for was there.");
+		puts("None of the files or URLs that the run asked for existed.");
 	cJSON_ArrayForEach(note, json_get(map, "notes")) {
 		putchar('\n');
 		print_paragraph(TONE_WARN, "Note:", "%s", note->valuestring);

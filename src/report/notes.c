@@ -40,7 +40,7 @@ static const struct {
 	[SKIPS] = { 12, "reasons to skip", "netbench query 'SELECT DISTINCT reason FROM results'" },
 	[DOUBTS] = { 4, "warnings about the figures", "netbench show --runs" },
 	[FINDINGS] = { 6, "findings", "netbench query 'SELECT * FROM findings'" },
-	[UNCHECKED] = { 1, "things were not checked", "netbench show RUN_ID" },
+	[UNCHECKED] = { 1, "cases were not fully checked", "netbench show RUN_ID" },
 	[VERDICTS] = { 4, "verdicts", "netbench query 'SELECT * FROM findings'" },
 };
 
@@ -207,7 +207,7 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
 			xasprintf(
-				"the run ended well, although the suite expects '%s'. Is that fault gone?",
+				"the run succeeded, although the suite expects '%s'. If that fault has been fixed, remove 'expect' from the suite.",
 				result.expected));
 	array_each(finding, &result.findings)
 		if (finding_kind(finding) != FINDING_VERDICT)

@@ -25,7 +25,7 @@ int pivot_choose(struct pivot_choice *choice, const char *param, const struct st
 	if (!figures->count)
 		return 0;
 	if (!param)
-		return error_input(err, "--figure says what --pivot shows; add --pivot PARAM");
+		return error_input(err, "--figure chooses what --pivot shows; add --pivot PARAM");
 	if (figures->count > ARRAY_LENGTH(choice->figures))
 		return error_input(err, "a cell has room for %zu figures; give fewer",
 				   ARRAY_LENGTH(choice->figures));

@@ -74,7 +74,7 @@ static void print_files(const struct ledger *ledger, bool whole)
 	for (size_t i = 0; i < listed; i++)
 		add_file(&table, files[i]);
 	if (listed < count)
-		print_heading("Data files in the whole run; the busiest %zu of %s", listed,
+		print_heading("Data files in the whole run (the %zu most used of %s)", listed,
 			      format_count((int64_t)count).text);
 	else
 		print_heading("Data files in the whole run");

@@ -56,8 +56,10 @@ static void add_crash(struct buffer *text, const struct result *result)
 	if (crash->place)
 		add_place(text, crash->place);
 	if (result->exit_code != UNKNOWN)
-		buffer_printf(text, "; that was a child process, and the command exited %" PRId64,
-			      result->exit_code);
+		buffer_printf(
+			text,
+			"; that was a child process, and the command exited with code %" PRId64,
+			result->exit_code);
 }
 
 static char *tell(const struct result *result, bool name_status)
@@ -101,14 +103,18 @@ char *sentence_why_inexact(const struct result *result)
 		return xasprintf("the kernel dropped %s packets, so no network figure is exact.",
 				 format_count(result->dropped_packets).text);
 	if (result_info(result, REMARK_NO_ROOM))
-		return xasprintf("the request count is %s: there was no room to save the TLS keys.",
-				 what);
+		return xasprintf(
+			"the request count is %s, because there was no room to save the TLS keys.",
+			what);
 	array_each(connection, &result->ledger.connections)
 		if (connection->opaque_reason && !connection->internal &&
 		    !text_equal(connection->protocol, "DNS"))
-			return xasprintf("the request count is %s: %s.", what,
-					 connection->opaque_reason);
-	return xasprintf("the request count is %s: not every stream was seen to its end.", what);
+			return xasprintf(
+				"the request count is %s, because a connection could not be read: %s.",
+				what, connection->opaque_reason);
+	return xasprintf(
+		"the request count is %s, because some connections were not seen to their end.",
+		what);
 }
 
 /*

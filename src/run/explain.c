@@ -98,8 +98,9 @@ static bool has_windows_line_ends(const char *script)
 static char *explain_exec(const char *program, int number)
 {
 	if (number == ENOENT && has_windows_line_ends(program))
-		return xasprintf("exit code 127: the #! line of %s ends in CR LF; see dos2unix",
-				 program);
+		return xasprintf(
+			"exit code 127: the #! line of %s ends in CR LF; convert the file with dos2unix",
+			program);
 	if (number == ENOENT && !strchr(program, '/'))
 		return xasprintf(
 			"exit code 127: %s, or the interpreter that it names, was not found; "
@@ -110,9 +111,9 @@ static char *explain_exec(const char *program, int number)
 			"exit code 127: %s, or the interpreter that it names, was not found",
 			program);
 	return xasprintf("exit code 126: cannot run %s: %s", program,
-			 number == EACCES ? "it is not an executable file; see chmod +x"
+			 number == EACCES ? "it is not an executable file; run chmod +x on it"
 			 : number == ENOEXEC
-				 ? "it is no program for this machine, and has no #! line"
+				 ? "it is not a program for this machine, and has no #! line"
 				 : strerror(number));
 }
 

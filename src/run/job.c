@@ -169,7 +169,8 @@ void job_end(struct job *job, bool gently)
 	if (job->guard.lost)
 		end_unguarded(job);
 	else if (!job->guard.report.tree_is_gone)
-		warn_user("a process of the case has not died of SIGKILL; going on without it");
+		warn_user(
+			"a process of the case is still alive after SIGKILL; continuing without it");
 	note_ended_processes(job);
 	guard_close(&job->guard);
 	array_free(&job->tree);

@@ -261,9 +261,9 @@ static void keep_info(struct marks *marks)
 	}
 	if (!marks->ignored)
 		return;
-	scoped_free char *remark =
-		xasprintf("ignored %s mark%s; the first: %s", format_count(marks->ignored).text,
-			  plural(marks->ignored), marks->first_ignored);
+	scoped_free char *remark = xasprintf("ignored %s invalid mark%s; the first was: %s",
+					     format_count(marks->ignored).text,
+					     plural(marks->ignored), marks->first_ignored);
 	report->ignored = map_intern(&report->strings, remark);
 }
 

@@ -54,6 +54,7 @@ int measure_command(struct job_context *context, const struct planned_run *run,
 	result_join_parts(result, &parts, &outcome);
 	if (outcome.status == STATUS_FAILED && !options->no_backtrace &&
 	    explain_blames_tracing(parts.command.stderr_tail))
-		warn_user("sudo, gdb and strace cannot work in a traced case; pass --no-backtrace");
+		warn_user(
+			"sudo, gdb and strace cannot work while netbench traces the case for crashes; pass --no-backtrace");
 	return status;
 }

@@ -47,9 +47,9 @@ static struct outcome from_ending(const struct run_parts *parts, const struct pl
 	struct amount peak = format_bytes((double)parts->memory.peak_bytes);
 	switch (parts->command.ending) {
 	case ENDING_SUSPENDED:
-		return outcome_of(STATUS_INTERRUPTED,
-				  "netbench was suspended, which spoils the figures; "
-				  "the same command with --resume makes this run again");
+		return outcome_of(
+			STATUS_INTERRUPTED,
+			"netbench was suspended, so the figures are not reliable; to repeat this run, give the same command with --resume");
 	case ENDING_GUARD_LOST:
 		return outcome_of(STATUS_INTERRUPTED,
 				  "netbench-guard, the case's parent, was killed in phase %s",
@@ -110,9 +110,10 @@ static struct outcome from_marks(const struct marks_report *marks, const struct 
 		array_each(phase, &marks->phases)
 			strlist_add(&names, phase->name);
 		scoped_free char *seen = strlist_join(&names, ", ");
-		return outcome_of(STATUS_WRONG,
-				  "the measured phase, %s, never began; the run had only: %s%s",
-				  run->measure, seen, remark);
+		return outcome_of(
+			STATUS_WRONG,
+			"the measured phase, %s, never began; the run had only these phases: %s%s",
+			run->measure, seen, remark);
 	}
 	if (run->measure && marks->phases.items[marks->measured].incomplete)
 		return outcome_of(STATUS_WRONG,
@@ -120,7 +121,7 @@ static struct outcome from_marks(const struct marks_report *marks, const struct 
 				  "changes, so its figures are not known; mark phases less often",
 				  run->measure, format_count(MARKS_SPANS).text);
 	if (run->checksum && !marks->checksum)
-		return outcome_of(STATUS_WRONG, "no checksum was marked; expected %s%s",
+		return outcome_of(STATUS_WRONG, "the case reported no checksum; expected %s%s",
 				  run->checksum, remark);
 	if (run->checksum && !is_same_hex(run->checksum, marks->checksum))
 		return outcome_of(STATUS_WRONG, "checksum %s, but expected %s", marks->checksum,

@@ -91,8 +91,7 @@ static void start_tracing(struct live_run *live)
 	live->job.watch = watch_start(live->job.guard.report.command_pid);
 	if (!live->job.watch && !warned)
 		warn_user(
-			"cannot trace the case (%m), so there will be no backtraces and a child's "
-			"crash may go unseen; --no-backtrace accepts that");
+			"cannot trace the case (%m), so there will be no backtraces and a child process's crash may be missed; --no-backtrace turns this warning off");
 	warned |= !live->job.watch;
 }
 

@@ -98,8 +98,8 @@ static cJSON *look_up(struct expander *expander, const char *name)
 {
 	const struct variant *variant = expander->variant;
 	if (++expander->lookups > MOST_LOOKUPS || expander->depth == MOST_NESTED)
-		return fail(expander, "{%s} nests more than %d deep, or expands too often", name,
-			    MOST_NESTED);
+		return fail(expander, "{%s} is nested more than %d deep, or expands too many times",
+			    name, MOST_NESTED);
 	if (text_starts_with(name, "env:")) {
 		const char *variable = name + strlen("env:"), *value = getenv(variable);
 		return value ? cJSON_CreateString(value)

@@ -64,7 +64,7 @@ static int check_override_is_used(const struct plan *plan, const char *key, stru
 			offer_param_names(&near, json_get(node, "params"));
 			offer_param_names(&near, json_get((*suite)->file.root, "params"));
 		}
-	return error_input(err, "no chosen case has a parameter '%s'; %s", key,
+	return error_input(err, "none of the selected cases has a parameter '%s'; %s", key,
 			   suggestion_hint(&near, "", "'netbench list TARGET' shows them").text);
 }
 
@@ -94,7 +94,7 @@ static int make_variants(struct plan *plan, struct error *err)
 	if (plan->left_out && !plan->variants.count)
 		return error_input(
 			err,
-			"no chosen case has all the values that --param gives; 'netbench list TARGET' shows each one's");
+			"none of the selected cases has all the values that --param gives; 'netbench list TARGET' shows their values");
 	return 0;
 }
 
@@ -176,7 +176,8 @@ int plan_make(struct plan *plan, const struct strlist *targets, const struct str
 	      const struct plan_options *options, struct error *err)
 {
 	if (targets->count && command->count)
-		return error_input(err, "give either targets or a command after '--', not both");
+		return error_input(
+			err, "give either suites and cases or a command after '--', not both");
 	if (options->name && !command->count)
 		return error_input(
 			err, "--name is for a command after '--'; to name a batch use --label");
@@ -264,7 +265,7 @@ int plan_check_complete(const struct plan *plan, const struct variant *variant, 
 			if (strstr(*word, REDACTED))
 				return error_input(
 					err,
-					"a secret in '%s' was not stored; type the command or target again, or pass secrets as {env:NAME}",
+					"a secret in '%s' was not stored; type the command or suite again, or pass secrets as {env:NAME}",
 					*word);
 	return 0;
 }
@@ -289,7 +290,9 @@ const struct variant *plan_find_variant(const struct plan *plan, const struct re
 			return variant;
 	}
 	scoped_free char *label = params_case_label(result->case_name, result->params);
-	error_format(err, EXIT_BAD_INPUT,
-		     "the run was '%s'; --param may only give its redacted values again", label);
+	error_format(
+		err, EXIT_BAD_INPUT,
+		"the run was '%s'; --param can only supply the values that were stored redacted",
+		label);
 	return NULL;
 }

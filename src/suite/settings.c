@@ -65,7 +65,7 @@ static int read_command(struct key_reader *reader, const cJSON *value, void *fie
 	const char *written = cJSON_GetStringValue(reader->source);
 	if (written && strchr(written, ' '))
 		return expected(reader,
-				"a list with a word for each argument, as no shell splits it",
+				"a list with one item for each argument (no shell splits it)",
 				value);
 	if (read_words(reader, value, field) < 0)
 		return -1;
@@ -202,7 +202,7 @@ static int read_faults(struct key_reader *reader, const cJSON *value, void *fiel
 		scoped_free char *text = json_as_text(fault);
 		double share;
 		if (!parse_number(text, &share) || share < 0 || share > 1)
-			return expected(reader, "shares of the requests, from 0 to 1", fault);
+			return expected(reader, "fractions of the requests, from 0 to 1", fault);
 		strlist_adopt(field, xasprintf("--fault=%s=%s", fault->string, text));
 	}
 	return 0;
@@ -373,7 +373,7 @@ int settings_read(const struct variant *variant, struct places places, const str
 			return -1;
 	if (!settings->run.command.count)
 		return suite_error(variant->suite, json_get(variant->node, "command"), err,
-				   "'command' expands to no word at all");
+				   "'command' is empty once its placeholders are filled in");
 	return read_origin_and_data(&reader);
 }
 

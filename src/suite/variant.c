@@ -7,7 +7,7 @@
 
 #define RESERVED_NAME "case"
 #define RESERVED_MESSAGE \
-	"no parameter may be named 'case', which selectors use; choose another name"
+	"a parameter cannot be named 'case', because selectors use that word; choose another name"
 
 struct maker {
 	const struct suite *suite;
@@ -119,7 +119,7 @@ static int check_room(const struct maker *maker, size_t count, size_t factor)
 		return 0;
 	return suite_error(
 		maker->suite, maker->node, maker->err,
-		"case '%s' takes the plan past %d combinations; use fewer values, or several batches",
+		"case '%s' brings the plan to more than %d combinations; use fewer values, or several batches",
 		suite_case_name(maker->node), MOST_VARIANTS);
 }
 
@@ -280,7 +280,7 @@ static int resolve_names(const struct maker *maker, cJSON *values)
 			strlist_add(&names, known->string);
 		scoped_free char *listed = strlist_join(&names, ", ");
 		return suite_error(maker->suite, named, maker->err,
-				   "'%s' has no value named '%s'; there are %s", named->string,
+				   "'%s' has no value named '%s'; choose from %s", named->string,
 				   name, listed);
 	}
 	return 0;

@@ -105,7 +105,7 @@ unbundle() {
 
 @test "what is no capture, or has a foreign link type, is named as such" {
 	run -2 netbench analyze "$FIXTURES/http1.log"
-	assert_contains "$output" "http1.log is not a capture"
+	assert_contains "$output" "http1.log is not a packet capture"
 	run -2 netbench analyze /dev/null
 	assert_contains "$output" "is empty"
 	run -2 netbench analyze missing.pcap

@@ -89,7 +89,7 @@ TEST(too_many_open_flows_cost_the_idlest)
 	}
 	exchange(&wire, 1, 2);
 	assert_string_equal(wire_finish(&wire), ONE_GET);
-	assert_string_equal(wire_reason(&wire), "too many connections were open at once");
+	assert_string_equal(wire_reason(&wire), "it was one of too many open connections");
 	assert_null(connection(&wire, 1)->opaque_reason);
 }
 

@@ -172,7 +172,7 @@ TEST(an_endless_head_turns_the_stream_opaque_and_reading_resumes)
 	wire_say(&wire, CLIENT, GET("/b"));
 	wire_say(&wire, SERVER, OK2);
 	assert_non_null(strstr(wire_finish(&wire), " ~\nGET http://h/b 200 2\n"));
-	assert_string_equal(wire_reason(&wire), "it has an HTTP head of more than 1 MiB");
+	assert_string_equal(wire_reason(&wire), "it has more than 1 MiB of HTTP headers");
 }
 
 TEST(unseen_bytes_in_http2_go_to_the_request_in_flight)

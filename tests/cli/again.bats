@@ -69,7 +69,7 @@ write_fetcher() {
 	write_fetcher
 	track s.json
 	run -0 as_root "$BUILD/netbench" replay 1
-	assert_contains "$output" "these 4 requests can be had in"
+	assert_contains "$output" "Replaying these 4 requests took"
 	assert_equal "$(sql 'SELECT range_header, http_status FROM requests WHERE run_id = 2 ORDER BY 1')" \
 		"$(sql 'SELECT range_header, http_status FROM requests WHERE run_id = 1 ORDER BY 1')"
 	assert_between "$(sql 'SELECT max_concurrency FROM results WHERE run_id = 2')" 2 4
@@ -87,7 +87,7 @@ write_fetcher() {
 	run -2 netbench replay 1
 	assert_contains "$output" "--param sig=VALUE"
 	run -0 netbench replay 1 --param sig=s3cret-value
-	assert_contains "$(xargs <<<"$output")" "also made 2 that cannot be repeated"
+	assert_contains "$(xargs <<<"$output")" "also made 2 that cannot be replayed"
 	assert_equal "$(cut -d '|' -f 1,2 "$NGINX_LOG" | sort | xargs)" "GET|/object?sig=s3cret-value HEAD|/object?sig=s3cret-value"
 	run -1 grep -a s3cret netbench.db
 }
@@ -100,7 +100,7 @@ write_fetcher() {
 	for change in 'truncate -s 10' rm; do
 		$change object
 		run -1 netbench replay 1
-		assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "of data where it had given 100 kB"
-		refute_contains "$output" Headroom
+		assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "of data, but 100 kB in the original run"
+		refute_contains "$output" Replaying
 	done
 }

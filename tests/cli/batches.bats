@@ -59,7 +59,7 @@ runs() {
 	assert_equal "$(netbench time --resume --dry-run --json | jq length)" 17
 	assert_equal "$(netbench time matrix.json --resume --dry-run --json | jq length)" 17
 	run -2 netbench time --resume --repeat 5
-	assert_contains "$output" "to change them, name a target"
+	assert_contains "$output" "to change them, name a suite"
 	run -1 netbench time --resume
 	assert_contains "$output" "b1 already has 19 of its 36 runs"
 	assert_equal "$(runs netbench.db)" "$(runs whole.db)"
@@ -87,7 +87,7 @@ forget_last_run() {
 
 	forget_last_run
 	run -0 netbench time --resume --repeat 2 -- "${traced[@]}"
-	assert_contains "$output" "starting afresh"
+	assert_contains "$output" "starting a new one"
 	netbench time --resume --no-backtrace --repeat 2 --show-output -- "${traced[@]}"
 	assert_equal "$(sql 'SELECT batch_id, trim(stdout_tail, char(10)) FROM results ORDER BY 1' | xargs)" "1|1 1|1 2|0 2|0"
 }
@@ -213,9 +213,9 @@ forget_last_run() {
 	track -- "$PYTHON" -c 'import socket; s = socket.create_server(("127.0.0.1", 0)); socket.create_connection(s.getsockname())'
 	assert_contains "$(said 1)" "1 connection had both ends inside the case"
 	track -- sh -c 'sleep 60 &'
-	assert_contains "$(said 2)" "the command ended before its children"
+	assert_contains "$(said 2)" "the command ended before its child processes"
 	track --filter 'port 1' -- curl -s "$ORIGIN/"
-	assert_contains "$(netbench show b3)" "no packet passed --filter"
+	assert_contains "$(netbench show b3)" "no packet matched --filter"
 	track -- true
 	track -- sh -c 'sleep 60 & curl -s "$0/"' "$ORIGIN"
 	assert_equal "$(said 4)$(said 5)" ""

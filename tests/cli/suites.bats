@@ -47,7 +47,7 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	assert_contains "$(plan s.json --param python=other)" '{"python":"other","r":"a"} 1 other -V'
 	assert_contains "$(netbench list s.json)" "r: a, [big]"
 	run -2 netbench time s.json --param r=huge
-	assert_contains "$output" "there are a, big"
+	assert_contains "$output" "choose from a, big"
 }
 
 @test "targets are found in ./cases and NETBENCH_PATH, by suite, case or glob" {
@@ -92,7 +92,7 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 @test "a plan that would explode is refused at once" {
 	rejects "past 100000 combinations" < <(jq -n '{cases: {name: "a", command: "x",
 		params: {a: [range(400)], b: [range(400)], c: [range(400)]}}}')
-	rejects "expands too often" < <(jq -n '{cases: {name: "a", command: ["{p0}"],
+	rejects "expands too many times" < <(jq -n '{cases: {name: "a", command: ["{p0}"],
 		params: ([range(12) | {"p\(.)": [[range(9) as $i | "{p\(. + 1)}"]]}] | add + {p12: 1})}}')
 }
 
@@ -183,7 +183,7 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 	echo '{"cases": {"name": "a", "command": "true", "params": {"n": [1, 1, "1"]}}}' >s.json
 	assert_equal "$(plan s.json)" 'a {"n":1} 1 true'
 	rejects "both be stored as REDACTED" <<<'{"cases": {"name": "a", "command": "true", "params": {"url": ["/o?sig=first-one", "/o?sig=second-one"]}}}'
-	rejects "no parameter may be named 'case'" <<<'{"cases": {"name": "a", "command": "true", "params": {"case": [1]}}}'
+	rejects "a parameter cannot be named 'case'" <<<'{"cases": {"name": "a", "command": "true", "params": {"case": [1]}}}'
 }
 
 @test "a command is named after its script or module" {

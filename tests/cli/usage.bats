@@ -58,7 +58,7 @@ commands() {
 	refuses 2 "not executable" time -- ./script
 	refuses 2 "--repeat takes a whole number from 1, not '0'" time --repeat 0 -- true
 	refuses 2 "--shard takes I/N" time --shard 0/3 -- true
-	refuses 2 "would read as an id" time --label b3 -- true
+	refuses 2 "could be mistaken for a run or batch id" time --label b3 -- true
 	refuses 2 "more than 1,000,000 runs" time --repeat 1000001 -- true
 	refuses 2 "cannot read missing.json" time missing.json
 	refuses 2 "no results in netbench.db yet" show

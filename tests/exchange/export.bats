@@ -158,7 +158,7 @@ validate_har() {
 	run --separate-stderr as_root unshare --mount sh inside.sh "$BUILD/netbench"
 	assert_equal "$(xargs <<<"$output")" "exit 3 exit 3 exit 3 precious precious a.html a.json"
 	# shellcheck disable=SC2154 # run sets it.
-	assert_contains "$stderr" "cannot write small/a.html: No space left on device; it is as it was"
+	assert_contains "$stderr" "cannot write small/a.html: No space left on device; the file is unchanged"
 	assert_contains "$stderr" "set TMPDIR"
 }
 
@@ -211,14 +211,14 @@ validate_har() {
 	run -2 netbench export --view reqests -o kept
 	assert_contains "$output" requests
 	run -2 netbench export --format har --view phases -o kept
-	assert_contains "$output" '--view goes with csv'
+	assert_contains "$output" '--view works with csv'
 	run -2 netbench export all --format nwb -o kept
 	assert_contains "$output" "one machine's runs"
 	run -2 netbench export all:case=io.time_broken --format nwb -o kept
 	assert_contains "$output" 'none of these runs has a time'
 	assert_equal "$(cat kept)" precious
 	run -2 netbench export -o netbench.db
-	assert_contains "$output" 'holds the results'
+	assert_contains "$output" 'is the results database'
 	run -2 netbench export -o absent/rows.csv
 	run -3 netbench export -o /dev/full
 }

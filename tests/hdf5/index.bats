@@ -56,9 +56,9 @@ index_of() {
 	assert_equal "$(peer check_fsspec ours.json assorted.h5 bitshuffle skipped)" 17
 	refused 2 "would replace" assorted.h5 --write-index ./assorted.h5
 	cp assorted.h5 other.h5
-	refused 2 "other.h5 exists and is no index" assorted.h5 --write-index other.h5
+	refused 2 "other.h5 exists and is not an index" assorted.h5 --write-index other.h5
 	echo '{"zarr_format": 3}' >zarr.json
-	refused 2 "zarr.json exists and is no index" assorted.h5 --write-index zarr.json
+	refused 2 "zarr.json exists and is not an index" assorted.h5 --write-index zarr.json
 	cmp assorted.h5 other.h5
 	refused 2 "end its name in .lindi.json" assorted.h5 --write-index ours.lindi.tar
 	refused 2 "end its name in .lindi.json" assorted.h5 --write-index -
@@ -128,7 +128,7 @@ index_of() {
 	head -c 50 past.json >cut.json
 	refused 2 "is it truncated?" cut.json
 	jq '.gen = [{}]' past.json >rules.json
-	refused 2 "'gen' rules are not read" rules.json --dataset x
+	refused 2 "'gen' rules are not supported" rules.json --dataset x
 	index_of '["blob", -1, 4]' >negative.json
 	refused 2 "expected [url] or [url, offset, length]" negative.json --dataset x
 	index_of '["{{f(1)}}", 0, 4]' >jinja.json
@@ -136,11 +136,11 @@ index_of() {
 	index_of '["", 0, 4]' | jq '.refs[""] = ""' >nameless.json
 	refused 2 "its URL is empty" nameless.json --dataset x
 	index_of '"abc"' >short.json
-	refused 2 "comes to 3 bytes" short.json --dataset x
+	refused 2 "decodes to 3 bytes" short.json --dataset x
 	index_of '"ab"' | jq '.refs["x/.zarray"].shape = [3]' >last.json
-	refused 2 "comes to 2 bytes" last.json --dataset x
+	refused 2 "decodes to 2 bytes" last.json --dataset x
 	jq -n '{"a/.zattrs": {_SOFT_LINK: {path: "/a"}}}' >circle.json
-	refused 2 "go in a circle" circle.json --dataset a
+	refused 2 "form a loop" circle.json --dataset a
 	echo '{"a": 1}' >other.json
 	refused 2 "add --format bytes" other.json
 }

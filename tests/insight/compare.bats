@@ -86,7 +86,7 @@ unwrapped() {
 	timed old one 1
 	timed new other 3
 	run -2 netbench compare old new
-	assert_contains "$output" 'share no case: the first has one; the second has other'
+	assert_contains "$output" 'have no case in common: the first has one; the second has other'
 	run -2 netbench compare old newer
 	assert_contains "$output" 'labels'
 	run -2 netbench compare old
@@ -177,11 +177,11 @@ sampled() {
 	sampled 1 2 'together (/old/case.py:2)' 'read (/old/case.py:7)' 'main (/old/case.py:9)'
 	sampled 2 42 'in_turn (/new/case.py:3)' 'read (/new/case.py:8)' 'main (/new/case.py:12)'
 	run -0 netbench compare old new
-	assert_contains "$output" 'Too few samples'
+	assert_contains "$output" 'too few stack samples'
 	sampled 1 8 'load (/old/case.py:1)' 'main (/old/case.py:9)'
 	sampled 2 8 'load (/new/case.py:1)' 'main (/new/case.py:11)'
 	run -0 netbench compare old new
-	assert_contains "$output" 'They part in read (case.py):'
+	assert_contains "$output" "The two runs' stacks differ inside read (case.py):"
 	assert_contains "$output" 'A, 20% of samples: together (case.py)'
 	assert_contains "$output" 'B, 84% of samples: in_turn (case.py)'
 }

@@ -90,7 +90,7 @@ TEST(a_slow_transfer_is_the_link_only_if_that_is_full)
 	request->unread_s = 0;
 	download(&result, 1, 0);
 	SPEND(&result, .compute_s = 0.05);
-	expect_verdict(&result, "no-bottleneck", "2 streams at a time");
+	expect_verdict(&result, "no-bottleneck", "2 streams on average");
 }
 
 TEST(a_full_link_outranks_a_busy_core)

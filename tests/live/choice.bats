@@ -14,7 +14,7 @@ said() {
 @test "it says once which source it uses, and records files with either" {
 	head -c 5000 /dev/zero >data
 	run -0 track_with probe --repeat 2 -- dd if=data of=/dev/null
-	assert_equal "$(said)" 'netbench: recording with the probe, which needs no root'
+	assert_equal "$(said)" 'netbench: recording with the probe, a library loaded into the program, which needs no root'
 	assert_equal "$(last 'file_bytes_read, requests, packets_down')" '5000|0|NULL'
 	run -0 track_with packets --repeat 2 -- dd if=data of=/dev/null
 	assert_equal "$(said)" 'netbench: recording requests from captured packets'
@@ -40,8 +40,8 @@ said() {
 	refused 3 'needs root; run it with sudo' --capture packets
 	refused 2 'takes packets|probe' --capture pcap
 	for option in --filter=tcp --interface=lo --headers-only --save-pcap=saved; do
-		refused 3 "${option%=*} is about packets" "$option"
-		refused 2 "${option%=*} is about packets" "$option" --capture probe
+		refused 3 "${option%=*} needs packet capture" "$option"
+		refused 2 "${option%=*} needs packet capture" "$option" --capture probe
 	done
 	as_lab sudo -n "$NETBENCH" track --capture probe -- curl -s "$NGINX_HTTP/small"
 	assert_equal "$(last 'attribution, requests')" 'probe|1'
@@ -83,7 +83,7 @@ cut_short() {
 	track_with packets --repeat 2 -- true
 	cut_short
 	run -3 as_lab "$NETBENCH" track --resume
-	assert_contains "$output" 'b2 was measured from packets'
+	assert_contains "$output" 'b2 was measured by capturing packets'
 	run -2 as_lab sudo -n "$NETBENCH" track --resume --capture probe
 	as_lab sudo -n "$NETBENCH" track --resume
 	assert_equal "$(last 'status, attribution')" 'ok|process'

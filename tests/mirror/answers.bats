@@ -80,7 +80,7 @@ load mirror
 	run -0 netbench export b1 --format markdown
 	assert_equal "$(awk -F ' [|] ' 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 3 { print $at["requests"] }' <<<"$output")" 1
 	run -1 mirrored --budget wall_s=100 --budget requests=1 'curl -fs $URL/big'
-	assert_contains "$(last_remarks)" "had to fetch in every run, so wall_s was not checked"
+	assert_contains "$(last_remarks)" "every run had to fetch data into the mirror, so wall_s was not checked"
 	refute_contains "$(last_remarks)" "requests"
 }
 

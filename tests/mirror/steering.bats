@@ -36,10 +36,10 @@ GET|$URL/absent|bytes=5-99999|404|9"
 @test "a connection that gets past both is reported, and offline is stopped and fails the run" {
 	local script='env -u LD_PRELOAD curl -s --noproxy "*" $URL/small || true'
 	mirrored "$script"
-	assert_contains "$(last_remarks)" "1 connection went past the mirror, the first from curl to 127.0.0.1 port ${URL##*:}"
+	assert_contains "$(last_remarks)" "1 connection bypassed the mirror, the first from curl to 127.0.0.1 port ${URL##*:}"
 	assert_equal "$(last 'status, requests_exact')" "ok|0"
 	run -1 mirrored --offline --no-backtrace "$script"
-	assert_contains "$(last reason)" "1 connection tried to go past the mirror"
+	assert_contains "$(last reason)" "1 connection tried to bypass the mirror"
 	assert_equal "$(wc -l <archive.log)" 1
 }
 
@@ -66,7 +66,7 @@ GET|$URL/absent|bytes=5-99999|404|9"
 	PYTHON
 	mirrored "$PYTHON -S own.py $URL"
 	assert_equal "$(last stdout_tail | xargs)" "mine small"
-	refute_contains "$(last_remarks)" "past the mirror"
+	refute_contains "$(last_remarks)" "bypass"
 }
 
 @test "a client that reads only the system's authorities trusts it, and one with its own is told" {
@@ -79,5 +79,5 @@ print(client.getresponse().read().decode())'
 	netbench time --mirror m -- "$PYTHON" -Sc "$script" "$URL" /etc/ssl/certs/ca-certificates.crt
 	assert_equal "$(last stdout_tail)" small
 	run -1 netbench time --mirror m -- "$PYTHON" -Sc "$script" "$URL" cert.pem
-	assert_contains "$(last_remarks)" "name that in SSL_CERT_FILE"
+	assert_contains "$(last_remarks)" "set SSL_CERT_FILE to that file"
 }

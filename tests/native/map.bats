@@ -122,7 +122,7 @@ mapped() {
 	echo text >notes.txt
 	tracked -- sh -c 'md5sum one.nwb two.nwb notes.txt'
 	assert_equal "$(mapped '[.files[].format]')" '["NWB","NWB",null]'
-	refuses 2 "say which, as in --dataset" map "$RUN" --dataset flat
+	refuses 2 "choose one, as in --dataset" map "$RUN" --dataset flat
 	refuses 2 "did you mean 'flat'" map "$RUN" --dataset flatt
 	refuses 2 "out of range for axis 0" map "$RUN" --dataset two.nwb/flat --slice 99
 	assert_equal "$(mapped .slice.chunks_needed --dataset two.nwb/flat --slice :,3)" 40

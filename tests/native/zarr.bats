@@ -88,7 +88,7 @@ need_zarr3() {
 		.codecs[1].name = "rot13"|unknown codec 'rot13'
 		.data_type = "string"|unknown type 'string'
 		.data_type = "r12"|unknown type 'r12'
-		.scale = {"name": "x"}|the extension 'scale' is not read
+		.scale = {"name": "x"}|the extension 'scale' is not supported
 		.shape = [1e14, 1e14, 1]|exceeds the limit
 		.shape = [1e6, 1e6, 1e3]|does not fit in memory
 		.shape = [-1, 1, 1]|'shape' must list

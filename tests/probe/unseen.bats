@@ -85,5 +85,5 @@ build() {
 
 @test "a program that writes over the shared memory harms neither itself nor netbench" {
 	probe -- "$SUBJECT" scribble
-	assert_unseen "wrote over the probe's memory"
+	assert_unseen "overwrote the probe's memory"
 }

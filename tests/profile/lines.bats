@@ -111,7 +111,7 @@ h5py.File("cube.h5", "w").create_dataset("data", data=numpy.arange(1 << 19), chu
 	C
 	cc -rdynamic -o python3.99 future.c
 	run -0 profile -- ./python3.99
-	assert_contains "$output" "the profile has no lines"
+	assert_contains "$output" "there is no profile by line"
 	assert_equal "$(sql "SELECT count(*) FROM profile WHERE kind = 'line'")" 0
 }
 

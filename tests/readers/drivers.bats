@@ -59,7 +59,7 @@ teardown() {
 
 @test "an option that a reader lacks skips it rather than being ignored" {
 	run -0 drive zarr x --block 1MiB
-	assert_equal "$output" 'skipped: zarr has nothing like --block'
+	assert_equal "$output" 'skipped: zarr has no equivalent of --block'
 }
 
 @test "bad input gets one line" {
@@ -68,7 +68,7 @@ teardown() {
 		assert_contains "${lines[-1]}" "$complaint"
 		refute_contains "$output" Traceback
 	done <<-'CASES'
-		--slice=9|9 is off an axis of 4
+		--slice=9|9 is out of range for an axis of 4
 		--slice=a:b|neither an index nor
 		--slice=0,0,0,0|more than the array's 3 axes
 		--dataset=nope|no dataset 'nope'

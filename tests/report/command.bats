@@ -18,7 +18,7 @@ waterfall() {
 	assert_contains "$output" "-o report.html"
 	ln -s netbench.db link.html
 	run -2 netbench report -o link.html
-	assert_contains "$output" "holds the results"
+	assert_contains "$output" "is the results database"
 	assert_equal "$(sql 'SELECT count(*) FROM results')" 1
 	run -2 netbench report -o missing/report.html
 	assert_contains "$output" "missing/report.html: No such file"
@@ -62,7 +62,7 @@ waterfall() {
 		INSERT INTO run (run_id, batch_id, case_name, params, repeat, status, measured, wall_s)
 		SELECT i, 1, 'a', '{}', i, iif(i = 1102, 'failed', 'ok'), 1, i FROM n"
 	run -0 netbench report -o report.html
-	assert_contains "$output" "602 of 1102 runs have their figures only"
+	assert_contains "$output" "the details of 602 of 1102 runs were left out"
 	assert_equal "$(grep -c '^<script.*id="details-[0-9]' report.html)" 500
 	assert_equal "$(grep -o -m 2 'id="details-[0-9]*' report.html | tr -dc '0-9\n' | xargs)" "1102 551"
 	assert_equal "$(embedded outline 'len(data["runs"])')" 1102
@@ -143,6 +143,6 @@ print(*(round(float(box.get("width"))) for box in svg.findall("{*}rect")[3:]), l
 	assert_equal "${lines[1]}" '130 260 130 260 12'
 	run -2 netbench report -o chart.svg --figure file_reads
 	run -2 netbench report -o chart.pdf
-	assert_contains "$output" "report writes no .pdf file"
+	assert_contains "$output" "report cannot write a .pdf file"
 	assert_equal "$(echo chart*)" chart.SVG
 }

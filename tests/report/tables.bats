@@ -80,7 +80,7 @@ add_finding() {
 	assert_equal "$(netbench show | grep -o 'best\|[0-9.]*×' | xargs)" "1.00× 1.01× 1.02×"
 	sql "UPDATE run SET wall_s = run_id * run_id, measure = iif(run_id = 1, NULL, 'read')"
 	assert_equal "$(netbench show | grep -o 'best\|[0-9.]*×' | xargs)" "best 2.25×"
-	assert_contains "$(netbench show | xargs)" "true n=1: the time is that of the whole process"
+	assert_contains "$(netbench show | xargs)" "true n=1: this time covers the whole process"
 }
 
 @test "a finding that cases share is printed once, for the case that lost most, at its line" {
@@ -111,5 +111,5 @@ true n=3, read.py:4: [serial] Lost 1 s on c.h5. Use an index."
 	assert_contains "$(netbench show 1)" "zlib 75% · Python 25% (from 400 samples)"
 	sql 'UPDATE run SET cpu_samples = 3, profile_samples = 4'
 	refute_contains "$(netbench show 1)" zlib
-	assert_contains "$(netbench show 1)" "too short to time its lines: it gave 4 samples"
+	assert_contains "$(netbench show 1)" "too short for a profile by line: it gave only 4 samples"
 }

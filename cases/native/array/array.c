@@ -59,8 +59,9 @@ int dtype_parse(const char *text, struct dtype *dtype, struct error *err)
 	}
 	if (parse_code(text, dtype))
 		return 0;
-	return error_input(err, "unknown type '%s'; %s", text,
-			   suggestion_hint(&near, "", "only types of a fixed size are read").text);
+	return error_input(
+		err, "unknown type '%s'; %s", text,
+		suggestion_hint(&near, "", "only types of a fixed size can be read").text);
 }
 
 struct dtype_text dtype_code(struct dtype dtype)

@@ -28,7 +28,7 @@ static int configure_bitshuffle(struct codec_step *step, const unsigned *values,
 	if (!count)
 		return 0;
 	if (count <= VALUE_COMPRESSOR || values[VALUE_COMPRESSOR] != COMPRESSOR_LZ4)
-		return error_input(err, "it is read only together with LZ4");
+		return error_input(err, "it can be read only together with LZ4");
 	step->item_bytes = values[VALUE_ITEM_BYTES];
 	step->block_items = values[VALUE_BLOCK_ITEMS];
 	if (!step->item_bytes || step->item_bytes > MAX_ITEM_BYTES || step->block_items % 8 ||

@@ -99,7 +99,7 @@ static int fit_size(struct codec_workspace *workspace, const struct decoding *de
 	if (chunk->length == wanted)
 		return 0;
 	if (chunk->length > wanted || !decoding->may_be_short)
-		return error_input(err, "it comes to %zu bytes, but its declared size is %zu",
+		return error_input(err, "it decodes to %zu bytes, but its declared size is %zu",
 				   chunk->length, wanted);
 	uint8_t *padded = scratch_beside(workspace, chunk, wanted, err);
 	if (!padded)

@@ -93,7 +93,7 @@ static int configure_checksum(struct codec_step *step, const cJSON *configuratio
 {
 	(void)step;
 	if (text_equal(cJSON_GetStringValue(json_get(configuration, "location")), "start"))
-		return error_input(err, "only a checksum at the end is read");
+		return error_input(err, "only a checksum at the end is supported");
 	return 0;
 }
 

@@ -102,7 +102,7 @@ int codec_chain_encode(const struct codec_chain *chain, struct codec_workspace *
 		       struct bytes *chunk, struct error *err);
 
 /* For the codecs themselves. */
-#define codec_too_large(err) error_input(err, "it inflates past its declared size")
+#define codec_too_large(err) error_input(err, "it decompresses to more than its declared size")
 #define codec_corrupt(err) error_input(err, "the data is corrupt or truncated")
 static inline int codec_level(const struct codec_step *step, int usual)
 {

@@ -26,8 +26,8 @@ const struct codec *codec_by_name(const char *name, struct error *err)
 	for (size_t i = 0; i < ARRAY_LENGTH(codecs); i++)
 		if (text_equal(bare, codecs[i]->name))
 			return if_built(codecs[i], err);
-	error_format(err, EXIT_BAD_INPUT, "unknown codec '%s'; netbench-read(1) lists those known",
-		     name);
+	error_format(err, EXIT_BAD_INPUT,
+		     "unknown codec '%s'; 'man netbench-read' lists the supported ones", name);
 	return NULL;
 }
 
@@ -37,6 +37,6 @@ const struct codec *codec_by_hdf5_id(unsigned id, struct error *err)
 		if (codecs[i]->hdf5_id == id)
 			return if_built(codecs[i], err);
 	error_format(err, EXIT_BAD_INPUT,
-		     "unknown HDF5 filter %u; netbench-read(1) lists those known", id);
+		     "unknown HDF5 filter %u; 'man netbench-read' lists the supported ones", id);
 	return NULL;
 }

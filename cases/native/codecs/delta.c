@@ -21,7 +21,7 @@ static int configure_delta(struct codec_step *step, const cJSON *configuration, 
 	if ((is_integer(a) && is_integer(b)) ||
 	    (a.kind == 'f' && b.kind == 'f' && a.bytes == b.bytes && a.bytes >= 4))
 		return 0;
-	return error_input(err, "%s stored as %s is not read", dtype_name(a).text,
+	return error_input(err, "%s stored as %s is not supported", dtype_name(a).text,
 			   dtype_name(b).text);
 }
 

@@ -30,7 +30,7 @@ static int read_bytes(struct reading *reading, struct error *err)
 		return -1;
 	if (settings->dataset)
 		return error_input(err,
-				   "%s is in no format that has datasets, such as Zarr or HDF5",
+				   "%s is not in a format that has datasets, such as Zarr or HDF5",
 				   reading->location);
 	struct object object = { reading->location, reading_fetch_size(reading, err),
 				 settings->block_bytes ? settings->block_bytes

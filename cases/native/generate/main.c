@@ -17,8 +17,9 @@ struct generate_options {
 #define AT(field) offsetof(struct generate_options, field)
 
 static const struct option_spec options[] = {
-	{ "data", "JSON", OPTION_TEXT, AT(data), "a suite's data: cache it, and print its folder" },
-	{ "check", NULL, OPTION_FLAG, AT(check), "only check what was asked for" },
+	{ "data", "JSON", OPTION_TEXT, AT(data),
+	  "generate a suite's 'data' in the cache, and print its folder" },
+	{ "check", NULL, OPTION_FLAG, AT(check), "check the options, and generate nothing" },
 	{ "format", "NAME", OPTION_TEXT, AT(format),
 	  "bytes, zarr2, zarr3, mdio, hdf5, nwb or lindi" },
 	{ 0 },
@@ -42,7 +43,7 @@ static int parse_command_line(char **argv, struct generate_options *settings,
 		.command = "generate",
 		.synopsis = "[PATH] --format NAME [OPTION]...\n--data JSON [--check]",
 		.summary =
-			"Make seeded test data at PATH, or else in the cache, and print where it is",
+			"Generate reproducible test data at PATH or in the cache, and print where it is",
 		.options = options,
 		.more_options = key_options,
 		.example =
@@ -81,7 +82,9 @@ static int generate_data(const struct generate_options *settings, struct error *
 	if (json_file_parse(&file, "--data", settings->data, strlen(settings->data), err) < 0)
 		return -1;
 	if (!cJSON_IsObject(file.root))
-		return error_input(err, "data must be an object that gives each name a spec");
+		return error_input(
+			err,
+			"data must be an object that maps each name to a description of its file");
 	json_sort_keys(file.root);
 	size_t count = 0;
 	scoped_free struct data_entry *entries =
@@ -125,7 +128,9 @@ static int run(char **argv, struct error *err)
 	scoped_json cJSON *entry = entry_from_options(&settings);
 	char *path = arguments.words.count ? arguments.words.items[0] : NULL;
 	if (settings.data && (path || entry->child))
-		return error_input(err, "--data says it all; give it no path or other keys");
+		return error_input(
+			err,
+			"--data describes all of the data; leave out the path and the other options");
 	if (!settings.data && !settings.format)
 		return error_input(err, "generate needs --format; see 'netbench generate --help'");
 	if ((settings.data ? generate_data(&settings, err)

@@ -69,5 +69,6 @@ int contents_lack(const char *location, const char *wanted, const struct strlist
 	while (!list_holding(datasets, part, &listed) && *part)
 		*(strrchr(part, '/') ? strrchr(part, '/') : part) = '\0';
 	return error_input(err, "%s has no dataset '%s'; %s %s", location, wanted,
-			   *part ? "near it:" : "it has", listed.length ? listed.data : "none");
+			   *part ? "nearby datasets are" : "it has",
+			   listed.length ? listed.data : "none");
 }

@@ -17,8 +17,9 @@ static int describe_array(struct hdf5_dataset *dataset, hid_t creation, struct e
 	scoped_hid hid_t space = H5Dget_space(dataset->id);
 	struct extent chunks = { 0 };
 	if (!hdf5_describe_type(dataset->type, &array->dtype))
-		return error_input(err, "its items are strings, lists or references; "
-					"only types of a fixed size are read");
+		return error_input(
+			err,
+			"its items are strings, lists or references; only types of a fixed size can be read");
 	array->shape = hdf5_describe_space(space);
 	dataset->is_chunked = H5Pget_layout(creation) == H5D_CHUNKED;
 	array->chunks =
@@ -68,8 +69,7 @@ int hdf5_check_external_storage(hid_t dataset, struct error *err)
 {
 	scoped_hid hid_t creation = H5Dget_create_plist(dataset);
 	if (driver_saw_foreign() && H5Pget_external_count(creation) > 0)
-		return error_input(err,
-				   "a file from a server may not keep its data in local files");
+		return error_input(err, "a remote file may not keep its data in local files");
 	return 0;
 }
 

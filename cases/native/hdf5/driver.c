@@ -182,7 +182,7 @@ static int begin_file(struct driven_file *file, struct error *err)
 {
 	bool is_remote = location_is_remote(file->location);
 	if (!is_remote && driver.saw_foreign && !text_equal(file->location, driver.named_by_user))
-		return error_input(err, "a file from a server may not link to the local file %s",
+		return error_input(err, "a remote file may not link to the local file %s",
 				   file->location);
 	driver.saw_foreign |= is_remote || driver.settings.is_foreign;
 	struct store_range range = { file->location, 0, uses_blocks(file, 0) ? end_of_blocks(1) : 0,

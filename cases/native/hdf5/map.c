@@ -46,10 +46,11 @@ static void note_failure(struct walk *walk, int64_t offset, const struct error *
 	if (walk->object->is_mirrored)
 		source_note(
 			walk->source,
-			"the mirror lacks part of the file's index, so they may be metadata or chunks");
+			"the mirror lacks part of the file's index, so they could be either metadata or chunks");
 	else if (walk->extra_requests > MOST_EXTRA_REQUESTS)
-		source_note(walk->source,
-			    "to spare the server, only part of the file's index was fetched");
+		source_note(
+			walk->source,
+			"only part of the file's index was fetched, to limit the load on the server");
 	else
 		source_note(walk->source, cause->message);
 	walk->has_lost_server |= !walk->object->is_mirrored && cause->status == EXIT_CANNOT;

@@ -86,7 +86,7 @@ static void map_files(object_list *objects, struct store *store, source_list *so
 			is_far && ++remote_files > MOST_REMOTE_FILES
 				? error_input(
 					  &err,
-					  "only the %d remote files of which most was read are examined",
+					  "only the %d remote files from which the most was read are examined",
 					  MOST_REMOTE_FILES)
 				: is_hdf5(object, store, &err);
 		if (found > 0 && !object->location)
@@ -131,7 +131,7 @@ static int choose_dataset(const source_list *sources, const char *name, struct c
 		return 0;
 	if (matches.count)
 		return error_input(err,
-				   "the run read %zu datasets%s; say which, as in --dataset %s",
+				   "the run read %zu datasets%s; choose one, as in --dataset %s",
 				   matches.count, name ? " of that name" : "", matches.items[0]);
 	if (names.count)
 		return contents_lack("what the run read", end + 1, &names, err);

@@ -23,8 +23,9 @@ static int check_usage(const struct read_settings *settings, const struct strlis
 	if (!has_list && !locations->count)
 		return error_input(err, "an argument is missing; use: netbench read PATH_OR_URL");
 	if (settings->output && !text_equal(settings->mode, "all"))
-		return error_input(err,
-				   "--mode chunks keeps nothing for --output; drop one of them");
+		return error_input(
+			err,
+			"--mode chunks does not keep the data, so it cannot be used with --output; leave out one of them");
 	array_each(location, locations)
 		if (settings->output && is_same_file(settings->output, location_path(*location)))
 			return error_input(err, "%s is being read; give --output another file",

@@ -58,7 +58,7 @@ static int parse_list(struct replay *replay, const char *path, char *text, struc
 		    (line && !parse_integer(line, &bytes)))
 			return error_input(
 				err,
-				"%s:%zu: expected METHOD, an HTTP URL, RANGE and BYTES, parted by tabs",
+				"%s:%zu: expected METHOD, an HTTP URL, RANGE and BYTES, separated by tabs",
 				path, number);
 		if (!text_equal(method, "GET") && !text_equal(method, "HEAD"))
 			return error_input(err, "%s:%zu: only GET and HEAD are repeated, not '%s'",
@@ -80,7 +80,7 @@ static void check_answer(struct lane *lane)
 	request->failed = true;
 	error_format(
 		&request->err, EXIT_CANNOT,
-		"%s gave %s of data where it had given %s; has it changed, or has access expired?",
+		"%s gave %s of data, but %s in the original run; has it changed, or has access expired?",
 		request->range.location, format_bytes((double)request->data_bytes).text,
 		format_bytes((double)lane->recorded->data_bytes).text);
 }

@@ -111,7 +111,7 @@ static int find_metadata(struct indexed_array *array, const char *name, struct j
 		if (followed <= 0)
 			return followed < 0 ? -1 : tell_of_lack(array->index, name, err);
 	}
-	return error_input(err, "'%s' in %s is too long a path, or its soft links go in a circle",
+	return error_input(err, "'%s' in %s is too long a path, or its soft links form a loop",
 			   name, array->index->location);
 }
 
@@ -148,7 +148,8 @@ static int take_link(struct indexed_array *array, const cJSON *link, struct erro
 {
 	const char *url = text_at(link, "url"), *path = text_at(link, "name");
 	if (!url || !path || !text_equal(text_at(link, "link_type"), "hdf5_dataset"))
-		return error_input(err, "its _EXTERNAL_ARRAY_LINK is no link to an HDF5 dataset");
+		return error_input(err,
+				   "its _EXTERNAL_ARRAY_LINK is not a link to an HDF5 dataset");
 	array->link_path = xstrdup(path);
 	return index_resolve(array->index, url, &array->link_location, err);
 }
@@ -159,11 +160,11 @@ static int take_array(struct indexed_array *array, const cJSON *metadata, const 
 	struct chunked_array *source = &array->zarr.source;
 	if (text_equal(text_at(metadata, "dtype"), "|O"))
 		return error_input(err,
-				   "its items are objects; only types of a fixed size are read");
+				   "its items are objects; only types of a fixed size can be read");
 	if (zarr_array_parse(&array->zarr, metadata, err) < 0)
 		return -1;
 	if (source->shards)
-		return error_input(err, "shards are not read through an index");
+		return error_input(err, "shards cannot be read through an index");
 	if (cJSON_IsTrue(json_get(attributes, "_SCALAR")) && source->array.shape.rank == 1 &&
 	    source->array.shape.size[0] == 1 && source->array.chunks.size[0] == 1)
 		source->array.shape.rank = source->array.chunks.rank = 0;
@@ -212,9 +213,9 @@ int index_walk(struct index *index, struct store *store, struct contents *conten
 		count_attributes(attributes.root, contents);
 	}
 	if (!contents->groups && !contents->datasets)
-		return error_input(err,
-				   "%s is no reference index: it has no group or array; "
-				   "to read it as it is, add --format bytes",
-				   index->location);
+		return error_input(
+			err,
+			"%s is not a reference index: it has no group or array; to read it as it is, add --format bytes",
+			index->location);
 	return 0;
 }

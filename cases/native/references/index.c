@@ -64,10 +64,12 @@ int index_parse(struct index *index, struct bytes text, struct error *err)
 	if (!is_json && text.length && scanner.at == scanner.end)
 		return error_input(err, "its JSON ends too soon; is it truncated?");
 	if (!is_json)
-		return error_input(err, "it is no reference index: its JSON breaks at byte %td",
+		return error_input(err,
+				   "it is not a reference index: its JSON is invalid at byte %td",
 				   scanner.at - start);
 	if (parsing.has_rules)
-		return error_input(err, "its 'gen' rules are not read; expand them with fsspec");
+		return error_input(err,
+				   "its 'gen' rules are not supported; expand them with fsspec");
 	return 0;
 }
 

@@ -46,15 +46,15 @@ int index_writer_open(struct index_writer *writer, const char *path, const char 
 	*writer = (struct index_writer){ path, url, .fd = -1 };
 	if (text_equal(path, "-") || text_ends_with(path, ".tar") ||
 	    text_ends_with(path, ".lindi.d"))
-		return error_input(err,
-				   "the index is a JSON file, so '%s' will not do; "
-				   "end its name in .lindi.json",
-				   path);
+		return error_input(
+			err,
+			"the index is a JSON file, so it cannot be named '%s'; end its name in .lindi.json",
+			path);
 	if (stat(path, &info) < 0 || S_ISREG(info.st_mode)) {
 		if (holds_something_else(path))
-			return error_input(err,
-					   "%s exists and is no index; give the index another name",
-					   path);
+			return error_input(
+				err, "%s exists and is not an index; give the index another name",
+				path);
 		writer->real_path = realpath(path, NULL); /* A symbolic link is not replaced. */
 		writer->partial_path =
 			xasprintf("%s.partial-%d", final_path(writer), (int)getpid());

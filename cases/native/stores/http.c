@@ -233,7 +233,7 @@ static int64_t watch_clock(struct http_client *client)
 			continue;
 		}
 		snprintf(transfer->curl_message, sizeof transfer->curl_message,
-			 "nothing came for %s",
+			 "nothing arrived for %s",
 			 format_seconds(client->cloud.settings.stall_s).text);
 		end_attempt(client, transfer, CURLE_OPERATION_TIMEDOUT);
 	}

@@ -67,7 +67,7 @@ static void add_hint(struct buffer *out, const struct transfer *transfer, const 
 	if (refusal_may_mean_missing(transfer, cloud))
 		buffer_add_text(
 			out,
-			"; it may just not exist, since a bucket that you may not list answers so for a missing object. If the array has chunks that were never written, add --denied-is-missing");
+			"; it may just not exist, since that is how a bucket that you may not list answers for a missing object. If the array has chunks that were never written, add --denied-is-missing");
 	else if (*cloud->rejection)
 		buffer_printf(
 			out, "; the keys of the AWS profile '%s' were rejected (%s), so renew them",

@@ -85,7 +85,8 @@ static int begin_body(struct transfer *transfer)
 	int64_t start = range->offset < 0 ? MAX(total + range->offset, 0) : range->offset;
 	int64_t next = start + transfer->kept_bytes;
 	if (partial && (response->range_start < 0 || response->range_start > next))
-		return error_system(&request->err, "the server sent another range than was asked");
+		return error_system(&request->err,
+				    "the server sent a different range from the one requested");
 	response->skip_bytes = next - (partial ? response->range_start : 0);
 	int64_t rest = total < 0 ? 0 : MAX(total - start, 0);
 	return request_reserve(request,

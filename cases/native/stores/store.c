@@ -170,7 +170,7 @@ int64_t store_keep_whole(struct store *store, const char *location, struct error
 {
 	scoped_free struct store_request *whole = xcalloc(1, sizeof *whole);
 	warn_user(
-		"%s comes without a size or ranges, so all of it is fetched; Google Cloud Storage serves files so if they are stored with Content-Encoding: gzip",
+		"the server gives neither a size nor ranges for %s, so all of it is fetched; Google Cloud Storage does this for files stored with Content-Encoding: gzip",
 		location);
 	if (store_read(store, (struct store_range){ location, 0, STORE_TO_END, MOST_WHOLE_BYTES },
 		       whole, err) < 0) {

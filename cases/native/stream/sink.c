@@ -68,7 +68,9 @@ int sink_open(struct sink *sink, const char *name, struct error *err)
 		return error_input(err, "--stream takes null, - or tcp://HOST:PORT, not '%s'",
 				   name);
 	if (isatty(STDOUT_FILENO))
-		return error_input(err, "frames are not for a terminal; pipe them to a consumer");
+		return error_input(
+			err,
+			"binary frames cannot be written to a terminal; pipe them to another program");
 	if ((sink->fd = dup(STDOUT_FILENO)) < 0)
 		return error_system(err, "cannot use standard output: %m");
 	fcntl(sink->fd, F_SETPIPE_SZ, PIPE_BYTES);

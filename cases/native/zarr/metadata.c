@@ -201,8 +201,8 @@ static int parse_sharding(struct zarr_array *zarr, const cJSON *codec, struct er
 	struct shard_layout *shards = &zarr->shards;
 	struct shape inner;
 	if (zarr->source.shards || zarr->source.codecs.count || codec->next)
-		return error_input(err,
-				   "shards that are nested, or encoded as a whole, are not read");
+		return error_input(
+			err, "shards that are nested, or encoded as a whole, are not supported");
 	if (zarr_parse_shape(configuration, "chunk_shape", &inner, err) < 0 ||
 	    parse_index_codecs(shards, json_get(configuration, "index_codecs"), err) < 0)
 		return -1;
@@ -227,7 +227,7 @@ static int parse_bytes(struct chunked_array *source, const cJSON *configuration,
 	if (parse_endian(configuration, &dtype->big_endian, err) < 0)
 		return -1;
 	if (dtype->big_endian && dtype->kind == 'V')
-		return error_input(err, "a record with big-endian fields is not read");
+		return error_input(err, "a record with big-endian fields is not supported");
 	for (size_t i = 0; i < source->codecs.count; i++) {
 		struct codec_step *step = &source->codecs.steps[i];
 		step->dtype.big_endian = step->stored_dtype.big_endian = dtype->big_endian;
@@ -242,7 +242,8 @@ static int parse_codec(struct zarr_array *zarr, const cJSON *codec, struct error
 	const char *name = name_of(codec);
 	if (text_equal(name, "transpose"))
 		return source->codecs.count
-			       ? error_input(err, "a transpose after another codec is not read")
+			       ? error_input(err,
+					     "a transpose after another codec is not supported")
 			       : parse_transpose(&source->array, configuration, err);
 	if (text_equal(name, "bytes"))
 		return parse_bytes(source, configuration, err);
@@ -271,9 +272,10 @@ static int check_extensions(const cJSON *metadata, struct error *err)
 	cJSON_ArrayForEach(member, metadata)
 		if (!strlist_has(&known, member->string) &&
 		    !cJSON_IsFalse(json_get(member, "must_understand")))
-			return error_input(err, "the extension '%s' is not read", member->string);
+			return error_input(err, "the extension '%s' is not supported",
+					   member->string);
 	if (cJSON_GetArraySize(json_get(metadata, "storage_transformers")))
-		return error_input(err, "storage transformers are not read");
+		return error_input(err, "storage transformers are not supported");
 	return 0;
 }
 
@@ -283,7 +285,7 @@ static int parse_v3(struct zarr_array *zarr, const cJSON *metadata, struct error
 	const cJSON *grid = json_get(metadata, "chunk_grid");
 	const cJSON *keys = json_get(metadata, "chunk_key_encoding");
 	if (!text_equal(name_of(grid), "regular"))
-		return error_input(err, "unknown chunk grid '%s'; only a regular one is read",
+		return error_input(err, "unknown chunk grid '%s'; only a regular one is supported",
 				   name_of(grid));
 	if (check_extensions(metadata, err) < 0)
 		return -1;

@@ -51,7 +51,7 @@ static int parse_record(const cJSON *fields, struct dtype *dtype, struct error *
 				     &member, err) < 0)
 			return -1;
 		if (member.big_endian && member.bytes > 1)
-			return error_input(err, "a record with big-endian fields is not read");
+			return error_input(err, "a record with big-endian fields is not supported");
 		int64_t bytes = sizes && !parse_sizes(sizes, &shape)
 					? -1
 					: shape_bytes(&shape, member.bytes);
@@ -195,5 +195,6 @@ int zarr_parse_fill(const cJSON *json, struct dtype dtype, uint8_t *item, struct
 	if (!json || cJSON_IsNull(json) || parse_fill(json, dtype, item))
 		return 0;
 	scoped_free char *given = json_print(json);
-	return error_input(err, "the fill value %.80s is no %s", given, dtype_name(dtype).text);
+	return error_input(err, "the fill value %.80s is not a valid %s", given,
+			   dtype_name(dtype).text);
 }

@@ -48,7 +48,7 @@ def fill_cache(root: str, kind: str, name: str, folder: str) -> None:
     if os.path.exists(path):
         return
     if os.path.exists(folder):
-        sys.exit("setup_cache failed in an earlier run of this batch, whose reason says why")
+        sys.exit("setup_cache failed in an earlier run of this batch; see that run for the cause")
     os.mkdir(folder)
     os.chdir(folder)
     cache = _find(root, kind, name).do_setup_cache()

@@ -15,7 +15,7 @@ def drive(run: Run) -> None:
     reader = READERS[options.reader]
     for name in options.tuning():
         if name not in reader.takes:
-            raise Skip(f"{options.reader} has nothing like --{name.replace('_', '-')}")
+            raise Skip(f"{options.reader} has no equivalent of --{name.replace('_', '-')}")
     run.phase("import")
     libraries.load(run, reader.needs)
     reader.driver(run)

@@ -153,7 +153,7 @@ def start_workers(run: Run, dataset: Any, result: Result, processes: int) -> Any
     from concurrent.futures import ProcessPoolExecutor
 
     if "fork" not in multiprocessing.get_all_start_methods():
-        raise Skip("--processes shares its result by fork, which this system lacks")
+        raise Skip("--processes needs fork, which this system lacks")
     run.phase("cluster")
     run.has_workers = True
     context = multiprocessing.get_context("fork")
@@ -171,9 +171,9 @@ def start_workers(run: Run, dataset: Any, result: Result, processes: int) -> Any
 def measure_frames(run: Run, dataset: Any, is_direct: bool) -> None:
     options, shape = run.options, dataset.shape
     if is_direct and (options.processes or options.batch or options.method == "library"):
-        raise BadInput("direct chunks and --threads go without --processes, --batch and library")
+        raise BadInput("--processes, --batch and --method library cannot read direct chunks")
     if options.mode == "chunks" or not shape:
-        raise BadInput("--method direct, --processes and --batch read an array of frames, whole")
+        raise BadInput("--method direct, --processes and --batch need a whole array of frames")
     wanted = selection.parse(options.slice, shape)
     result = Result(wanted, dataset, is_shared=bool(options.processes))
     frames = options.batch or (dataset.chunks or (1,))[0]

@@ -45,7 +45,7 @@ def report_contents(run: Run, counts: Counter[str]) -> None:
 def find_dataset(file: Any, name: str) -> Any:
     dataset = file.get(name)
     if not hasattr(dataset, "shape"):
-        raise BadInput(f"the file has no dataset '{name}'; `netbench read` lists those near it")
+        raise BadInput(f"the file has no dataset '{name}'; `netbench read` suggests names")
     return dataset
 
 

@@ -92,13 +92,13 @@ def new_file(path: str) -> str:
 
 
 def add_tuning(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("for some readers; the others are skipped").add_argument
+    add = parser.add_argument_group("options that only some readers have (the others are skipped)").add_argument
     add("--storage-option", metavar="KEY=VALUE", type=storage_option, action="append",
         help="for fsspec, or tensorstore's kvstore; VALUE may be JSON")
-    add("--concurrency", metavar="N|auto", type=count_or_auto, help="Zarr: chunks in flight")
+    add("--concurrency", metavar="N|auto", type=count_or_auto, help="Zarr: chunks at once")
     add("--workers", metavar="N", type=count, help="dask: processes of a local cluster")
-    add("--threads", metavar="N", type=count, help="dask: for each worker; h5py: that decode")
-    add("--rechunk", metavar="N[,N]...", type=counts, help="dask: chunks a task, along each axis")
+    add("--threads", metavar="N", type=count, help="dask: per worker; h5py: for decoding")
+    add("--rechunk", metavar="N[,N]...", type=counts, help="dask: chunks per task, on each axis")
     add("--block", metavar="SIZE", type=size_bytes, help="HDF5: fsspec's block size")
     add("--cache-type", metavar="NAME", help="HDF5: fsspec's cache, such as none or blockcache")
     add("--verify", action="store_const", const=True,
@@ -108,13 +108,13 @@ def add_tuning(parser: argparse.ArgumentParser) -> None:
     add("--download", metavar="FILE", type=new_file, help="HDF5: copy the file, and read the copy")
     add("--method", choices=["library", "direct"], help="h5py: plain, or by read_direct_chunk")
     add("--processes", metavar="N", type=count, help="h5py: read with worker processes")
-    add("--batch", metavar="N", type=count, help="h5py: frames a read")
+    add("--batch", metavar="N", type=count, help="h5py: frames in each read")
     add("--chunk-cache", metavar="SIZE", type=size_bytes, help="HDF5: the cache of decoded chunks")
     add("--disk-cache", metavar="FOLDER", help="HDF5: keep what is fetched there, and use it")
     add("--warm", action="store_const", const=True,
         help="read the slice once, unmeasured, before the read that counts")
     add("--no-consolidated", action="store_const", const=True,
-        help="Zarr groups: do without consolidated metadata")
+        help="Zarr groups: do not use consolidated metadata")
 
 
 def parse_options(summaries: dict[str, str]) -> Options:
@@ -131,7 +131,7 @@ def parse_options(summaries: dict[str, str]) -> Options:
     add("url", metavar="PATH_OR_URL", help="whatever the reader's library can open")
     add("--dataset", metavar="NAME", help="the array inside a group or file")
     add("--slice", help="what to read, as in NumPy: 0:100,:,-1")
-    add("--mode", choices=["all", "chunks"], help="keep it all (default), or go chunk by chunk")
+    add("--mode", choices=["all", "chunks"], help="keep all (default), or read chunk by chunk")
     add("--include-open", action="store_const", const=True,
         help="with --dataset: count opening, and what it fetches ahead, as reading")
     add("--json", metavar="FILE", type=new_file, help="save the result for `netbench import`")

@@ -19,9 +19,9 @@ def parse_axis(word: str, size: int) -> int | slice:
     except (TypeError, ValueError):
         raise BadInput(f"--slice: '{word}' is neither an index nor START:STOP:STEP") from None
     except IndexError:
-        raise BadInput(f"--slice: {word} is off an axis of {size}") from None
+        raise BadInput(f"--slice: {word} is out of range for an axis of {size}") from None
     if size and not chosen:
-        raise BadInput(f"--slice: {word} selects nothing of an axis of {size}")
+        raise BadInput(f"--slice: {word} selects nothing from an axis of size {size}")
     return slice(chosen.start, chosen.stop if chosen.stop >= 0 else None, chosen.step)
 
 

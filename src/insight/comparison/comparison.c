@@ -37,7 +37,7 @@ static int load_sides(struct comparison *comparison, struct db *db, struct error
 	scoped_free char *of_b = list_cases(&comparison->sides[SIDE_B]);
 	return error_input(
 		err,
-		"'%s' and '%s' share no case: the first has %s; the second has %s; narrow each with :case=NAME or :KEY=VALUE to compare them anyway",
+		"'%s' and '%s' have no case in common: the first has %s; the second has %s; narrow each with :case=NAME or :KEY=VALUE to compare them anyway",
 		selectors[SIDE_A], selectors[SIDE_B], of_a, of_b);
 }
 

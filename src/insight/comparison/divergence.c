@@ -134,9 +134,10 @@ static const struct node *follow_gain(const struct tree *tree, const struct node
 static void describe_fork(const struct tree *tree, const struct node *node, struct strlist *lines)
 {
 	const struct node *other = heaviest_child(node->parent, tree->fast);
-	strlist_adopt(lines,
-		      xasprintf("They part in %s:",
-				node->parent->frame ? node->parent->frame : "their first frames"));
+	strlist_adopt(lines, node->parent->frame
+				     ? xasprintf("The two runs' stacks differ inside %s:",
+						 node->parent->frame)
+				     : xstrdup("The two runs' stacks differ from the first call:"));
 	if (other && tree->fast == SIDE_A)
 		strlist_adopt(lines, branch_line(tree, other, SIDE_A));
 	strlist_adopt(lines, branch_line(tree, node, tree->slow));
@@ -163,8 +164,9 @@ static void describe_tree(const struct tree *tree, struct strlist *lines)
 		thread = heaviest_child(&tree->root, tree->slow);
 	}
 	if (!forks)
-		strlist_adopt(lines, xasprintf("The calls are the same, but %s stays longer in %s.",
-					       side_name(tree->slow), longest->frame));
+		strlist_adopt(lines,
+			      xasprintf("The calls are the same, but %s spends longer in %s.",
+					side_name(tree->slow), longest->frame));
 }
 
 int find_divergence(struct db *db, struct pair *pair, int slower_side, struct error *err)
@@ -177,7 +179,9 @@ int find_divergence(struct db *db, struct pair *pair, int slower_side, struct er
 	if (samples[SIDE_A] >= LEAST_SAMPLES && samples[SIDE_B] >= LEAST_SAMPLES)
 		describe_tree(&tree, &pair->stacks);
 	else if (samples[SIDE_A] && samples[SIDE_B])
-		strlist_add(&pair->stacks, "Too few samples to tell; --repeat gathers more.");
+		strlist_add(
+			&pair->stacks,
+			"There are too few stack samples to tell. Use --repeat to collect more.");
 	for (struct map_entry *entry = NULL; (entry = map_next(&tree.nodes, entry));)
 		free(entry->value);
 	map_free(&tree.nodes);

@@ -78,7 +78,7 @@ static char *pace_of(const struct digest *digest)
 	if (most == 1 || digest->concurrency < ONE_AT_A_TIME)
 		return xstrdup("one at a time");
 	double mean = digest->concurrency;
-	return xasprintf("%s at a time (at most %s)",
+	return xasprintf("with %s in flight on average (up to %s at once)",
 			 format_number(mean < 10 ? round(mean * 10) / 10 : round(mean)).text,
 			 format_count(most).text);
 }
@@ -180,7 +180,7 @@ static char *explain_waits(const struct sides *sides)
 			     (double)sides->b.requests / sides->b.concurrency);
 	if (!accounts_for(sides, (after_s - before_s) * rounds))
 		return NULL;
-	return xasprintf("a response takes %s to begin where it took %s",
+	return xasprintf("a response takes %s to begin in B, and took %s in A",
 			 format_seconds(after_s).text, format_seconds(before_s).text);
 }
 
@@ -201,8 +201,8 @@ static char *explain_transfer(const struct sides *sides)
 	       after = (double)sides->b.bytes_read / after_s;
 	if (trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
 		return NULL;
-	return xasprintf("data arrives at %s/s where it came at %s/s", format_bytes(after).text,
-			 format_bytes(before).text);
+	return xasprintf("data arrives at %s/s in B, and arrived at %s/s in A",
+			 format_bytes(after).text, format_bytes(before).text);
 }
 
 /* With every access in a row. The kernel's copying is in this time, and in the CPU's as well. */

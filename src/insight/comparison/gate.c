@@ -15,9 +15,9 @@ int gate_parse(const char *text, struct gate *gate, struct error *err)
 		return error_prefix(err, "--gate");
 	if (!percent || !parse_number(percent, &gate->share) || gate->share < 0 ||
 	    strlen(equals + 1) > strlen(percent) + strlen("%"))
-		return error_input(
-			err, "the gate '%s' needs the growth to allow in percent, as in %s=10",
-			text, name);
+		return error_input(err,
+				   "the gate '%s' needs the allowed growth in percent, as in %s=10",
+				   text, name);
 	gate->share /= 100;
 	return 0;
 }

@@ -112,7 +112,8 @@ void explain_shifts(const struct result typical[SIDE_COUNT], int slow, struct bu
 		return;
 	scoped_free char *place = site_place(line.name);
 	if (isnan(line.seconds[!slow]))
-		buffer_printf(text, "%s%s spends %s at %s, where %s was never seen.",
+		buffer_printf(text,
+			      "%s%s spends %s at %s, where %s spent no time that was sampled.",
 			      text->length ? " " : "", side_name(slow),
 			      format_seconds(line.seconds[slow]).text, place, side_name(!slow));
 	else

@@ -138,7 +138,7 @@ static void compare_phases(struct pair *pair, const struct result typical[SIDE_C
 	add_trouble(
 		pair, false, typical[SIDE_B].run_id,
 		xasprintf(
-			"A measured %s%s and B %s%s, so their figures may not be of the same work.",
+			"A measured %s%s and B %s%s, so their figures may not cover the same work.",
 			a ? "phase " : "the whole run", text_or_empty(a),
 			b ? "phase " : "the whole run", text_or_empty(b)));
 }

@@ -136,7 +136,7 @@ static const char *describe(const struct trouble *trouble, struct buffer *messag
 		return way->advice;
 	}
 	buffer_add_text(message, " got no answer at first");
-	return "The server may have more new connections than it can accept, or the network may be losing packets. Open fewer connections at once.";
+	return "The server may have more new connections than it can accept, or the network may be losing packets. Open fewer connections at the same time.";
 }
 
 /* A failure that costs no time matters only if the program had to do without that server. */
@@ -162,7 +162,7 @@ static void report(const struct evidence *evidence, const struct trouble *troubl
 	if (!trouble->reached && evidence->result->exit_code == 0)
 		buffer_add_text(
 			&claim->message,
-			" The program exited 0 all the same: if it needed data from there, its result is incomplete.");
+			" The program still exited with code 0. If it needed data from there, its result is incomplete.");
 }
 
 static void check(const struct evidence *evidence, struct claim *claim)

@@ -70,8 +70,7 @@ static void describe_mix(const struct evidence *evidence, struct buffer *message
 			second_share = activity_share(evidence, each);
 		}
 	buffer_printf(message, "%s program was %s for %s",
-		      activity_share(evidence, first) > MOST ? "The"
-							     : "No single limit stands out: the",
+		      activity_share(evidence, first) > MOST ? "The" : "No clear bottleneck: the",
 		      activity_words(first, evidence->result),
 		      format_time_share(evidence, activity_share(evidence, first)).text);
 	if (second != ACTIVITY_COUNT)
@@ -85,7 +84,7 @@ static const struct rule *judge_remainder(const struct evidence *evidence, struc
 	const struct result *result = evidence->result;
 	if (evidence->wall_s < SHORT_S)
 		buffer_printf(&claim->message,
-			      "The %s took only %s, which is too short to show a limit.",
+			      "The %s took only %s, which is too short to show a bottleneck.",
 			      result_startup_s(result) > 0 ? "work after start-up"
 			      : result->measure		   ? "measured phase"
 							   : "run",

@@ -64,7 +64,7 @@ static const struct profile_row *describe_library(const struct result *result,
 	else
 		buffer_add_text(message, text_equal(top->name, "Python") ? "the Python interpreter"
 									 : top->name);
-	buffer_add_text(message, share < MAIN_LIBRARY ? ", and less to each other library." : ".");
+	buffer_add_text(message, share < MAIN_LIBRARY ? ", and no other library took more." : ".");
 	return share < MAIN_LIBRARY ? NULL : top;
 }
 
@@ -83,8 +83,9 @@ static void advise_on_cpu(const struct evidence *evidence, const struct profile_
 	if (!result->attribution)
 		buffer_add_text(message, " 'netbench track' names the library and the line.");
 	else if (fills_the_machine(evidence))
-		buffer_add_text(message,
-				" No core is spare, so only less work or more cores would help.");
+		buffer_add_text(
+			message,
+			" All cores are busy, so only less computation or more cores would help.");
 	else if (holds_the_gil(result))
 		buffer_add_text(
 			message,
@@ -92,7 +93,7 @@ static void advise_on_cpu(const struct evidence *evidence, const struct profile_
 	else if (result_info(result, "h5py") || result_info(result, "netCDF4"))
 		buffer_add_text(
 			message,
-			" HDF5 works for one thread at a time. To use more cores, split the work among processes.");
+			" HDF5 lets only one thread work at a time. To use more cores, split the work among processes.");
 	else if (result->profile_samples >= PROFILE_FEWEST_SAMPLES)
 		buffer_printf(
 			message,

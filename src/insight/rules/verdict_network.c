@@ -108,7 +108,7 @@ static const struct rule *describe_full_link(const struct evidence *evidence, do
 		      "Data moved at %s Mbit/s, which is %.0f%% of the %s Mbit/s link. %s",
 		      format_number(mbit).text, 100 * mbit / link_mbit,
 		      format_number(link_mbit).text,
-		      "Only fewer bytes or a faster link would help.");
+		      "Only transferring less data, or a faster link, would help.");
 	describe_unfinished(evidence, find_transfer(evidence).longest, &claim->message);
 	return &rule_link_bound;
 }
@@ -188,15 +188,15 @@ const struct rule *judge_transfer(const struct evidence *evidence, struct claim 
 	if (alone)
 		buffer_add_text(message, " on one stream at a time");
 	else
-		buffer_printf(message, " on %.0f streams at a time", transfer.streams);
+		buffer_printf(message, " on %.0f streams on average", transfer.streams);
 	buffer_add_text(message, ".");
 	describe_link_use(evidence, &transfer, message);
 	describe_unfinished(evidence, transfer.longest, message);
 	if (can_split)
 		buffer_printf(message,
 			      " Servers often limit each connection, so it may be quicker to %s.",
-			      transfer.is_upload ? "upload several parts at once"
-						 : "fetch several ranges or objects at once");
+			      transfer.is_upload ? "upload several parts in parallel"
+						 : "fetch several ranges or objects in parallel");
 	else if (!alone && transfer.mbit < evidence->result->link_mbit)
 		buffer_add_text(
 			message,
@@ -224,7 +224,7 @@ static void describe_connecting(const struct evidence *evidence, struct buffer *
 	bool any_failed = false;
 	array_each(connection, &evidence->result->ledger.connections)
 		any_failed |= connection->failure != NULL;
-	buffer_printf(message, "Looking up names, connecting and shaking hands took %s. %s",
+	buffer_printf(message, "Name look-ups, connecting and TLS handshakes took %s. %s",
 		      format_time_share(evidence, activity_share(evidence, ACTIVITY_CONNECT)).text,
 		      any_failed ? "Some attempts failed; see the run's connections."
 				 : "Use a nearer server, or keep connections open between reads.");
@@ -244,14 +244,15 @@ static void describe_waiting(const struct evidence *evidence, struct buffer *mes
 			" There was one request, so only a nearer or quicker server would help.");
 		return;
 	}
-	buffer_printf(message,
-		      " A typical response began after %s, and requests went %s at a time. ",
-		      format_seconds(evidence->typical_wait_s).text,
-		      format_number(round(requests->concurrency * 10) / 10).text);
+	buffer_printf(
+		message,
+		" A typical response began after %s, and the number of requests in flight was %s on average. ",
+		format_seconds(evidence->typical_wait_s).text,
+		format_number(round(requests->concurrency * 10) / 10).text);
 	if (requests->concurrency >= (double)requests->count / SEVERAL_AT_ONCE)
 		buffer_add_text(
 			message,
-			"Nearly all went together, so only a nearer or quicker server would help.");
+			"Nearly all were sent together, so only a nearer or quicker server would help.");
 	else if (requests->concurrency <
 		 SEVERAL_AT_ONCE) /* `serial` knows whether they can overlap. */
 		buffer_add_text(message, "Fewer requests or a nearer server would help.");

@@ -153,9 +153,9 @@ static enum flow take_signature(struct errand *errand)
 			return look_again(errand);
 		}
 	}
-	scoped_free char *cause =
-		xasprintf("%s no longer leads there (status %d)%s", errand->signed_url,
-			  head->status, fresh ? "; run again to follow it" : "");
+	scoped_free char *cause = xasprintf(
+		"%s no longer redirects to the stored address (status %d)%s", errand->signed_url,
+		head->status, fresh ? "; run again to follow its new redirect" : "");
 	if (fresh)
 		recording_forget_redirect(errand->source, errand->signed_url);
 	return fail(errand, cause);
@@ -216,7 +216,8 @@ static enum flow take_head(struct errand *errand)
 	if (errand->order.response->status)
 		return can_continue(errand)
 			       ? FLOW_DONE
-			       : fail(errand, "its server does not go on with the same bytes");
+			       : fail(errand,
+				      "its server sent different data when the download was resumed");
 	if (errand->purpose == RELAY)
 		start_relayed_response(errand, head);
 	return FLOW_DONE;

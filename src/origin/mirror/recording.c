@@ -114,8 +114,7 @@ static void report_change(const struct recording *recording)
 	if (map_get(&source->served, recording->key.text, KEY_DIGITS))
 		journal_add(
 			source->journal_fd, JOURNAL_MIXED,
-			"%s has changed on its server, and some of its old version had been read; "
-			"the mirror has dropped that, so run again",
+			"%s has changed on its server, after some of its old version had been read; the mirror has discarded the old version, so run again",
 			recording->url);
 	else
 		journal_add(source->journal_fd, JOURNAL_CHANGED,
@@ -244,9 +243,10 @@ void recording_start(struct recording *recording, struct mirror_source *source,
 		recording->head.size_bytes = (int64_t)body.length;
 	}
 	if (redacted)
-		journal_add(source->journal_fd, JOURNAL_REDACTED,
-			    "the answer to %s holds a secret, which the mirror's copy lacks",
-			    recording->url);
+		journal_add(
+			source->journal_fd, JOURNAL_REDACTED,
+			"the answer to %s contains a secret, which was left out of the mirror's copy",
+			recording->url);
 	recording->next = recording->first;
 	recording->end = recording->first + (is_get ? answer->size_bytes : 0);
 	store(recording, (struct addition){ .replaces = !recording->is_object });

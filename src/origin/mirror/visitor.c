@@ -58,8 +58,9 @@ static bool is_owner(const struct mirror_source *source, int fd)
 	uid_t user = 0;
 	if (find_peer_user(fd, &user) == 0 && (user == geteuid() || user == 0))
 		return true;
-	journal_add(source->journal_fd, JOURNAL_REFUSED,
-		    "the mirror refused a connection that the kernel does not show to be yours");
+	journal_add(
+		source->journal_fd, JOURNAL_REFUSED,
+		"the mirror refused a connection, because it could not verify that it came from your user");
 	return false;
 }
 
@@ -138,9 +139,10 @@ struct errand *visitor_answer(struct visitor *visitor, struct mirror_source *sou
 	struct question question;
 	if (order.response->status == 405 &&
 	    question_read(&question, order.request, order.is_tls, order.port)) {
-		journal_add(source->journal_fd, JOURNAL_REFUSED,
-			    "the mirror refused to %s %s, as it passes on only GET and HEAD",
-			    order.request->method, question.url);
+		journal_add(
+			source->journal_fd, JOURNAL_REFUSED,
+			"the mirror refused to %s %s, because it forwards only GET and HEAD requests",
+			order.request->method, question.url);
 		question_free(&question);
 	}
 	return NULL;
@@ -152,7 +154,7 @@ void visitor_leave(const struct visitor *visitor, const struct mirror_source *so
 	if (visitor->is_greeted && transport->session && !visitor->has_asked)
 		journal_add(
 			source->journal_fd, JOURNAL_DISTRUSTED,
-			"a client left after seeing the mirror's certificate; if it names its own file of authorities, name that in SSL_CERT_FILE instead");
+			"a client rejected the mirror's certificate; if the program sets its own CA file, set SSL_CERT_FILE to that file instead");
 	notes_add_closing(visitor, source);
 }
 

@@ -162,7 +162,7 @@ static void print_context(struct page *page)
 	open_section(page);
 	page->format->remark(
 		TONE_DIM, "To be sure:",
-		"run each side with --repeat 5 or more; a rank test needs at least 4.");
+		"repeat each side with --repeat 5 or more. At least 4 runs on each side are needed to tell a change from noise.");
 }
 
 void comparison_print(const struct comparison *comparison, const char *format)

@@ -64,8 +64,7 @@ char *headline_text(const struct comparison *comparison, enum tone *tone)
 						count.did_more));
 	bool has_warning = parts.count;
 	if (!has_warning && count.unsure < comparison->pairs.count)
-		strlist_add(&parts,
-			    count.unsure ? "none is shown to have regressed" : "none regressed");
+		strlist_add(&parts, count.unsure ? "no regression was found" : "none regressed");
 	if (count.faster)
 		strlist_adopt(&parts, xasprintf("%zu got faster", count.faster));
 	if (count.unsure)
@@ -76,7 +75,7 @@ char *headline_text(const struct comparison *comparison, enum tone *tone)
 		      comparison->selectors[SIDE_A], comparison->selectors[SIDE_B],
 		      comparison->pairs.count, plural((int64_t)comparison->pairs.count), outcome);
 	if (unpaired)
-		buffer_printf(&title, " %zu more ran on one side only.", unpaired);
+		buffer_printf(&title, " %zu more ran only in A or only in B.", unpaired);
 	*tone = count.regressed ? TONE_BAD : has_warning ? TONE_WARN : TONE_BOLD;
 	return buffer_take(&title);
 }

@@ -44,7 +44,7 @@ char *pair_sentence(const struct pair *pair)
 		return pair->explanation ? xstrdup(pair->explanation) : NULL;
 	return xasprintf("%s: %s", pair_factor(pair).text,
 			 pair->explanation ? pair->explanation
-					   : "nothing that was measured explains it.");
+					   : "none of the measured figures explains the change.");
 }
 
 /* The pairs are named as the groups of one summary would be, by what tells them apart. */

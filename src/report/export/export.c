@@ -33,7 +33,7 @@ int export_print(const struct export *export, struct error *err)
 		if (text_equal(export->format, formats[i].name))
 			format = &formats[i];
 	if (export->view && !format->has_views)
-		return error_input(err, "--view goes with csv, json and markdown, not with %s",
+		return error_input(err, "--view works with csv, json and markdown, not with %s",
 				   format->name);
 	if (!export->view && format->print)
 		return format->print(export, err);

@@ -220,7 +220,7 @@ static void add_entry(struct buffer *json, const struct har_entry *entry)
 		emit_text(json, "comment",
 			  "An estimate: the connection could not be read as HTTP.");
 	else if (!request->complete)
-		emit_text(json, "comment", "The response did not arrive whole.");
+		emit_text(json, "comment", "The response was incomplete.");
 	emit_close(json, '}');
 	export_flush(json);
 }

@@ -180,8 +180,9 @@ static int print_file(struct db *db, const struct collection *collection, struct
 	scoped_batch struct batch batch = { 0 };
 	scoped_buffer struct buffer out = { 0 };
 	if (!collection->benchmarks.count)
-		return error_input(err, "none of these runs has a time, and an nwb file holds no "
-					"failures; try --format json");
+		return error_input(
+			err,
+			"none of these runs has a time, and an nwb file cannot hold failed runs; try --format json");
 	if (db_load_batch(db, collection->batch_id, &batch, err) < 0)
 		return -1;
 	add_heading(&out, collection, &batch);
@@ -197,17 +198,18 @@ static int print_file(struct db *db, const struct collection *collection, struct
 	}
 	printf("%s\n }\n}\n", buffer_text(&out));
 	if (collection->lossy)
-		warn_user("%zu run%s dropped packets, which the statistics lack", collection->lossy,
-			  plural((int64_t)collection->lossy));
+		warn_user("%zu run%s dropped packets, so the network statistics are too low",
+			  collection->lossy, plural((int64_t)collection->lossy));
 	if (collection->packetless)
 		warn_user(
-			"%zu run%s only a time, as the network statistics count packets; 'sudo netbench track' captures them",
+			"%zu run%s only a time, because the network statistics need captured packets; 'sudo netbench track' captures them",
 			collection->packetless, collection->packetless == 1 ? " has" : "s have");
 	if (collection->crashed)
-		warn_user("%zu run%s crashed after what was measured, which this format cannot say",
-			  collection->crashed, plural((int64_t)collection->crashed));
+		warn_user(
+			"%zu run%s crashed after the measured phase, which this format cannot record",
+			collection->crashed, plural((int64_t)collection->crashed));
 	if (collection->left_out)
-		warn_user("left out %zu run%s without a time that counts, as nwb_benchmarks does",
+		warn_user("left out %zu run%s without a valid time, as nwb_benchmarks does",
 			  collection->left_out, plural((int64_t)collection->left_out));
 	return 0;
 }

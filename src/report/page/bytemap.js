@@ -21,7 +21,7 @@ function objectBar(object, bins) {
 		const stretch = object.stretches.find(([x, width]) => bin >= x && bin < x + width);
 		const [first, width, depth] = stretch ?? [bin, 1, 0];
 		const [from, to] = [first, first + width].map((at) => formatBytes((at * mappedBytes(object)) / bins));
-		const how = depth ? `read ${timesText(depth)} at most` : "not read";
+		const how = depth ? `read up to ${timesText(depth)}` : "not read";
 		showTip(event.clientX, event.clientY, `From ${from} to ${to}: ${how}`);
 	};
 	const frame = {
@@ -52,7 +52,7 @@ function objectRow(object, details) {
 			"dim",
 			`${formatBytes(object.distinct_bytes)} ${shareText(object)} in ${reads}`,
 			object.repeated_bytes > 0 &&
-				span("warn", ` · ${formatBytes(object.repeated_bytes)} again; some bytes were read ${timesText(deepest)}`),
+				span("warn", ` · ${formatBytes(object.repeated_bytes)} read again; some bytes were read ${timesText(deepest)}`),
 		),
 		objectBar(object, details.byte_map.bins),
 	);
@@ -76,6 +76,6 @@ function byteMapSection(details) {
 		plain(whole_objects, "object", "fetched whole, once"),
 		plain(plain_files, "file", "read once, from the start and without gaps"),
 		unplaced > 0 &&
-			remark(`The map leaves out ${counted(unplaced, "response")} that did not name a single range.`),
+			remark(`The map leaves out ${counted(unplaced, "response")} without exactly one byte range.`),
 	);
 }

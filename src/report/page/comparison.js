@@ -17,7 +17,7 @@ function comparisonSection() {
 	if (!report.comparison) return undefined;
 	const { headline, tone, differences, times, figures } = report.comparison;
 	const link = (row, text) =>
-		html("a", { href: runsHash(...pairs[row].runs), title: "See A above B" }, text);
+		html("a", { href: runsHash(...pairs[row].runs), title: "Show both runs on one time axis" }, text);
 	const worstFirst = [...pairs.keys()].sort((a, b) => !pairs[a].regressed - !pairs[b].regressed);
 	const notes = worstFirst.flatMap((index) => pairNotes(pairs[index], index));
 	return section(

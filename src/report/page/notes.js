@@ -36,7 +36,7 @@ const outputBlock = (name, tail) =>
 
 function leftOutRemark(run) {
 	return remark(
-		"This run's requests, stacks and output were left out, to keep the page small. For them: ",
+		"This run's requests, stacks and output were left out, to keep the page small. To see them, run: ",
 		html("code", null, `netbench report ${run.run_id} -o run.html`),
 	);
 }
@@ -180,7 +180,7 @@ function groupCaveats(group) {
 	const bound = group.sign === "≥" ? "a lower bound (≥)" : "an estimate (~)";
 	return [
 		[
-			"slow start",
+			"slow first run",
 			slow,
 			slow && `The first run took ${formatSeconds(slow.wall_s)}, against ${median}.`,
 		],

@@ -31,7 +31,7 @@ function ratioCell(ratio, group) {
 	if (!isKnown(ratio)) return "";
 	if (group.is_best) return span("good", "best");
 	if (group === group.baseline) return formatRatio(ratio);
-	const title = report.comparison ? "See A above B" : "See it above the fastest";
+	const title = report.comparison ? "Show both runs on one time axis" : "Compare it with the fastest run";
 	return html("a", { href: runsHash(...contrasted(group)), title }, formatRatio(ratio));
 }
 
@@ -78,7 +78,7 @@ function casesSection() {
 	return section(
 		"Cases",
 		joined([
-			"Medians, with the spread and each run",
+			"Medians, with their spread and a dot for each run",
 			longest_s.size > 1 && "each suite on its own scale",
 			report.shared && `all with ${report.shared}`,
 		]),
@@ -101,7 +101,7 @@ function contrastSection() {
 	if (!runs?.every((run) => detailsOf(run).count)) return undefined;
 	return section(
 		"Contrast",
-		`The widest gap, ${formatRatio(gap(widest))}, on one time axis`,
+		`The two runs that differ most (${formatRatio(gap(widest))}), on one time axis`,
 		new Timeline(runs).element,
 	);
 }
@@ -192,7 +192,7 @@ function overviewView() {
 			troubleSection(),
 			findingsSection(),
 			casesSection(),
-			breakdownsSection(report.groups.map((group) => group.typical), "In the run nearest each median"),
+			breakdownsSection(report.groups.map((group) => group.typical), "For each case, in the run closest to its median time"),
 			contrastSection(),
 			parametersSection(),
 			historySection(),

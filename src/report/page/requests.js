@@ -72,7 +72,7 @@ function accessList(title, hint, columns, accesses, details) {
 		"aria-label": hint,
 		oninput: applySoon,
 	});
-	const element = section(title, "Those in the waterfall's view", table.element);
+	const element = section(title, "Only those in the time range that the waterfall shows", table.element);
 	element.firstChild.append(search);
 	return {
 		element,
@@ -113,7 +113,7 @@ function filesSection({ files, all_files }) {
 	];
 	const which =
 		files.length < all_files
-			? `The busiest ${formatCount(files.length)} of ${formatCount(all_files)}, in the whole run`
+			? `The ${formatCount(files.length)} most used of ${formatCount(all_files)}, in the whole run`
 			: "In the whole run";
 	return section("Data files", which, new Table("Data files", columns, files, 8).element);
 }
@@ -133,7 +133,7 @@ function connectionsSection({ connections, all_connections }) {
 		numberColumn("down", (item) => item.wire_bytes_down, formatBytes),
 		numberColumn("up", (item) => item.wire_bytes_up, formatBytes),
 		numberColumn("resent", (item) => item.retransmits, formatCount, "spare"),
-		textColumn("not read because", (item) => item.opaque_reason, "label"),
+		textColumn("why it could not be read", (item) => item.opaque_reason, "label"),
 	];
 	return section(
 		"Connections",

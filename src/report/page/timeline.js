@@ -9,7 +9,7 @@ const hasMoments = (details) => details.moments.length > 1;
 const hasTimeline = (details) => hasAccesses(details) || hasMoments(details);
 
 const STRIPS = [
-	{ title: "In flight at once", needs: hasAccesses, bins: concurrencyBins, binWidth: 1, format: formatCount },
+	{ title: "Requests and file accesses in flight", needs: hasAccesses, bins: concurrencyBins, binWidth: 1, format: formatCount },
 	{
 		title: "Throughput, with the bytes of each read spread evenly over their arrival",
 		needs: hasAccesses,
@@ -264,8 +264,8 @@ class Timeline {
 				button("›", "Later", () => this.pan(0.4)),
 				button("−", "Zoom out", () => this.zoom(2)),
 				button("+", "Zoom in", () => this.zoom(0.5)),
-				all.length > 0 && button("Fit", "Fit the rows", fit),
-				button("All", "All of the run", () => this.reset()),
+				all.length > 0 && button("Fit", "Zoom to the requests and file accesses", fit),
+				button("All", "Show the whole run", () => this.reset()),
 			),
 		);
 	}

@@ -77,7 +77,7 @@ function explore({ points, axis }, charts) {
 		second = figure;
 		draw();
 	};
-	return [menus, options.length > 1 && chooser("Beside time", options, second, choose)];
+	return [menus, options.length > 1 && chooser("Second figure", options, second, choose)];
 }
 
 // `subjects` are {title, points, axis}; a menu picks one.

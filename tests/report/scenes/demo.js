@@ -35,7 +35,7 @@ async function opensTheCrash(page) {
 }
 
 async function showsTwoRunsOnOneAxis(page) {
-	await page.getByTitle("See it above the fastest").click();
+	await page.getByTitle("Compare it with the fastest run").click();
 	const lanes = section(page, "Waterfalls").locator("canvas.waterfall");
 	await lanes.nth(1).waitFor();
 	await settle(page);
