@@ -82,7 +82,7 @@ int filter_install(int packet_fd, const struct bpf_program *program, struct erro
 	       body_length * sizeof *code);
 	struct sock_fprog whole = { (unsigned short)length, code };
 	if (setsockopt(packet_fd, SOL_SOCKET, SO_ATTACH_FILTER, &whole, sizeof whole) < 0)
-		return error_input(err, "the kernel refused the --filter (%m); simplify it");
+		return error_input(err, "the kernel refuses the --filter (%m); simplify it");
 	return 0;
 }
 

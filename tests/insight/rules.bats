@@ -21,7 +21,7 @@ assert_findings() {
 	assert_findings serial
 	assert_contains "$(cat out)" 'get: [serial] 10 requests went one at a time'
 	assert_between "$(finding serial seconds_lost)" 0.89 "$(sql 'SELECT wall_s FROM results')"
-	assert_contains "$(finding latency-bound message)" '1 at a time'
+	assert_contains "$(finding latency-bound message)" 'in flight was 1 on average'
 	measure '{"latency_ms": 100}' curl -s "${AT_ONCE[@]}" '{origin}/[1-10]'
 	assert_findings
 }

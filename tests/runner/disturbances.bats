@@ -103,7 +103,7 @@ has_finished() {
 		cat >shown
 	}
 	assert_equal "$(last status)" ok
-	assert_contains "$(grep netbench: shown)" "of output, as stderr was read too slowly"
+	assert_contains "$(grep netbench: shown)" "of output, because stderr was read too slowly"
 }
 
 @test "an interrupt ends netbench while stderr is stalled" {
