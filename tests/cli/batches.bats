@@ -155,7 +155,7 @@ forget_last_run() {
 	run -1 netbench time --budget wall_s=10ms -- sleep 0.02
 	assert_contains "$output" "over the limit of 0.01"
 	run -1 netbench time --budget requests=40 -- true
-	assert_contains "$output" "requests is NULL"
+	assert_contains "$output" "requests is unknown"
 
 	need_root
 	start_origin .

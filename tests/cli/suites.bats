@@ -90,7 +90,7 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 }
 
 @test "a plan that would explode is refused at once" {
-	rejects "past 100000 combinations" < <(jq -n '{cases: {name: "a", command: "x",
+	rejects "more than 100000 combinations" < <(jq -n '{cases: {name: "a", command: "x",
 		params: {a: [range(400)], b: [range(400)], c: [range(400)]}}}')
 	rejects "expands too many times" < <(jq -n '{cases: {name: "a", command: ["{p0}"],
 		params: ([range(12) | {"p\(.)": [[range(9) as $i | "{p\(. + 1)}"]]}] | add + {p12: 1})}}')

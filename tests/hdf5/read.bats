@@ -141,7 +141,7 @@ fill_served() {
 	refused 2 "is truncated" "$SERVED/cut.h5" --dataset gzip
 	refused 2 "is truncated" "$NGINX_HTTP/cut.h5"
 	refused 2 "did you mean 'gzip'?" "$SERVED/assorted.h5" --dataset gzp
-	refused 2 "near it: group/contiguous, group/scalar, group/small" "$SERVED/assorted.h5" \
+	refused 2 "nearby datasets are group/contiguous, group/scalar, group/small" "$SERVED/assorted.h5" \
 		--dataset group/nothing/like/it
 	refused 2 "only types of a fixed size" "$SERVED/assorted.h5" --dataset strings
 	refused 2 "matches 3 datasets" "$SERVED/assorted.h5" --dataset 'group/*'

@@ -93,7 +93,7 @@ need_zarr3() {
 		.shape = [1e6, 1e6, 1e3]|does not fit in memory
 		.shape = [-1, 1, 1]|'shape' must list
 		.shape = [32]|has 1 axes
-		.fill_value = 70000|is no uint16
+		.fill_value = 70000|is not a valid uint16
 		.chunk_grid.configuration.chunk_shape = [1e5, 1e5, 1e5]|limit of 16 GiB
 		.chunk_grid.configuration.chunk_shape = [0, 1, 1]|are empty
 		.chunk_grid.configuration.chunk_shape = [16, 16, 32]|its declared size is 16384

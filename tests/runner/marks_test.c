@@ -71,7 +71,8 @@ TEST(junk_is_counted_and_the_next_line_still_holds)
 	assert_int_equal(report.metrics.count, 0);
 	assert_null(report.checksum);
 	assert_int_equal(report.info.count, 0);
-	assert_string_equal(report.ignored, "ignored 10 marks; the first: fase \\x1b[2Jread");
+	assert_string_equal(report.ignored,
+			    "ignored 10 invalid marks; the first was: fase \\x1b[2Jread");
 }
 
 TEST(limits_hold)

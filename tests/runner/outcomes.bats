@@ -88,7 +88,7 @@ atexit.register(print, "Unclosed client session", file=sys.stderr); {}["chunk"]'
 
 @test "a mark that is missing because it was malformed is quoted" {
 	run -1 netbench time --measure read -- sh -c 'echo Phase read >"$NETBENCH_MARKS"'
-	assert_contains "$(last reason)" "only: start (ignored 1 mark; the first: Phase read)"
+	assert_contains "$(last reason)" "only these phases: start (ignored 1 invalid mark; the first was: Phase read)"
 }
 
 @test "a checksum needs no leading zeros" {

@@ -21,7 +21,7 @@ function objectBar(object, bins) {
 		const stretch = object.stretches.find(([x, width]) => bin >= x && bin < x + width);
 		const [first, width, depth] = stretch ?? [bin, 1, 0];
 		const [from, to] = [first, first + width].map((at) => formatBytes((at * mappedBytes(object)) / bins));
-		const how = depth ? `read up to ${timesText(depth)}` : "not read";
+		const how = depth ? `read ${timesText(depth)} at most` : "not read";
 		showTip(event.clientX, event.clientY, `From ${from} to ${to}: ${how}`);
 	};
 	const frame = {

@@ -21,7 +21,7 @@ async function showsFiles(page) {
 		[["/data/run42.h5", "5", "2.00 kB"]],
 	);
 	const bar = section(page, "Bytes").locator(".object").first();
-	assert.match(await bar.textContent(), /2.00 kB of the first 3.00 kB in 5 reads · 3.00 kB again/);
+	assert.match(await bar.textContent(), /2.00 kB of the first 3.00 kB in 5 reads · 3.00 kB read again/);
 	const depths = await bar.locator("rect").evaluateAll((all) => all.map((rect) => rect.getAttribute("class")));
 	assert.deepEqual(depths, ["depth-3", "depth-2"]);
 	assert.doesNotMatch(await page.locator("main").textContent(), /NaN|undefined|null/);

@@ -27,7 +27,7 @@ async function staysText(page) {
 
 async function mapsBytes(page) {
 	const bytes = section(page, "Bytes");
-	await assertShown(bytes, "400 B of 1.00 kB (40%) in 4 requests · 160 B again");
+	await assertShown(bytes, "400 B of 1.00 kB (40%) in 4 requests · 160 B read again");
 	const stretches = await bytes
 		.locator("rect")
 		.evaluateAll((all) => all.map((rect) => ["x", "width", "class"].map((name) => rect.getAttribute(name)).join(" ")));
