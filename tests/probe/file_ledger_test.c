@@ -37,6 +37,7 @@ TEST(code_is_told_from_data)
 		"/home/u/env/ssl/openssl.cnf",
 		"/home/u/env/lib/../share/proj/proj.db",
 		"/home/u/read.py",
+		"/home/u/lab/__pycache__",
 		"/home/u/v/lib/python3.12/site-packages/a/table.npy",
 		"/home/u/.aws/config",
 		"/home/u/.curlrc",
