@@ -10,6 +10,8 @@
 
 #define PATH_BYTES 96
 #define STAT_PARENT 4
+#define STAT_FLAGS 9
+#define PF_EXITING 4 /* From the kernel's linux/sched.h. */
 #define CHILDREN_MAX_BYTES (1 << 20)
 
 /* Returns the length, which tells more than the text where it holds NULs. */
@@ -43,6 +45,13 @@ int64_t procfs_stat_field(const char *text, int field)
 	for (int passed = 2; at && passed < field; passed++)
 		at = strchr(at + 1, ' ');
 	return at ? strtoll(at, NULL, 10) : -1;
+}
+
+bool procfs_is_ending(pid_t pid)
+{
+	struct procfs_text stat;
+	return !procfs_read(pid, "stat", &stat) ||
+	       procfs_stat_field(stat.text, STAT_FLAGS) & PF_EXITING;
 }
 
 /* Without opendir, which allocates: the guard calls this after forking from several threads. */

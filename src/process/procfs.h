@@ -17,6 +17,7 @@ bool procfs_read(pid_t pid, const char *name, struct procfs_text *out);
 int64_t procfs_number(const char *text, const char *key);
 /* A field of /proc/PID/stat by its number in proc(5), from 4 on; or -1. */
 int64_t procfs_stat_field(const char *text, int field);
+bool procfs_is_ending(pid_t pid); /* It is exiting, a zombie, or gone. */
 
 typedef void procfs_visit_fn(void *user, pid_t id);
 void procfs_each_thread(pid_t pid, procfs_visit_fn *visit, void *user);

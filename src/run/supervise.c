@@ -1,5 +1,6 @@
 #include "run/supervise.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -111,6 +112,23 @@ static void start_clock(struct supervisor *s, struct command_report *command)
 	command->started_date_ns = clock_date_ns() - (clock_now_ns() - live->zero_ns);
 }
 
+/* Python's multiprocessing and joblib start helpers that end only once their parent has. */
+static bool is_python_helper(pid_t pid)
+{
+	scoped_free char *line = procfs_command(pid);
+	return strstr(line, ".resource_tracker import main") ||
+	       strstr(line, "multiprocessing.forkserver import main");
+}
+
+static bool has_unfinished_work(const struct process_list *tree)
+{
+	/* In this order, because a process that is ending has lost its command line. */
+	array_each(process, tree)
+		if (!is_python_helper(process->pid) && !procfs_is_ending(process->pid))
+			return true;
+	return false;
+}
+
 /* Closes the books at the moment of the end: what a case marks while it is killed is not work. */
 static void stop_clock(struct supervisor *s, enum ending ending, struct command_report *command)
 {
@@ -124,7 +142,7 @@ static void stop_clock(struct supervisor *s, enum ending ending, struct command_
 	samplers_stop(s->samplers, ending);
 	job_list_tree(&live->job);
 	command->ending = ending;
-	command->left_running = ending == ENDING_EXIT && live->job.tree.count;
+	command->left_running = ending == ENDING_EXIT && has_unfinished_work(&live->job.tree);
 	command->total_s =
 		MAX(seconds_from_ns(end_ns - live->zero_ns), marks_last_span(live->marks)->start_s);
 }

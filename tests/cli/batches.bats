@@ -221,6 +221,21 @@ forget_last_run() {
 	assert_equal "$(said 4)$(said 5)" ""
 }
 
+@test "multiprocessing's own helpers are not children that the command left behind" {
+	cat >job.py <<-'PY'
+		import multiprocessing, subprocess, sys
+		if __name__ == "__main__":
+		    with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+		        pool.apply(abs, [1])
+		    if sys.argv[2:]:
+		        subprocess.Popen(sys.argv[2:])
+	PY
+	netbench track --capture probe -- "$PYTHON" job.py spawn
+	netbench track --capture probe -- "$PYTHON" job.py forkserver
+	netbench track --capture probe -- "$PYTHON" job.py spawn sleep 60
+	assert_equal "$(sql "SELECT run_id FROM info WHERE value LIKE '%before its children%'")" 3
+}
+
 @test "a batch records its machine, commit and suite" {
 	git init -q .
 	git -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m one
