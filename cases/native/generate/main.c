@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
 	  "generate a suite's 'data' in the cache, and print its folder" },
 	{ "check", NULL, OPTION_FLAG, AT(check), "check the options, and generate nothing" },
 	{ "format", "NAME", OPTION_TEXT, AT(format),
-	  "bytes, zarr2, zarr3, mdio, hdf5, nwb or lindi" },
+	  "bytes, zarr2, zarr3, mdio, hdf5, nwb, nwb-zarr or lindi" },
 	{ 0 },
 };
 

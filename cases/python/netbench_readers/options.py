@@ -92,7 +92,7 @@ def new_file(path: str) -> str:
 
 
 def add_tuning(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("options that only some readers have (the others are skipped)").add_argument
+    add = parser.add_argument_group("for some readers only (others are skipped)").add_argument
     add("--storage-option", metavar="KEY=VALUE", type=storage_option, action="append",
         help="for fsspec, or tensorstore's kvstore; VALUE may be JSON")
     add("--concurrency", metavar="N|auto", type=count_or_auto, help="Zarr: chunks at once")

@@ -113,7 +113,7 @@ void explain_shifts(const struct result typical[SIDE_COUNT], int slow, struct bu
 	scoped_free char *place = site_place(line.name);
 	if (isnan(line.seconds[!slow]))
 		buffer_printf(text,
-			      "%s%s spends %s at %s, where %s spent no time that was sampled.",
+			      "%s%s spends %s at %s, while the profile of %s shows no time there.",
 			      text->length ? " " : "", side_name(slow),
 			      format_seconds(line.seconds[slow]).text, place, side_name(!slow));
 	else
