@@ -1,5 +1,6 @@
 #include "suite/settings.h"
 
+#include "base/fault.h"
 #include "base/redact.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -15,11 +16,11 @@ struct key_reader {
 };
 
 /* `value` is expanded and not null; `field` is in the settings. */
-typedef int key_reader(struct key_reader *reader, const cJSON *value, void *field);
+typedef int read_fn(struct key_reader *reader, const cJSON *value, void *field);
 
 struct key {
 	const char *name;
-	key_reader *read;
+	read_fn *read;
 	size_t offset;
 };
 
@@ -192,11 +193,9 @@ static int read_origin_number(struct key_reader *reader, const cJSON *value, voi
 
 static int read_faults(struct key_reader *reader, const cJSON *value, void *field)
 {
-	static const char *const faults[] = { "error_503",    "error_429", "reset",
-					      "stall",	      "truncate",  "redirect",
-					      "ignore_range", "close",	   NULL };
 	const cJSON *written = cJSON_IsObject(reader->source) ? reader->source : value;
-	if (suite_check_keys(reader->variant->suite, written, "'faults'", faults, reader->err) < 0)
+	if (suite_check_keys(reader->variant->suite, written, "'faults'", fault_names,
+			     reader->err) < 0)
 		return -1;
 	for (const cJSON *fault = value->child; fault; fault = fault->next) {
 		scoped_free char *text = json_as_text(fault);
@@ -246,6 +245,22 @@ static const struct key origin_keys[] = {
 	KEY("seed", read_origin_number, origin_options),
 	KEY("faults", read_faults, origin_options),
 };
+
+/* These are read when the suite is loaded or its variants are listed, or by read_origin. */
+static const char *const other_case_keys[] = { "name", "description", "params", "origin" };
+
+int settings_check_case_keys(const struct suite *suite, const cJSON *node, struct error *err)
+{
+	const char *names[ARRAY_LENGTH(case_keys) + ARRAY_LENGTH(other_case_keys) + 3] = {
+		skip_key.name, data_key.name
+	};
+	size_t count = 2;
+	for (size_t i = 0; i < ARRAY_LENGTH(case_keys); i++)
+		names[count++] = case_keys[i].name;
+	for (size_t i = 0; i < ARRAY_LENGTH(other_case_keys); i++)
+		names[count++] = other_case_keys[i];
+	return suite_check_keys(suite, node, "a case", names, err);
+}
 
 static int read_expanded(struct key_reader *reader, const struct key *key, const cJSON *source,
 			 const cJSON *value)

@@ -23,6 +23,9 @@ struct case_settings {
 	double link_mbit; /* NAN where the origin does not limit it. */
 };
 
+/* Refuses a case that has a key which is not known, or has one twice. */
+int settings_check_case_keys(const struct suite *suite, const cJSON *node, struct error *err);
+
 /*
  * Overwrites `settings`, which the caller frees even after an error. Errors give file and line.
  * Keys of the origin that are `given`, as KEY=VALUE, win over the suite's.

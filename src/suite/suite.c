@@ -8,15 +8,10 @@
 #include "base/redact.h"
 #include "base/secret_name.h"
 #include "base/text.h"
+#include "suite/settings.h"
 
 static const char *const suite_keys[] = { "$schema", "description", "params", "data",
 					  "origin",  "cases",	    NULL };
-static const char *const case_keys[] = { "name",   "description", "command",   "params",
-					 "env",	   "setup",	  "teardown",  "measure",
-					 "repeat", "warmup",	  "timeout_s", "memory_limit",
-					 "budget", "skip",	  "checksum",  "expect",
-					 "cold",   "data",	  "origin",    "setup_timeout_s",
-					 NULL };
 
 const cJSON *values_first(const cJSON *node)
 {
@@ -93,7 +88,7 @@ static int check_cases(const struct suite *suite, struct error *err)
 			suite, root, err,
 			"the suite needs 'cases', a list of objects with a name and a command");
 	values_each(node, suite_cases(suite)) {
-		if (suite_check_keys(suite, node, "a case", case_keys, err) < 0)
+		if (settings_check_case_keys(suite, node, err) < 0)
 			return -1;
 		const char *name = suite_case_name(node);
 		if (!name || !*name)

@@ -169,8 +169,12 @@ m {"a":"3.10","b":"x"} 1 echo 3.10x'
 		for path in set(glob.glob(f"{root}/cases/*.json")) - {f"{root}/cases/suite.schema.json"}:
 		    validator.validate(json.load(open(path)))
 		assert not validator.is_valid({"cases": [{"name": "a", "comand": ["x"]}]})
-		keys = re.search(r"case_keys\[\] = \{(.*?)\}", open(f"{root}/src/suite/suite.c").read(), re.S)[1]
+		source = open(f"{root}/src/suite/settings.c").read()
+		keys = re.search(r"skip_key = (.*?)origin_keys", source, re.S)[1]
+		keys += re.search(r"other_case_keys\[\] = (.*?);", source, re.S)[1]
 		assert set(re.findall(r'"(\w+)"', keys)) == set(schema["definitions"]["case"]["properties"])
+		faults = re.findall(r'= "(\w+)"', open(f"{root}/src/base/fault.c").read())
+		assert len(faults) > 1 and f'"enum": {json.dumps(faults)}' in json.dumps(schema)
 	EOF
 }
 
