@@ -11,7 +11,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -20,6 +19,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/quiet_thread.h"
 #include "base/text.h"
 
 #define TOP_NICENESS (-20)
@@ -117,17 +117,6 @@ static void *read_until_closed(void *argument)
 	return NULL;
 }
 
-/* Signals are the main thread's business, so the new one starts with all of them blocked. */
-static int start_thread(struct ring *ring)
-{
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	errno = pthread_create(&ring->thread, NULL, read_until_closed, ring);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return errno ? -1 : 0;
-}
-
 /*
  * A forked child would get the ring too: it would slow each fork, count as the child's memory, and
  * show packets to whoever may trace the child. libpcap does not tell where it is, but /proc does.
@@ -155,7 +144,7 @@ struct ring *ring_open(pcap_t *pcap, const struct ring_reader *reader, struct er
 			       .closing_fd = eventfd(0, EFD_CLOEXEC),
 			       .lock = PTHREAD_MUTEX_INITIALIZER };
 	if (ring->closing_fd < 0 || pcap_setnonblock(pcap, true, why) < 0 ||
-	    start_thread(ring) < 0) {
+	    !quiet_thread_start(&ring->thread, read_until_closed, ring)) {
 		error_format(err, EXIT_CANNOT, "cannot start the capture thread: %m");
 		close_descriptor(&ring->closing_fd);
 		return NULL;

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/shm.h>
@@ -12,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/quiet_thread.h"
 #include "capture/probe/lanes.h"
 #include "capture/probe/turns.h"
 
@@ -65,29 +65,21 @@ static void *read_until_closed(void *user)
 			rest_ns = MAX(rest_ns / 2, SHORTEST_REST_NS);
 		else if (bytes < LANE_BYTES / 8)
 			rest_ns = MIN(rest_ns + rest_ns / 4, LONGEST_REST_NS);
-		int64_t until_ns = clock_now_ns() + rest_ns;
-		pthread_cond_timedwait(
-			&reader->closing, &reader->lock,
-			&(struct timespec){ until_ns / NS_PER_S, until_ns % NS_PER_S });
+		struct timespec until = timespec_from_ns(clock_now_ns() + rest_ns);
+		pthread_cond_timedwait(&reader->closing, &reader->lock, &until);
 	}
 	pthread_mutex_unlock(&reader->lock);
 	return NULL;
 }
 
-/* Signals are the main thread's business, so the new one starts with all of them blocked. */
-static int start_thread(struct probe_reader *reader)
+static bool start_thread(struct probe_reader *reader)
 {
 	pthread_condattr_t monotonic;
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&reader->closing, &monotonic);
 	pthread_mutex_init(&reader->lock, NULL);
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	errno = pthread_create(&reader->thread, NULL, read_until_closed, reader);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return errno ? -1 : 0;
+	return quiet_thread_start(&reader->thread, read_until_closed, reader);
 }
 
 /* Linux lets others attach a segment that is already marked for removal. */
@@ -147,7 +139,7 @@ struct probe_reader *probe_reader_open(unsigned subjects, probe_event_fn *on_eve
 	memory->subjects = reader->subjects = subjects;
 	reader->setting = xasprintf("%d:%" PRIu64, segment, lanes->token);
 	reader->stamping_fd = subjects & PROBE_SOCKETS ? ask_for_stamps() : -1;
-	if (start_thread(reader) == 0)
+	if (start_thread(reader))
 		return reader;
 	error_format(err, EXIT_CANNOT, "cannot start a thread to read the probe: %m");
 	free_reader(reader);

@@ -13,7 +13,7 @@
 #define QUIC_PORT 443
 #define MULTIPATH_TCP 262
 
-static int read_option(int fd, int name)
+int socket_option(int fd, int name)
 {
 	int value = 0;
 	kernel(getsockopt, fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof value });
@@ -22,10 +22,10 @@ static int read_option(int fd, int name)
 
 enum descriptor_kind socket_kind(int fd)
 {
-	int family = read_option(fd, SO_DOMAIN);
+	int family = socket_option(fd, SO_DOMAIN);
 	if (family != AF_INET && family != AF_INET6)
 		return DESCRIPTOR_OTHER;
-	int protocol = read_option(fd, SO_PROTOCOL);
+	int protocol = socket_option(fd, SO_PROTOCOL);
 	if (protocol == IPPROTO_UDP && subjects() & PROBE_SOCKETS)
 		return DESCRIPTOR_UDP;
 	return protocol == IPPROTO_TCP || protocol == MULTIPATH_TCP ? DESCRIPTOR_TCP
@@ -170,7 +170,7 @@ void socket_closing(int fd, struct descriptor *socket)
 	bool maybe_shared = socket_maybe_shared(socket);
 	settle_if_connected(fd, socket);
 	if (socket->connect_ns && !maybe_shared) { /* Asking for the error clears it. */
-		socket_failed(fd, socket, read_option(fd, SO_ERROR));
+		socket_failed(fd, socket, socket_option(fd, SO_ERROR));
 		socket_settle(fd, socket, ECANCELED);
 	}
 	record_state(fd, socket,

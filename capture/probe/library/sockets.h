@@ -3,6 +3,7 @@
 
 #include "capture/probe/library/transfers.h"
 
+int socket_option(int fd, int name); /* Of the level SOL_SOCKET; 0 if it cannot be read. */
 enum descriptor_kind socket_kind(int fd);
 void socket_adopt(int fd, struct descriptor *socket);
 /* Records the outcome of its connect, if that is still to do, and says whether it was. */

@@ -8,6 +8,7 @@
 
 #include "base/steering.h"
 #include "capture/probe/library/probe.h"
+#include "capture/probe/library/sockets.h"
 
 /* For a host that is not looked up. Should a connection to it go unsteered, it stays on loopback.
  */
@@ -30,13 +31,6 @@ static struct steering *find_steering(void)
 __attribute__((constructor)) static void start_steering(void)
 {
 	find_steering();
-}
-
-static int read_option(int fd, int name)
-{
-	int value = 0;
-	kernel(getsockopt, fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof value });
-	return value;
 }
 
 static uint16_t own_port(int fd)
@@ -67,7 +61,7 @@ int steer_connect(connect_fn *real, int fd, const void *address, socklen_t lengt
 	    !is_readable((const char *)address + length - 1))
 		return real(fd, address, length);
 	struct steering_address meant = steering_address_of(address, length);
-	if (!meant.port || read_option(fd, SO_TYPE) != SOCK_STREAM)
+	if (!meant.port || socket_option(fd, SO_TYPE) != SOCK_STREAM)
 		return real(fd, address, length);
 	int saved = errno;
 	bool is_case = steering_is_case(steering, &meant);
