@@ -1,6 +1,8 @@
-/* What goes under the table: where the time went, trouble, doubts about the figures, findings. */
+#include "report/notes.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -8,9 +10,10 @@
 #include "insight/ranking.h"
 #include "record/profile_rows.h"
 #include "report/breakdown.h"
-#include "report/overview.h"
+#include "report/markdown.h"
 #include "report/sentence.h"
 
+#define MOST_IN_MARKDOWN 20	/* Of each section. */
 #define SHORTEST_DIVIDED_S 0.05 /* How a shorter run spent its time is mostly noise. */
 
 #define LIST_REMARKS "netbench query \"SELECT * FROM info WHERE name LIKE '" REMARK_PREFIX "%'\""
@@ -55,6 +58,7 @@ struct note {
 
 struct notes {
 	struct db *db;
+	enum notes_style style;
 	ARRAY(struct note) lists[SECTION_COUNT];
 	struct map places[SECTION_COUNT]; /* From a note's key to its place in its list, plus 1. */
 	struct map names;		  /* Owns those of rules and sites. */
@@ -201,8 +205,11 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 	int64_t run_id = group_typical(group)->run_id;
 	if (db_load_result(notes->db, run_id, WITHOUT_LEDGER, &result, err) < 0)
 		return -1;
-	note_time(notes, &result);
-	note_unchecked(notes, &result);
+	bool is_whole = notes->style == NOTES_FOR_TERMINAL;
+	if (is_whole) {
+		note_time(notes, &result);
+		note_unchecked(notes, &result);
+	}
 	if (result.status == STATUS_OK && result.expected && !text_equal(result.expected, "ok"))
 		add_note(
 			notes, DOUBTS, TONE_WARN, UNKNOWN,
@@ -212,7 +219,7 @@ static int note_typical(struct notes *notes, const struct group *group, struct e
 	array_each(finding, &result.findings)
 		if (finding_kind(finding) != FINDING_VERDICT)
 			note_finding(notes, FINDINGS, finding);
-		else if (!finding_is_implied(finding, &result))
+		else if (is_whole && !finding_is_implied(finding, &result))
 			note_finding(notes, VERDICTS, finding);
 	return 0;
 }
@@ -241,7 +248,9 @@ static char *note_lead(const struct notes *notes, enum section section, const st
 static void print_note(const struct notes *notes, enum section section, const struct note *note)
 {
 	scoped_free char *lead = note_lead(notes, section, note);
-	if (note->run_id == UNKNOWN)
+	if (notes->style == NOTES_IN_MARKDOWN)
+		markdown_remark(note->tone, lead, note->text);
+	else if (note->run_id == UNKNOWN)
 		print_paragraph(note->tone, lead, "%s", note->text);
 	else
 		print_paragraph(note->tone, lead, "%s See: netbench show %" PRId64, note->text,
@@ -251,6 +260,8 @@ static void print_note(const struct notes *notes, enum section section, const st
 static void print_section(struct notes *notes, enum section section)
 {
 	size_t count = notes->lists[section].count, most = sections[section].most;
+	if (notes->style == NOTES_IN_MARKDOWN)
+		most = MAX(most, MOST_IN_MARKDOWN);
 	most += count == most + 1; /* One more takes no more room than saying so. */
 	if (count && section == TIMES)
 		print_heading(BREAKDOWN_HEADING);
@@ -260,7 +271,9 @@ static void print_section(struct notes *notes, enum section section)
 		array_sort(&notes->lists[section], largest_first);
 	for (size_t i = 0; i < count && i < most; i++)
 		print_note(notes, section, &notes->lists[section].items[i]);
-	if (count > most)
+	if (count > most && notes->style == NOTES_IN_MARKDOWN)
+		printf("- and %zu more %s\n", count - most, sections[section].what);
+	else if (count > most)
 		print_paragraph(TONE_DIM, NULL, "%zu more %s. See: %s", count - most,
 				sections[section].what, sections[section].where);
 }
@@ -277,9 +290,10 @@ static int note_group(struct notes *notes, const struct group *group, struct err
 	return note_doubts(notes, group, err) < 0 ? -1 : note_typical(notes, group, err);
 }
 
-int overview_print_notes(struct db *db, const struct labels *labels, struct error *err)
+int notes_print(struct db *db, const struct labels *labels, enum notes_style style,
+		struct error *err)
 {
-	struct notes notes = { .db = db, .is_lone = labels->summary->groups.count == 1 };
+	struct notes notes = { db, style, .is_lone = labels->summary->groups.count == 1 };
 	scoped_free struct rank *ranks = ranking_of(labels->summary);
 	int outcome = 0;
 	for (size_t i = 0; outcome == 0 && i < labels->summary->groups.count; i++) {

@@ -8,6 +8,7 @@
 #include "insight/rivals.h"
 #include "record/params.h"
 #include "report/figure.h"
+#include "report/notes.h"
 
 /* With longer labels than this, each case gets its own table and each parameter a column. */
 #define LABEL_COLUMNS 30
@@ -258,7 +259,7 @@ int overview_print(struct db *db, const struct selection *selection,
 	scoped_free char *shared = labels_shared(&labels);
 	if (shared)
 		print_paragraph(TONE_DIM, NULL, "All with %s.", shared);
-	if (overview_print_notes(db, &labels, err) < 0)
+	if (notes_print(db, &labels, NOTES_FOR_TERMINAL, err) < 0)
 		return -1;
 	scoped_free char *conclusion = rivals_sentence(&summary);
 	if (conclusion) {

@@ -19,7 +19,6 @@ int pivot_choose(struct pivot_choice *choice, const char *param, const struct st
 int overview_print(struct db *db, const struct selection *selection,
 		   const struct pivot_choice *pivot, struct error *err);
 
-/* Parts of it that have files of their own. */
+/* The table with a parameter across its columns: pivot.c. */
 int overview_print_pivot(const struct labels *labels, const struct pivot_choice *choice,
 			 struct error *err);
-int overview_print_notes(struct db *db, const struct labels *labels, struct error *err);

@@ -50,6 +50,15 @@ validate_har() {
 	assert_contains "$(netbench export --format markdown --view phases)" '| run_id | phase |'
 }
 
+@test "Markdown names a finding's rule, and says why a figure is only an estimate" {
+	analyze http1
+	sql "UPDATE run SET requests_exact = 0;
+		INSERT INTO run_finding (run_id, rule, message, site) VALUES (1, 'serial', 'One at a time.', 'read.py:12 load')"
+	run -0 netbench export --format markdown
+	assert_contains "$output" '- **read.py:12:** \[serial\] One at a time.'
+	assert_contains "$output" 'request count is an estimate'
+}
+
 @test "a HAR lists what nginx logged, and passes har-validator" {
 	analyze http1 http2-parallel tls13
 	netbench export wire -o wire.har

@@ -2,18 +2,12 @@
 #include "report/markdown.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "insight/diagnose.h"
 #include "report/export/formats.h"
 #include "report/figure.h"
 #include "report/labels.h"
-#include "report/sentence.h"
+#include "report/notes.h"
 
-#define MOST_REMARKS 20
-
-struct remarks {
-	struct db *db;
-	size_t count;
-};
+#define MOST_MACHINES 20
 
 static void add_row(struct table *table, const struct labels *labels,
 		    const struct figure_columns *columns, const struct group *group)
@@ -49,68 +43,6 @@ static void print_table(const struct labels *labels)
 	markdown_table(&table);
 }
 
-static void remark(struct remarks *remarks, const char *label, const char *text)
-{
-	scoped_free char *lead = xasprintf("%s:", label);
-	if (remarks->count == 0)
-		putchar('\n');
-	if (remarks->count++ < MOST_REMARKS)
-		markdown_remark(TONE_PLAIN, lead, text);
-}
-
-/* On the first run that went wrong; then netbench's stored remarks. */
-static int remark_trouble(struct remarks *remarks, const struct group *group, const char *label,
-			  struct error *err)
-{
-	array_each(sample, &group->samples) {
-		scoped_result struct result result = { 0 };
-		if (sample->status == STATUS_OK)
-			continue;
-		if (db_load_result(remarks->db, sample->run_id, WITHOUT_LEDGER, &result, err) < 0)
-			return -1;
-		scoped_free char *sentence = sentence_with_status(&result);
-		remark(remarks, label, sentence);
-		break;
-	}
-	array_each(stored, &group->remarks) {
-		scoped_free char *sentence = xasprintf("%s.", stored->text);
-		remark(remarks, label, sentence);
-	}
-	return 0;
-}
-
-static int remark_findings(struct remarks *remarks, const struct group *group, const char *label,
-			   enum finding_kind kind, struct error *err)
-{
-	scoped_result struct result typical = { 0 };
-	int64_t run_id = group_typical(group)->run_id;
-	if (db_load_result(remarks->db, run_id, WITHOUT_LEDGER, &typical, err) < 0)
-		return -1;
-	array_each(finding, &typical.findings)
-		if (finding->message && finding_kind(finding) == kind)
-			remark(remarks, label, finding->message);
-	return 0;
-}
-
-/* The most pressing first, since only so many are printed. */
-static int print_remarks(struct remarks *remarks, const struct labels *labels, struct error *err)
-{
-	array_each(group, &labels->summary->groups) {
-		scoped_free char *label = labels_group(labels, group);
-		if (remark_trouble(remarks, group, label, err) < 0)
-			return -1;
-	}
-	for (enum finding_kind kind = 0; kind < FINDING_VERDICT; kind++)
-		array_each(group, &labels->summary->groups) {
-			scoped_free char *label = labels_group(labels, group);
-			if (remark_findings(remarks, group, label, kind, err) < 0)
-				return -1;
-		}
-	if (remarks->count > MOST_REMARKS)
-		printf("- and %zu more\n", remarks->count - MOST_REMARKS);
-	return 0;
-}
-
 static char *describe_machine(const struct batch *batch)
 {
 	scoped_strlist struct strlist parts = { 0 };
@@ -141,7 +73,7 @@ static int note_machine(void *user, const struct result *result, struct error *e
 {
 	struct machines *machines = user;
 	scoped_batch struct batch batch = { 0 };
-	if (result->batch_id == machines->last_batch_id || machines->lines.count == MOST_REMARKS)
+	if (result->batch_id == machines->last_batch_id || machines->lines.count == MOST_MACHINES)
 		return 0;
 	machines->last_batch_id = result->batch_id;
 	if (db_load_batch(machines->db, result->batch_id, &batch, err) < 0)
@@ -173,10 +105,11 @@ int export_markdown(const struct export *export, struct error *err)
 {
 	scoped_summary struct summary summary = { 0 };
 	scoped_labels struct labels labels = { 0 };
-	struct remarks remarks = { export->db };
 	if (summary_load(&summary, export->db, export->runs, err) < 0)
 		return -1;
 	labels_init(&labels, &summary);
 	print_table(&labels);
-	return print_remarks(&remarks, &labels, err) < 0 ? -1 : print_setting(export, &labels, err);
+	if (notes_print(export->db, &labels, NOTES_IN_MARKDOWN, err) < 0)
+		return -1;
+	return print_setting(export, &labels, err);
 }
