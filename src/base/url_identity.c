@@ -1,7 +1,6 @@
 #include "base/url_identity.h"
 
 #include "base/buffer.h"
-#include "base/map.h"
 #include "base/secret_name.h"
 
 /* A signature's terms have names that also select data, so they count only beside it. */
@@ -92,12 +91,4 @@ char *url_identity(const char *url)
 		separator = '&';
 	}
 	return buffer_take(&out);
-}
-
-uint64_t url_identity_hash(const char *url)
-{
-	if (!strpbrk(url, "=@"))
-		return hash_bytes(url, strlen(url), 0);
-	scoped_free char *identity = url_identity(url);
-	return hash_bytes(identity, strlen(identity), 0);
 }

@@ -8,8 +8,6 @@
 /*
  * The URL without its user and password, its tokens, and its signature with the dates and other
  * terms that go with it. The URL may already be redacted. What is left is not: it may hold a
- * secret in its path, so store only its hash. The caller frees it.
+ * secret in its path, so it must not be stored. The caller frees it.
  */
 char *url_identity(const char *url) NEVER_NULL;
-
-uint64_t url_identity_hash(const char *url); /* The same on every run. */

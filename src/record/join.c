@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 
-void result_join_figures(struct result *result, const struct run_figures *figures)
+/* Adds the known figures to the result's phases, and those of what is measured to the result. */
+static void join_figures(struct result *result, const struct run_figures *figures)
 {
 	int64_t measured = result_find_phase(result, result->measure);
 	for (size_t i = 0; i < figures->phases.count; i++)
@@ -25,7 +26,7 @@ void result_join_capture(struct result *result, struct capture_report *report)
 	result->files_exact = report->files_exact;
 	if (report->remark)
 		result_add_remark(result, REMARK_UNSEEN, "%s", report->remark);
-	result_join_figures(result, &report->figures);
+	join_figures(result, &report->figures);
 }
 
 void result_join_time(struct result *result, const struct time_division *division)
@@ -158,8 +159,8 @@ void result_join_parts(struct result *result, struct run_parts *parts,
 	join_marks(result, &parts->marks);
 	join_command(result, &parts->command);
 	join_trace(result, &parts->trace);
-	result_join_figures(result, &parts->cpu);
-	result_join_figures(result, &parts->memory.figures);
+	join_figures(result, &parts->cpu);
+	join_figures(result, &parts->memory.figures);
 	result->peak_rss_bytes = parts->memory.peak_bytes;
 	result->runtime_bytes = parts->memory.runtime_bytes;
 	result_join_capture(result, &parts->capture);

@@ -3,8 +3,6 @@
 
 #include "record/parts.h"
 
-/* Adds the known figures to the result's phases, and those of what is measured to the result. */
-void result_join_figures(struct result *result, const struct run_figures *figures);
 void result_join_capture(struct result *result, struct capture_report *report); /* Empties it. */
 void result_join_time(struct result *result, const struct time_division *division);
 /* All of a live run's, into a result that has only its identity. The ledger is moved. */

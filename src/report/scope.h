@@ -23,7 +23,6 @@ struct scope {
 int scope_load(struct scope *scope, struct db *db, const struct strlist *selectors,
 	       struct error *err);
 void scope_free(struct scope *scope);
-#define scoped_scope __attribute__((cleanup(scope_free)))
 
 /* The selector that matched the run; NULL if none did. It is "" for the last batch. */
 const char *scope_selector(const struct scope *scope, int64_t run_id);

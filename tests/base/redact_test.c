@@ -41,10 +41,6 @@ TEST(an_objects_identity_leaves_out_only_signature_and_credentials)
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
 		assert_text(url_identity(cases[i][0]), cases[i][1] ? cases[i][1] : cases[i][0]);
-	assert_true(url_identity_hash("http://h/v?a=1&sig=x") ==
-		    url_identity_hash("http://h/v?a=1"));
-	assert_true(url_identity_hash("http://h/v?a=1&sig=x") !=
-		    url_identity_hash("http://h/v?a=2&sig=x"));
 }
 
 TEST(secrets_are_hidden_and_the_rest_is_kept)

@@ -137,7 +137,8 @@ void descriptors_closing(unsigned first, unsigned last)
 	}
 }
 
-void descriptor_copied(int fd, int copy)
+/* Accepts a copy of -1. */
+static void descriptor_copied(int fd, int copy)
 {
 	struct descriptor *from = entry_of(fd), *to = entry_of(copy);
 	if (copy < 0 || copy == fd || !subjects() || is_guest())

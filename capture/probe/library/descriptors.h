@@ -42,4 +42,3 @@ int descriptor_limit(void); /* No entry from here on has been used. */
 enum descriptor_kind descriptor_known_kind(int fd);
 
 void descriptors_closing(unsigned first, unsigned last); /* Before they are closed. */
-void descriptor_copied(int fd, int copy);		 /* Accepts a copy of -1. */
