@@ -28,13 +28,13 @@ static int64_t take_number(const char **next)
 struct packer {
 	struct buffer packed;
 	size_t count;
-	struct byte_range open;
+	struct byte_span open;
 	int64_t packed_end, total;
 };
 
 static void close_range_of(struct packer *packer)
 {
-	struct byte_range range = packer->open;
+	struct byte_span range = packer->open;
 	if (range.start == range.end)
 		return;
 	put_number(&packer->packed, (uint64_t)(range.start - packer->packed_end));
@@ -45,7 +45,7 @@ static void close_range_of(struct packer *packer)
 }
 
 /* In order of their starts. */
-static void put_range(struct packer *packer, struct byte_range range)
+static void put_range(struct packer *packer, struct byte_span range)
 {
 	if (range.start <= packer->open.end) {
 		packer->open.end = MAX(packer->open.end, range.end);
@@ -57,7 +57,7 @@ static void put_range(struct packer *packer, struct byte_range range)
 
 static int by_start(const void *a, const void *b)
 {
-	const struct byte_range *left = a, *right = b;
+	const struct byte_span *left = a, *right = b;
 	return (left->start > right->start) - (left->start < right->start);
 }
 
@@ -67,7 +67,7 @@ static int64_t pack(struct byte_set *set)
 	array_sort(&set->unsorted, by_start);
 	struct packer packer = { 0 };
 	const char *next = set->packed.data;
-	struct byte_range old = { 0 };
+	struct byte_span old = { 0 };
 	size_t merged = 0;
 	for (size_t i = 0; i < set->packed_count; i++) {
 		old.start = old.end + take_number(&next);
@@ -89,14 +89,14 @@ static int64_t pack(struct byte_set *set)
 
 void byte_set_add(struct byte_set *set, int64_t start, int64_t length)
 {
-	struct byte_range *latest = &set->latest;
+	struct byte_span *latest = &set->latest;
 	if (start >= latest->start && start <= latest->end) {
 		latest->end = MAX(latest->end, start + length);
 		return;
 	}
 	if (latest->start < latest->end)
 		*array_push(&set->unsorted) = *latest;
-	*latest = (struct byte_range){ start, start + length };
+	*latest = (struct byte_span){ start, start + length };
 	if (set->unsorted.count >= MAX(FEWEST_TO_PACK, set->packed_count / PACKED_PER_UNSORTED))
 		pack(set);
 }

@@ -5,13 +5,13 @@
 
 #include "base/buffer.h"
 
-struct byte_range {
+struct byte_span {
 	int64_t start, end; /* The end is exclusive. */
 };
 
-struct byte_set {		  /* All zeros is empty. */
-	struct byte_range latest; /* Sequential reads only extend this. */
-	ARRAY(struct byte_range) unsorted;
+struct byte_set {		 /* All zeros is empty. */
+	struct byte_span latest; /* Sequential reads only extend this. */
+	ARRAY(struct byte_span) unsorted;
 	/* Disjoint ranges in order, each as the gap before it and its length, 7 bits to a byte. */
 	struct buffer packed;
 	size_t packed_count;

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 
-struct cursor { /* In a lane that has records. */
+struct lane_cursor { /* In a lane that has records. */
 	unsigned lane;
 	uint64_t head;
 	struct record next;
@@ -45,7 +45,7 @@ static void set_tail(struct lanes *lanes, unsigned lane, uint64_t tail)
 }
 
 /* Returns whether there is a next record. After damage, it skips all that the lane holds. */
-static bool load_next(struct lanes *lanes, struct cursor *cursor)
+static bool load_next(struct lanes *lanes, struct lane_cursor *cursor)
 {
 	uint64_t held_bytes = cursor->head - lanes->tails[cursor->lane];
 	if (!held_bytes)
@@ -69,7 +69,7 @@ static void bound_counts(struct probe_socket *socket)
 			*counts[i] = -1;
 }
 
-static void deliver(struct lanes *lanes, const struct cursor *cursor, int64_t now_ns)
+static void deliver(struct lanes *lanes, const struct lane_cursor *cursor, int64_t now_ns)
 {
 	const struct record *record = &cursor->next;
 	int64_t end_ns = MIN(MAX(record->end_ns, lanes->opened_ns), now_ns);
@@ -110,11 +110,11 @@ static void deliver(struct lanes *lanes, const struct cursor *cursor, int64_t no
 uint64_t lanes_drain(struct lanes *lanes)
 {
 	struct probe_memory *memory = lanes->memory;
-	struct cursor cursors[LANE_COUNT];
+	struct lane_cursor cursors[LANE_COUNT];
 	size_t count = 0;
 	uint64_t first_late = memory->order, drained_bytes = 0;
 	for (unsigned lane = 0; lane < LANE_COUNT; lane++) {
-		cursors[count] = (struct cursor){ lane, memory->lanes[lane].head };
+		cursors[count] = (struct lane_cursor){ lane, memory->lanes[lane].head };
 		if (memory->lanes[lane].tail != lanes->tails[lane]) {
 			lanes->damaged = true;
 			set_tail(lanes, lane, lanes->tails[lane]);
@@ -126,7 +126,7 @@ uint64_t lanes_drain(struct lanes *lanes)
 	lanes->damaged |= memory->token != lanes->token;
 
 	while (count) {
-		struct cursor *first = cursors;
+		struct lane_cursor *first = cursors;
 		for (size_t i = 1; i < count; i++)
 			if (cursors[i].next.order < first->next.order)
 				first = &cursors[i];

@@ -31,7 +31,7 @@ static const struct rule *const rules[] = {
 	&rule_serial,
 	&rule_stall,
 	&rule_memory,
-	/* The verdicts, which verdict_judge chooses among. */
+	/* The verdicts, which verdict_choose chooses among. */
 	&rule_cpu_bound,
 	&rule_gil_bound,
 	&rule_core_starved,
@@ -115,7 +115,7 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 	if (rule)
 		(source == SOURCE_FILE ? rule->check_files : rule->check)(evidence, &claim);
 	else
-		rule = verdict_judge(evidence, &claim);
+		rule = verdict_choose(evidence, &claim);
 	if (rule && claim.message.length) {
 		const char *doubt = rule->ignores_requests ? NULL : doubt_about(evidence, source);
 		if (doubt)

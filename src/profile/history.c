@@ -4,33 +4,33 @@
 #define LONGEST_GAP_S 0.05 /* Between two looks that may speak for what lay between them. */
 #define REQUESTS_LANE 0
 
-struct stretch { /* Looks in a row that said the same. */
+struct look_range { /* Looks in a row that said the same. */
 	uint32_t first, last;
-	struct testimony testimony;
+	struct candidate candidate;
 };
 
 struct lane {
-	struct stretch *items;
+	struct look_range *items;
 	size_t count, capacity;
 };
 
-static void add_to_lane(struct history *history, int64_t key, struct testimony testimony)
+static void add_to_lane(struct history *history, int64_t key, struct candidate candidate)
 {
-	if (!testimony.strength)
+	if (!candidate.strength)
 		return;
 	struct map_entry *entry = map_put(&history->lanes, &key, sizeof key);
 	if (!entry->value)
 		entry->value = xcalloc(1, sizeof(struct lane));
 	struct lane *lane = entry->value;
 	uint32_t look = (uint32_t)history->looks.count - 1;
-	struct stretch *latest = lane->count ? &lane->items[lane->count - 1] : NULL;
-	if (latest && latest->last + 1 == look && latest->testimony.site == testimony.site &&
-	    latest->testimony.strength == testimony.strength &&
-	    latest->testimony.in_package == testimony.in_package) {
+	struct look_range *latest = lane->count ? &lane->items[lane->count - 1] : NULL;
+	if (latest && latest->last + 1 == look && latest->candidate.site == candidate.site &&
+	    latest->candidate.strength == candidate.strength &&
+	    latest->candidate.in_package == candidate.in_package) {
 		latest->last = look;
 		return;
 	}
-	*array_push(lane) = (struct stretch){ look, look, testimony };
+	*array_push(lane) = (struct look_range){ look, look, candidate };
 	history->stretch_count++;
 }
 
@@ -39,9 +39,9 @@ void history_add(struct history *history, const struct observed *observed, struc
 	if (history->looks.count >= MAX_LOOKS || history->stretch_count >= MAX_LOOKS)
 		return;
 	*array_push(&history->looks) = look;
-	add_to_lane(history, REQUESTS_LANE, witness_requests(observed));
+	add_to_lane(history, REQUESTS_LANE, candidate_for_requests(observed));
 	array_each(process, &observed->processes)
-		add_to_lane(history, (*process)->pid, witness_files(*process));
+		add_to_lane(history, (*process)->pid, candidate_for_files(*process));
 }
 
 static size_t first_look_from(const struct history *history, double time_s)
@@ -64,7 +64,7 @@ static size_t end_of_looks_until(const struct history *history, double time_s)
 	return end && history->looks.items[end - 1].end_s > time_s ? end - 1 : end;
 }
 
-static struct testimony testimony_at(const struct lane *lane, size_t look)
+static struct candidate candidate_at(const struct lane *lane, size_t look)
 {
 	size_t low = 0, high = lane->count;
 	while (low < high) {
@@ -74,8 +74,8 @@ static struct testimony testimony_at(const struct lane *lane, size_t look)
 		else
 			high = middle;
 	}
-	return low < lane->count && lane->items[low].first <= look ? lane->items[low].testimony
-								   : (struct testimony){ 0 };
+	return low < lane->count && lane->items[low].first <= look ? lane->items[low].candidate
+								   : (struct candidate){ 0 };
 }
 
 struct interval { /* A request or a file access. */
@@ -86,22 +86,24 @@ struct interval { /* A request or a file access. */
 
 struct placing {
 	const struct history *history;
-	struct map reading, hiding; /* Sets of struct lesson. */
+	struct map reading, hiding; /* Sets of struct site_and_object. */
 };
 
-struct lesson {
+struct site_and_object {
 	const struct site *site;
 	int64_t object;
 };
 
-static void learn(struct map *set, const struct site *site, int64_t object)
+static void set_add(struct map *set, const struct site *site, int64_t object)
 {
-	map_put(set, &(struct lesson){ site, object }, sizeof(struct lesson))->value = set;
+	map_put(set, &(struct site_and_object){ site, object }, sizeof(struct site_and_object))
+		->value = set;
 }
 
-static bool knows(const struct map *set, const struct site *site, int64_t object)
+static bool set_has(const struct map *set, const struct site *site, int64_t object)
 {
-	return map_get(set, &(struct lesson){ site, object }, sizeof(struct lesson)) != NULL;
+	return map_get(set, &(struct site_and_object){ site, object },
+		       sizeof(struct site_and_object)) != NULL;
 }
 
 static const struct lane *lane_of(const struct placing *placing, struct interval interval)
@@ -112,22 +114,22 @@ static const struct lane *lane_of(const struct placing *placing, struct interval
 	return lane && interval.end_s >= interval.start_s ? lane : &empty;
 }
 
-static struct testimony caught_within(struct placing *placing, struct interval interval)
+static struct candidate caught_within(struct placing *placing, struct interval interval)
 {
 	enum { ENOUGH_LOOKS = 20 };
 	const struct lane *lane = lane_of(placing, interval);
 	size_t first = first_look_from(placing->history, interval.start_s);
 	size_t end = end_of_looks_until(placing->history, interval.end_s);
-	struct testimony all = { 0 };
+	struct candidate all = { 0 };
 	for (size_t look = first; look < end && look < first + ENOUGH_LOOKS; look++)
-		all = testimony_combine(all, testimony_at(lane, look));
+		all = candidate_combine(all, candidate_at(lane, look));
 	if (!all.site)
 		return all;
-	learn(&placing->reading, all.site, interval.object);
-	const struct site *around = testimony_at(lane, end).site;
+	set_add(&placing->reading, all.site, interval.object);
+	const struct site *around = candidate_at(lane, end).site;
 	if (first && end == first + 1 && around != all.site &&
-	    around == testimony_at(lane, first - 1).site)
-		learn(&placing->hiding, around, interval.object);
+	    around == candidate_at(lane, first - 1).site)
+		set_add(&placing->hiding, around, interval.object);
 	return all;
 }
 
@@ -141,16 +143,16 @@ static struct site *agreed_around(const struct placing *placing, struct interval
 	    history->looks.items[after].start_s - history->looks.items[end_before - 1].end_s >
 		    LONGEST_GAP_S + interval.end_s - interval.start_s)
 		return NULL;
-	struct testimony first = testimony_at(lane, end_before - 1);
+	struct candidate first = candidate_at(lane, end_before - 1);
 	bool in_package = interval.lane != REQUESTS_LANE && first.in_package;
 	for (size_t look = end_before; look <= after; look++) {
-		struct testimony next = testimony_at(lane, look);
+		struct candidate next = candidate_at(lane, look);
 		if (next.site != first.site)
 			return NULL;
 		in_package &= next.in_package;
 	}
-	bool reads = in_package || knows(&placing->reading, first.site, interval.object);
-	return reads && !knows(&placing->hiding, first.site, interval.object) ? first.site : NULL;
+	bool reads = in_package || set_has(&placing->reading, first.site, interval.object);
+	return reads && !set_has(&placing->hiding, first.site, interval.object) ? first.site : NULL;
 }
 
 typedef struct interval interval_fn(const struct ledger *ledger, size_t index);
@@ -161,9 +163,9 @@ static void place(const struct history *history, const struct ledger *ledger, si
 	struct placing placing = { history };
 	scoped_free bool *was_caught = xcalloc(count + 1, sizeof *was_caught);
 	for (size_t i = 0; i < count; i++) {
-		struct testimony testimony = caught_within(&placing, interval_of(ledger, i));
-		sites[i] = testimony.site;
-		was_caught[i] = testimony.strength != STRENGTH_NONE;
+		struct candidate candidate = caught_within(&placing, interval_of(ledger, i));
+		sites[i] = candidate.site;
+		was_caught[i] = candidate.strength != STRENGTH_NONE;
 	}
 	for (size_t i = 0; i < count; i++)
 		if (!was_caught[i])

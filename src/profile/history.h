@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "profile/witness.h"
+#include "profile/candidate.h"
 #include "record/ledger.h"
 
 struct look {
@@ -18,7 +18,8 @@ struct look {
 
 struct history { /* All zeros is empty. */
 	ARRAY(struct look) looks;
-	struct map lanes; /* A process's id gives its testimony on files; 0, that on requests. */
+	struct map
+		lanes; /* A process's id gives its candidates for files; 0, those for requests. */
 	size_t stretch_count;
 };
 

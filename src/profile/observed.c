@@ -143,8 +143,8 @@ static const struct thread *look_at_threads(struct observed_process *process)
 		forget_walk(&thread->walk);
 	}
 	process->threads.count = kept;
-	const struct thread *witness = any_that_ran(process);
-	if (!kept || (witness && witness->thread_count != (int64_t)kept))
+	const struct thread *active = any_that_ran(process);
+	if (!kept || (active && active->thread_count != (int64_t)kept))
 		procfs_each_thread(process->pid, add_thread_if_new, process);
 	return any_that_ran(process);
 }
@@ -245,16 +245,16 @@ static void place_python_threads(struct observed *observed, struct observed_proc
 
 static void look_at_process(struct observed *observed, struct observed_process *process)
 {
-	const struct thread *witness = look_at_threads(process);
+	const struct thread *active = look_at_threads(process);
 	int64_t now_ns = clock_now_ns();
-	process->ran = witness != NULL;
+	process->ran = active != NULL;
 	process->recent_cpu_s *= CPU_FADE;
-	if (!witness)
+	if (!active)
 		return;
-	if (process->program && witness->program != process->program)
+	if (process->program && active->program != process->program)
 		forget_program(process);
-	process->program = witness->program;
-	process->rss_bytes = witness->rss_bytes;
+	process->program = active->program;
+	process->rss_bytes = active->rss_bytes;
 	process->looks++;
 	array_each(thread, &process->threads)
 		if (thread->now.may_have_run) {

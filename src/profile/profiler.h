@@ -3,7 +3,7 @@
  *
  * Each look finds every thread's line of the user's code (observed.c, sites.c) and charges it with
  * the time since the last look and with what memory grew by (growth.c). It also notes which line
- * is behind the reading of that moment (witness.c), to be matched with the ledger at the end
+ * is behind the reading of that moment (candidate.c), to be matched with the ledger at the end
  * (history.c). CPU samples come from perf.c, or else from stopping the threads that are running,
  * and libraries.c names them. walks.c takes native stacks. All calls come from the thread that
  * traces the case.

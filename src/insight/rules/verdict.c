@@ -8,17 +8,17 @@
 #define SLIGHT_S 0.5 /* A shorter run that reads nothing and hardly computes needs no verdict. */
 #define NOTABLE_STARTUP 0.05 /* Of the measured time. */
 
-/* Activities that are judged together. */
+/* Activities that are counted together. */
 static const struct {
 	enum activity one, other;
-	const struct rule *(*judge)(const struct evidence *evidence, struct claim *claim);
+	const struct rule *(*choose)(const struct evidence *evidence, struct claim *claim);
 	double least_s; /* Of the time after start-up. */
 } kinds[] = {
-	{ ACTIVITY_COMPUTE, ACTIVITY_CORE_WAIT, judge_computing, SHORT_S },
-	{ ACTIVITY_CONNECT, ACTIVITY_SERVER_WAIT, judge_round_trips, BRIEF_S },
-	{ ACTIVITY_SEND, ACTIVITY_RECEIVE, judge_transfer, SHORT_S },
-	{ ACTIVITY_FILE_IO, ACTIVITY_FILE_IO, judge_files, SHORT_S },
-	{ ACTIVITY_IDLE, ACTIVITY_IDLE, judge_unread_data, SHORT_S },
+	{ ACTIVITY_COMPUTE, ACTIVITY_CORE_WAIT, verdict_on_computing, SHORT_S },
+	{ ACTIVITY_CONNECT, ACTIVITY_SERVER_WAIT, verdict_on_round_trips, BRIEF_S },
+	{ ACTIVITY_SEND, ACTIVITY_RECEIVE, verdict_on_transfer, SHORT_S },
+	{ ACTIVITY_FILE_IO, ACTIVITY_FILE_IO, verdict_on_files, SHORT_S },
+	{ ACTIVITY_IDLE, ACTIVITY_IDLE, verdict_on_unread_data, SHORT_S },
 };
 
 double activity_share(const struct evidence *evidence, enum activity activity)
@@ -79,7 +79,7 @@ static void describe_mix(const struct evidence *evidence, struct buffer *message
 	buffer_add_text(message, ".");
 }
 
-static const struct rule *judge_remainder(const struct evidence *evidence, struct claim *claim)
+static const struct rule *verdict_on_remainder(const struct evidence *evidence, struct claim *claim)
 {
 	const struct result *result = evidence->result;
 	if (evidence->wall_s < SHORT_S)
@@ -96,19 +96,19 @@ static const struct rule *judge_remainder(const struct evidence *evidence, struc
 	return &rule_no_bottleneck;
 }
 
-static const struct rule *judge(const struct evidence *evidence, struct claim *claim)
+static const struct rule *choose_by_activity(const struct evidence *evidence, struct claim *claim)
 {
 	/* Nothing that the program does meanwhile can get more through a full link. */
 	const struct rule *verdict =
-		evidence->wall_s < BRIEF_S ? NULL : judge_full_link(evidence, claim);
+		evidence->wall_s < BRIEF_S ? NULL : verdict_on_full_link(evidence, claim);
 	for (size_t i = 0; !verdict && i < ARRAY_LENGTH(kinds); i++) {
 		double share = activity_share(evidence, kinds[i].one);
 		if (kinds[i].other != kinds[i].one)
 			share += activity_share(evidence, kinds[i].other);
 		if (share > MOST && evidence->wall_s >= kinds[i].least_s)
-			verdict = kinds[i].judge(evidence, claim);
+			verdict = kinds[i].choose(evidence, claim);
 	}
-	return verdict ? verdict : judge_remainder(evidence, claim);
+	return verdict ? verdict : verdict_on_remainder(evidence, claim);
 }
 
 static void describe_startup(const struct result *result, struct buffer *message)
@@ -124,7 +124,7 @@ static void describe_startup(const struct result *result, struct buffer *message
 			  : "write the line 'phase read' to $NETBENCH_MARKS just before it,");
 }
 
-const struct rule *verdict_judge(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_choose(const struct evidence *evidence, struct claim *claim)
 {
 	const struct result *result = evidence->result;
 	if (!result->time_spent.count || (!result->measured && result->status != STATUS_TIMEOUT))
@@ -132,7 +132,7 @@ const struct rule *verdict_judge(const struct evidence *evidence, struct claim *
 	if (evidence->wall_s < SLIGHT_S && evidence->cpu_s < SHORT_S &&
 	    !access_count(result, SOURCE_ANY) && !result_is_mostly_startup(result))
 		return NULL;
-	const struct rule *verdict = judge(evidence, claim);
+	const struct rule *verdict = choose_by_activity(evidence, claim);
 	/* A time-out may only have been too short, but a hang is for `stall` to explain. */
 	if (!result->measured && (verdict == &rule_latency_bound || verdict == &rule_no_bottleneck))
 		return NULL;

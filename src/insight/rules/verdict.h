@@ -8,15 +8,15 @@
 #include "record/activity.h"
 
 /* Returns the run's one verdict, with its sentences in the claim; or NULL. */
-const struct rule *verdict_judge(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_choose(const struct evidence *evidence, struct claim *claim);
 
 /* The same, for each kind. One that returns NULL has written nothing. */
-const struct rule *judge_computing(const struct evidence *evidence, struct claim *claim);
-const struct rule *judge_files(const struct evidence *evidence, struct claim *claim);
-const struct rule *judge_round_trips(const struct evidence *evidence, struct claim *claim);
-const struct rule *judge_transfer(const struct evidence *evidence, struct claim *claim);
-const struct rule *judge_unread_data(const struct evidence *evidence, struct claim *claim);
-const struct rule *judge_full_link(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_computing(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_files(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_round_trips(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_transfer(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_unread_data(const struct evidence *evidence, struct claim *claim);
+const struct rule *verdict_on_full_link(const struct evidence *evidence, struct claim *claim);
 
 /* The activity's part of the time after start-up. */
 double activity_share(const struct evidence *evidence, enum activity activity);

@@ -126,7 +126,7 @@ static void describe_starving(const struct evidence *evidence, struct buffer *me
 	}
 }
 
-const struct rule *judge_computing(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_computing(const struct evidence *evidence, struct claim *claim)
 {
 	const struct result *result = evidence->result;
 	struct buffer *message = &claim->message;
@@ -156,7 +156,7 @@ const struct rule *judge_computing(const struct evidence *evidence, struct claim
 	return &rule_cpu_bound;
 }
 
-const struct rule *judge_files(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct figures *figures = &evidence->result->figures;
 	struct buffer *message = &claim->message;

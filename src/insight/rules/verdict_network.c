@@ -120,7 +120,7 @@ static bool fills_link(const struct evidence *evidence, double mbit)
 	return used >= FULL_LINK && used <= 1 / FULL_LINK;
 }
 
-const struct rule *judge_full_link(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_full_link(const struct evidence *evidence, struct claim *claim)
 {
 	const struct figures *figures = &evidence->result->figures;
 	double bytes =
@@ -162,7 +162,7 @@ static void describe_link_use(const struct evidence *evidence, const struct tran
 				      : "");
 }
 
-const struct rule *judge_transfer(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_transfer(const struct evidence *evidence, struct claim *claim)
 {
 	struct transfer transfer = find_transfer(evidence);
 	struct buffer *message = &claim->message;
@@ -204,7 +204,7 @@ const struct rule *judge_transfer(const struct evidence *evidence, struct claim 
 	return can_split ? &rule_one_stream : &rule_no_bottleneck;
 }
 
-const struct rule *judge_unread_data(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_unread_data(const struct evidence *evidence, struct claim *claim)
 {
 	double unread_s = 0;
 	array_each(access, &evidence->requests)
@@ -261,7 +261,7 @@ static void describe_waiting(const struct evidence *evidence, struct buffer *mes
 			   requests->items[requests->count / 2].name, NO_VALUES);
 }
 
-const struct rule *judge_round_trips(const struct evidence *evidence, struct claim *claim)
+const struct rule *verdict_on_round_trips(const struct evidence *evidence, struct claim *claim)
 {
 	double connecting = activity_share(evidence, ACTIVITY_CONNECT);
 	double waiting = activity_share(evidence, ACTIVITY_SERVER_WAIT);

@@ -13,14 +13,15 @@ enum strength {
 	STRENGTH_STRONG, /* A thread there is doing, or waiting for, something of the kind. */
 };
 
-struct testimony {	   /* All zeros says nothing. */
+/* A line that may be behind the reading. */
+struct candidate {	   /* All zeros says nothing. */
 	struct site *site; /* NULL if it may be any of several lines, or none. */
 	enum strength strength;
 	bool in_package; /* The line is inside a call to a package that may well read data. */
 };
 
 /* The stronger wins. Two that are as strong, and disagree, name no line. */
-struct testimony testimony_combine(struct testimony a, struct testimony b);
+struct candidate candidate_combine(struct candidate a, struct candidate b);
 
-struct testimony witness_requests(const struct observed *observed);
-struct testimony witness_files(const struct observed_process *process);
+struct candidate candidate_for_requests(const struct observed *observed);
+struct candidate candidate_for_files(const struct observed_process *process);
