@@ -33,8 +33,11 @@ bool url_unescape(char *text)
 
 const char *url_path(const char *url)
 {
-	const char *scheme_end = strstr(url, "://");
-	return scheme_end ? strchrnul(scheme_end + strlen("://"), '/') : url;
+	const char *scheme_end = url + strcspn(url, ":/?#"); /* A query may hold another URL. */
+	if (strncmp(scheme_end, "://", strlen("://")) != 0)
+		return url;
+	const char *host = scheme_end + strlen("://");
+	return host + strcspn(host, "/?#");
 }
 
 char *url_resolve(const char *base, const char *reference)
@@ -44,7 +47,7 @@ char *url_resolve(const char *base, const char *reference)
 		end = base;
 	else if (reference[0] == '/')
 		end = reference[1] == '/' ? base + strcspn(base, "/") : path;
-	else if (end == path)
+	else if (*path != '/')
 		return xasprintf("%.*s/%s", (int)(end - base), base, reference);
 	else if (reference[0] != '?')
 		end = (const char *)memrchr(path, '/', (size_t)(end - path)) + 1;

@@ -91,20 +91,6 @@ static int prepare_again(struct revisit *revisit, struct db *db, struct testbed 
 	return 0;
 }
 
-/* A Location may leave out the scheme, the host, or all but the last part of the path. */
-static char *target_of(const struct request *request)
-{
-	const char *url = request->url, *location = request->location, *end = url_path(url);
-	if (location[strcspn(location, ":/?")] == ':')
-		end = url;
-	else if (text_starts_with(location, "//"))
-		end = url + strcspn(url, "/");
-	else if (*location != '/')
-		for (const char *at = end; *at && *at != '?'; at++)
-			end = *at == '/' ? at + 1 : end;
-	return xasprintf("%.*s%s", (int)(end - url), url, location);
-}
-
 void revisit_open(struct revisit *revisit, const struct result *original)
 {
 	struct access_cursor cursor = { original, SOURCE_HTTP };
@@ -113,7 +99,7 @@ void revisit_open(struct revisit *revisit, const struct result *original)
 		if (access.outcome != OUTCOME_REDIRECTED || !access.name ||
 		    !access.request->location)
 			continue;
-		scoped_free char *target = target_of(access.request);
+		scoped_free char *target = url_resolve(access.name, access.request->location);
 		scoped_free char *identity = url_identity(target);
 		struct map_entry *entry = map_put(&revisit->referrers, identity, strlen(identity));
 		if (!entry->value)

@@ -69,7 +69,8 @@ static void follow_redirect(struct access_list *list, struct pending *pending,
 	const char *path = url_path(access->name);
 	size_t place = (size_t)map_get(&pending->redirects, path, strcspn(path, "?"));
 	if (access->outcome == OUTCOME_REDIRECTED && location) {
-		path = url_path(location);
+		scoped_free char *target = url_resolve(access->name, location);
+		path = url_path(target);
 		map_put(&pending->redirects, path, strcspn(path, "?"))->value =
 			(void *)(place ? place : list->count + 1);
 	} else if (place && is_page_for_data(&list->items[place - 1], access)) {

@@ -169,6 +169,27 @@ TEST(a_web_page_after_redirects_is_not_the_chunk)
 	}
 }
 
+TEST(a_relative_redirect_leads_to_a_web_page_too)
+{
+	static const char *const hops[][2] = {
+		{ "/login?next=http://host/a.zarr/0.1",
+		  "http://host/login?next=http://host/a.zarr/0.1" },
+		{ "login", "http://host/a.zarr/login" },
+		{ "//sso/login", "http://sso/login" },
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(hops); i++) {
+		scoped_result struct result result = begun(1);
+		struct request *request =
+			get_url(&result, "GET", "http://host/a.zarr/0.1", 0.1, 0.01);
+		request->http_status = 302;
+		request->location = hops[i][0];
+		request = get_url(&result, "GET", hops[i][1], 0.12, 0.01);
+		request->http_status = 200;
+		request->content_type = "text/html";
+		expect_rules(&result, "wrong-range");
+	}
+}
+
 static struct connection *attempt(struct result *result, const char *peer, const char *failure,
 				  double start_s, double took_s)
 {
@@ -257,6 +278,7 @@ int main(void)
 		cmocka_unit_test(a_reply_must_hold_the_range_that_was_asked_for),
 		cmocka_unit_test(a_short_range_is_fine_if_the_client_asks_for_the_rest),
 		cmocka_unit_test(a_web_page_after_redirects_is_not_the_chunk),
+		cmocka_unit_test(a_relative_redirect_leads_to_a_web_page_too),
 		cmocka_unit_test(unanswered_attempts_cost_their_time_and_are_no_stall),
 		cmocka_unit_test(a_refusal_is_harmless_if_the_next_address_works),
 		cmocka_unit_test(a_spare_connection_that_the_client_drops_is_no_failure),
