@@ -64,7 +64,7 @@ static int add_run(void *table, const struct result *result, struct error *err)
 		   result->repeat ? format_count(result->repeat).text : "warm-up");
 	table_cell(table, TONE_PLAIN, "%s", format_seconds(result->figures.wall_s).text);
 	table_cell(table, TONE_PLAIN, "%s", figure_of_result(FIGURE_REQUESTS, result).text);
-	table_cell(table, TONE_PLAIN, "%s", format_bytes((double)result->peak_rss_bytes).text);
+	table_cell(table, TONE_PLAIN, "%s", figure_of_result(FIGURE_MEMORY, result).text);
 	table_cell(table, result_is_acceptable(result) ? TONE_PLAIN : TONE_BAD, "%s",
 		   status_name(result->status));
 	return 0;
