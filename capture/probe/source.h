@@ -1,4 +1,11 @@
-/* The probe as a source of ledgers: of files, and of requests unless packets give those. */
+/*
+ * The probe as a source of ledgers: of files, and of requests unless packets give those.
+ *
+ * The library in library/ is preloaded into the case, and copies its calls to shared memory
+ * (memory.h). A thread of ours (reader.c) checks those records and makes events of them (lanes.c,
+ * turns.c). Socket events go through the same parsers as packets do (sockets.c), and file events
+ * become rows of files and accesses (file_ledger.c). unseen.c works out what may be missing.
+ */
 #pragma once
 
 #include "base/strlist.h"

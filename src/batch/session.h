@@ -1,4 +1,10 @@
-/* Makes the runs of one batch and stores each: once before it starts, and again when it ends. */
+/*
+ * A batch that is being run.
+ *
+ * For each step of the plan, the testbed prepares the case's data and origin, and the run is stored
+ * as `running`. The runner then measures it, the rules add their findings, and the result replaces
+ * that row. So a batch that is killed leaves a row for its last run, and can be resumed.
+ */
 #pragma once
 
 #include "batch/progress.h"

@@ -1,3 +1,4 @@
+/* The part of `netbench show RUN_ID` that lists requests: the failed ones, and the last. */
 #include <inttypes.h>
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* The list of samplers, and the calls that go to each in turn. sampler.h describes them. */
 #include <sys/param.h>
 
 #include "base/clock.h"
