@@ -1,11 +1,14 @@
 #include "run/supervise.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "crash/crashes.h"
 #include "process/signals.h"
 #include "run/answer.h"
@@ -18,6 +21,9 @@
 #define FIFO_BYTES 65536
 /* What ends a run so soon after a kill follows from it. */
 #define OOM_AFTERMATH_NS (10 * NS_PER_S)
+#define CONSPICUOUS_KIB (32 * 1024)
+#define OOM_HANDICAP 200 /* In thousandths of the memory limit. */
+#define OOM_SCORE_ADJ_MAX 1000
 
 struct supervisor {
 	struct live_run live;
@@ -94,6 +100,23 @@ static void start_tracing(struct live_run *live)
 		warn_user(
 			"cannot trace the case (%m), so there will be no backtraces and a child process's crash may be missed; --no-backtrace turns this warning off");
 	warned |= !live->job.watch;
+}
+
+/*
+ * For lack of memory the kernel kills the largest process. The ring of a packet capture counts as
+ * netbench's own memory, which would make it the victim among many small workers, and lose the run.
+ */
+static void put_case_first_for_oom_killer(pid_t pid)
+{
+	struct procfs_text own;
+	procfs_read(getpid(), "status", &own);
+	if (procfs_number(own.text, "VmRSS:") < CONSPICUOUS_KIB ||
+	    !procfs_read(getpid(), "oom_score_adj", &own))
+		return;
+	scoped_free char *path = xasprintf("/proc/%d/oom_score_adj", pid);
+	scoped_free char *score =
+		xasprintf("%ld", MIN(strtol(own.text, NULL, 10) + OOM_HANDICAP, OOM_SCORE_ADJ_MAX));
+	write_text_at(AT_FDCWD, path, score);
 }
 
 static void start_clock(struct supervisor *s, struct command_report *command)
@@ -222,6 +245,7 @@ int supervise_command(const struct supervision *order, struct run_parts *parts, 
 		struct run_timeline empty = run_parts_timeline(parts, order->run_id, 0);
 		return end_capture(s.live.options->capture, &empty, &parts->capture, -1, err);
 	}
+	put_case_first_for_oom_killer(job->guard.report.command_pid);
 	start_tracing(&s.live);
 	start_clock(&s, &parts->command);
 	stop_clock(&s, await_ending(&s), &parts->command);

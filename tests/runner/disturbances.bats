@@ -147,6 +147,17 @@ has_finished() {
 	assert_equal "$(last 'status, exit_code')" "oom|1"
 }
 
+# bats test_tags=unsanitized
+@test "the kernel kills one of many small workers, and not netbench with its capture's ring" {
+	make_cgroup memory
+	set_cgroup memory.limit_in_bytes 400M memory.max 400M
+	(set_cgroup memory.swappiness 0 memory.swap.max 0)
+	start_in_cgroup track --capture packets -- bash -c 'for _ in {1..14}; do
+		"$0" -c "import time; held = b\"x\" * 30_000_000; time.sleep(60)" & done; wait -n' "$PYTHON"
+	wait $! || assert_equal $? 1
+	assert_equal "$(last status)" oom
+}
+
 @test "a phase that was entered past the limit of marks has no figures, and cannot be measured" {
 	local script='yes "$(printf "phase a\nphase b")" | head -n 100002 >$NETBENCH_MARKS
 		echo phase read >$NETBENCH_MARKS'
