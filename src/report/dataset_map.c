@@ -261,7 +261,7 @@ static void print_reader_factor(const cJSON *slice, const cJSON *file)
 		metadata >= fmax(ahead, repeated)
 			? "The largest part is metadata, which is read to open the file and to find the chunks."
 		: repeated >= ahead
-			? "The largest part is the same chunks again, so the reader's cache did not keep them."
+			? "The largest part is the same bytes, read more than once."
 			: "The largest part is data outside the slice. Unless the program wanted that too, it comes from the reader's read-ahead, which a smaller block size would reduce.";
 	if (factor < NOTABLE_FACTOR)
 		print_paragraph(TONE_BOLD, lead, "It read little or nothing beyond that.");
