@@ -62,8 +62,8 @@ static void spoil(struct result *result, bool *is_spoilt, const char *topic, con
 	result->reason = result_keep(result, text);
 }
 
-static void judge_strays(const struct case_settings *settings, struct result *result,
-			 bool *is_spoilt)
+static void review_strays(const struct case_settings *settings, struct result *result,
+			  bool *is_spoilt)
 {
 	scoped_steering struct steering *steering = steering_map(settings->run.steering_path);
 	if (!steering || (!steering->is_watched && !isnan(result->total_s)))
@@ -88,7 +88,7 @@ static void judge_strays(const struct case_settings *settings, struct result *re
 		remark(result, "strays", text);
 }
 
-static void judge_journal(const struct journal *journal, struct result *result, bool *is_spoilt)
+static void review_journal(const struct journal *journal, struct result *result, bool *is_spoilt)
 {
 	bool has_failed = result->status < STATUS_OK;
 	for (enum journal_kind kind = 0; kind < JOURNAL_FETCHED; kind++) {
@@ -111,8 +111,8 @@ static void judge_journal(const struct journal *journal, struct result *result, 
 			"a run had to fetch data that was not yet in the mirror, so its time depends on the real server; it is left out of medians and comparisons");
 }
 
-void mirroring_judge(const struct case_settings *settings, const struct workspace *workspace,
-		     int origin_exit_code, struct result *result)
+void mirroring_review_run(const struct case_settings *settings, const struct workspace *workspace,
+			  int origin_exit_code, struct result *result)
 {
 	scoped_journal struct journal journal = { 0 };
 	scoped_free char *path = journal_path(workspace);
@@ -122,6 +122,6 @@ void mirroring_judge(const struct case_settings *settings, const struct workspac
 	if (journal_read(&journal, path) < 0 || origin_exit_code)
 		spoil(result, &is_spoilt, "ended",
 		      "the mirror's server stopped before the case had finished; run the case again");
-	judge_strays(settings, result, &is_spoilt);
-	judge_journal(&journal, result, &is_spoilt);
+	review_strays(settings, result, &is_spoilt);
+	review_journal(&journal, result, &is_spoilt);
 }

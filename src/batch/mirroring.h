@@ -11,5 +11,5 @@ int mirroring_check(const struct case_settings *settings, struct strlist *record
 int mirroring_prepare(struct case_settings *settings, const struct workspace *workspace,
 		      struct strlist *options, struct error *err);
 /* Once the origin has ended: counts the fetches, and fails a run that cannot be trusted. */
-void mirroring_judge(const struct case_settings *settings, const struct workspace *workspace,
-		     int origin_exit_code, struct result *result);
+void mirroring_review_run(const struct case_settings *settings, const struct workspace *workspace,
+			  int origin_exit_code, struct result *result);

@@ -108,7 +108,7 @@ static int run_and_store(struct session *session, const struct case_settings *se
 	if (db_store_result(session->db, result, err) < 0)
 		return -1;
 	int outcome = runner_run(&session->testbed->runner, &settings->run, result, &run_err);
-	testbed_judge_mirror(session->testbed, settings, result);
+	testbed_finish_mirror(session->testbed, settings, result);
 	testbed_stop_origin(session->testbed);
 	remark_on_uncounted(session, result);
 	diagnose_result(result);

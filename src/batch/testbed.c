@@ -219,15 +219,15 @@ static int start_origin(struct testbed *testbed, struct case_settings *settings,
 	return 0;
 }
 
-void testbed_judge_mirror(struct testbed *testbed, const struct case_settings *settings,
-			  struct result *result)
+void testbed_finish_mirror(struct testbed *testbed, const struct case_settings *settings,
+			   struct result *result)
 {
 	if (!settings->run.steering_path || testbed->origin_pid <= 0)
 		return;
 	kill(testbed->origin_pid, SIGTERM); /* It may have a last record to write. */
 	int exit_code = child_wait(testbed->origin_pid);
 	testbed->origin_pid = 0;
-	mirroring_judge(settings, &testbed->workspace, exit_code, result);
+	mirroring_review_run(settings, &testbed->workspace, exit_code, result);
 }
 
 void testbed_stop_origin(struct testbed *testbed)

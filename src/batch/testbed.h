@@ -50,8 +50,8 @@ int testbed_expect_checksum(struct testbed *testbed, struct case_settings *setti
 void testbed_describe(const struct testbed *testbed, const struct case_settings *settings,
 		      struct result *result);
 /* After a run, ends its mirror, if it has one, and adds what that has to tell to the result. */
-void testbed_judge_mirror(struct testbed *testbed, const struct case_settings *settings,
-			  struct result *result);
+void testbed_finish_mirror(struct testbed *testbed, const struct case_settings *settings,
+			   struct result *result);
 void testbed_stop_origin(struct testbed *testbed);
 
 /* The folder that these settings serve, made if need be. It lives as long as both. NULL: failed. */

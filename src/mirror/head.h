@@ -14,7 +14,6 @@ struct head { /* All zeros is empty. */
 };
 
 void head_free(struct head *head);
-#define scoped_head __attribute__((cleanup(head_free)))
 
 /* Whether the line has a name, a colon and no control character. */
 bool header_is_valid(const char *line);

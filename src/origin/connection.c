@@ -26,7 +26,7 @@ struct connection {
 	struct origin *origin;
 	int64_t number;
 	struct transport transport;
-	struct visitor visitor; /* Of a mirror. */
+	struct client client; /* Of a mirror. */
 	struct event *readable, *writable, *timer;
 	enum state state;
 	int64_t wake_ns;   /* The state does not run before this. */
@@ -37,7 +37,7 @@ struct connection {
 	bool input_paused, input_ended;
 
 	struct exchange exchange;
-	struct errand *errand; /* While the response waits on a mirror's real server. */
+	struct retrieval *retrieval; /* While the response waits on a mirror's real server. */
 	bool keep_alive;
 	int64_t due_ns; /* When the response's latency is over. */
 	struct window window;
@@ -54,10 +54,10 @@ static void end_exchange(struct connection *c)
 		warn_user("cannot write the access log: %m; serving on without it");
 		close_descriptor(log_fd);
 	}
-	if (c->exchange.response.status || c->errand)
-		notes_add_exchange(&c->visitor, c->origin->mirror, &c->exchange,
+	if (c->exchange.response.status || c->retrieval)
+		notes_add_exchange(&c->client, c->origin->mirror, &c->exchange,
 				   c->transport.session);
-	errand_free(take(c->errand));
+	retrieval_free(take(c->retrieval));
 	response_clear(&c->exchange.response);
 }
 
@@ -66,7 +66,7 @@ static void close_connection(struct connection *c)
 	struct connections *all = c->all;
 	struct event *events[] = { c->readable, c->writable, c->timer };
 	end_exchange(c);
-	visitor_leave(&c->visitor, c->origin->mirror, &c->transport);
+	client_leave(&c->client, c->origin->mirror, &c->transport);
 	for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
 		if (events[i])
 			event_free(events[i]);
@@ -105,20 +105,20 @@ static bool prepare_response(struct connection *c, enum request_state state)
 	struct exchange *exchange = &c->exchange;
 	struct response *response = &exchange->response;
 	struct mirror_source *mirror = c->origin->mirror;
-	struct errand_order order = { &exchange->request, response, c->timer,
-				      c->transport.session };
+	struct retrieval_order order = { &exchange->request, response, c->timer,
+					 c->transport.session };
 	exchange->fate = (struct fate){ 0 };
 	if (state != REQUEST_WHOLE) {
 		response_start_problem(response, state == REQUEST_TOO_LARGE ? PROBLEM_TOO_LARGE
 									    : PROBLEM_MALFORMED);
-		visitor_report_gibberish(&c->visitor, mirror);
+		client_report_malformed(&c->client, mirror);
 		return true;
 	}
-	if (mirror && visitor_open_tunnel(&c->visitor, &order))
+	if (mirror && client_open_tunnel(&c->client, &order))
 		return false;
 	exchange->fate = faults_draw(&c->origin->faults, &exchange->request);
 	if (mirror)
-		c->errand = visitor_answer(&c->visitor, mirror, &exchange->fate, order);
+		c->retrieval = client_answer(&c->client, mirror, &exchange->fate, order);
 	else
 		route_request(&c->origin->folder, &exchange->request, &exchange->fate, response);
 	return true;
@@ -143,9 +143,9 @@ static enum next run_reading(struct connection *c)
 	return GO_ON;
 }
 
-static enum next advance_errand(struct connection *c)
+static enum next advance_retrieval(struct connection *c)
 {
-	enum flow flow = c->input_ended ? FLOW_ENDED : errand_advance(c->errand);
+	enum flow flow = c->input_ended ? FLOW_ENDED : retrieval_advance(c->retrieval);
 	return flow == FLOW_DONE ? GO_ON : flow == FLOW_BLOCKED ? AWAIT_FETCH : HANG_UP;
 }
 
@@ -153,7 +153,7 @@ static enum next run_fetching(struct connection *c)
 {
 	struct response *response = &c->exchange.response;
 	if (!response->status)
-		return advance_errand(c);
+		return advance_retrieval(c);
 	response_finish(response, &c->exchange.request, c->keep_alive);
 	if (c->exchange.fate.has[FAULT_TRUNCATE]) {
 		response_truncate(response);
@@ -202,7 +202,7 @@ static enum next run_sending(struct connection *c)
 {
 	struct response *response = &c->exchange.response;
 	if (!response->left_bytes && response->promised_bytes)
-		return advance_errand(c);
+		return advance_retrieval(c);
 	if (!response->left_bytes) {
 		end_exchange(c);
 		c->state = c->keep_alive ? READING : CLOSING;
@@ -275,8 +275,8 @@ static void collect_input(struct connection *c)
 	struct origin *origin = c->origin;
 	size_t before_bytes = c->input.length;
 	enum flow flow = FLOW_DONE;
-	if (origin->mirror && !c->visitor.is_greeted && c->state == READING) {
-		flow = visitor_greet(&c->visitor, origin->mirror, &c->transport, origin->tls);
+	if (origin->mirror && !c->client.is_greeted && c->state == READING) {
+		flow = client_greet(&c->client, origin->mirror, &c->transport, origin->tls);
 		if (flow == FLOW_DONE && c->transport.session && origin->round_trip_ns) {
 			event_del(c->readable);
 			c->wake_ns = clock_now_ns() + origin->round_trip_ns;
@@ -308,7 +308,7 @@ void connections_add(struct connections *all, int fd)
 	c->all = all;
 	c->origin = all->origin;
 	c->number = ++all->opened_count;
-	c->visitor = (struct visitor){ c->number, clock_now_ns() };
+	c->client = (struct client){ c->number, clock_now_ns() };
 	c->link = c->origin->connection_link;
 	c->window.round_trip_ns = c->origin->round_trip_ns;
 	c->exchange.response = RESPONSE_EMPTY;

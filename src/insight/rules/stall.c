@@ -40,8 +40,8 @@ static struct stragglers find_stragglers(const struct evidence *evidence)
 		double due_s = due_time_s(evidence, access);
 		double took_s = access->end_s - access->start_s;
 		/* With no answer to go by, only a request that was given up is known to be late. */
-		bool judged = !isnan(usual_wait_s(evidence)) || !access->request->complete;
-		bool late = judged && took_s > STRAGGLER_FACTOR * due_s &&
+		bool can_tell = !isnan(usual_wait_s(evidence)) || !access->request->complete;
+		bool late = can_tell && took_s > STRAGGLER_FACTOR * due_s &&
 			    took_s > due_s + LEAST_S && access->request->body_bytes_up <= 0 &&
 			    !evidence_explains(evidence, access);
 		periods_add(&progress, access->start_s,

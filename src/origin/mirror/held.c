@@ -50,8 +50,8 @@ static bool was_abandoned(const struct entry *entry, const struct range *range)
 	return false;
 }
 
-static enum held judge_object(const struct request *request, const struct object *object,
-			      struct shortfall *shortfall)
+static enum held how_much_is_held(const struct request *request, const struct object *object,
+				  struct shortfall *shortfall)
 {
 	struct range ranges[RANGE_MOST];
 	int count = object_wanted(request, object, ranges);
@@ -80,7 +80,7 @@ static enum held answer_object(struct mirror_source *source, const struct questi
 	struct object object = describe(entry);
 	bool is_whole = entry_held_until(entry, 0, object.size_bytes) == object.size_bytes;
 	object.ignores_range = entry->head.ignores_range || (ignore_range && is_whole);
-	enum held held = judge_object(question->request, &object, shortfall);
+	enum held held = how_much_is_held(question->request, &object, shortfall);
 	if (held != HELD_ALL && held != HELD_START)
 		return held;
 	if (!is_whole)

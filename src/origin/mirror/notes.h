@@ -2,10 +2,10 @@
 #pragma once
 
 #include "origin/access_log.h"
-#include "origin/mirror/visitor.h"
+#include "origin/mirror/client.h"
 
-/* Each does nothing for any other client, or before the visitor is greeted. */
-void notes_add_opening(const struct visitor *visitor, const struct mirror_source *source);
-void notes_add_exchange(const struct visitor *visitor, const struct mirror_source *source,
+/* Each does nothing for any other client, or before the client is greeted. */
+void notes_add_opening(const struct client *client, const struct mirror_source *source);
+void notes_add_exchange(const struct client *client, const struct mirror_source *source,
 			const struct exchange *exchange, bool is_tls);
-void notes_add_closing(const struct visitor *visitor, const struct mirror_source *source);
+void notes_add_closing(const struct client *client, const struct mirror_source *source);

@@ -2,9 +2,9 @@
  * A mirror as the origin's source.
  *
  * A request becomes a question (question.c), which is answered from what the mirror holds (held.c).
- * Failing that, an errand (errand.c) fetches from the real server (upstream.c), and what may be
- * kept of the answer is stored (recording.c). Signatures are not kept, so those of redirects live
- * in memory and are renewed on demand (signatures.c).
+ * Failing that, a retrieval (retrieval.c) fetches from the real server (upstream.c), and what may
+ * be kept of the answer is stored (recording.c). Signatures are not kept, so those of redirects
+ * live in memory and are renewed on demand (signatures.c).
  */
 #pragma once
 

@@ -4,21 +4,22 @@
 #include "origin/mirror/source.h"
 #include "origin/transport.h"
 
-struct errand;
+struct retrieval;
 
-struct errand_order { /* The request, the response and the event must outlive the errand. */
+struct retrieval_order { /* The request, the response and the event must outlive the retrieval. */
 	const struct request *request; /* A GET or a HEAD. */
 	struct response *response;
-	struct event *wake; /* Made active when the errand may be able to advance. */
+	struct event *wake; /* Made active when the retrieval may be able to advance. */
 	bool is_tls, ignore_range;
 	int port; /* That the client meant to connect to, or 0. */
 };
 
 /* Returns NULL if the response is started and filled already. */
-struct errand *errand_start(struct mirror_source *source, const struct errand_order *order);
+struct retrieval *retrieval_start(struct mirror_source *source,
+				  const struct retrieval_order *order);
 /*
  * Call it until the response is started, and then whenever all is sent but for promised bytes.
  * FLOW_DONE: the response has gained something. FLOW_ENDED: the promise cannot be kept.
  */
-enum flow errand_advance(struct errand *errand);
-void errand_free(struct errand *errand); /* Accepts NULL. */
+enum flow retrieval_advance(struct retrieval *retrieval);
+void retrieval_free(struct retrieval *retrieval); /* Accepts NULL. */

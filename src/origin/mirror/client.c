@@ -1,4 +1,4 @@
-#include "origin/mirror/visitor.h"
+#include "origin/mirror/client.h"
 
 #include <errno.h>
 #include <linux/inet_diag.h>
@@ -65,43 +65,43 @@ static bool is_owner(const struct mirror_source *source, int fd)
 }
 
 /* Returns whether the probe made this connection. */
-static bool ask_probe(struct visitor *visitor, struct steering *steering, int fd)
+static bool ask_probe(struct client *client, struct steering *steering, int fd)
 {
 	struct sockaddr_in peer = { 0 };
 	getpeername(fd, &peer, &(socklen_t){ sizeof peer });
-	visitor->client_port = ntohs(peer.sin_port);
-	struct steering_address meant = steering->destinations[visitor->client_port];
-	steering->destinations[visitor->client_port].port = 0; /* Another may get that port. */
+	client->client_port = ntohs(peer.sin_port);
+	struct steering_address meant = steering->destinations[client->client_port];
+	steering->destinations[client->client_port].port = 0; /* Another may get that port. */
 	if (meant.port && !steering_is_origin(steering, &meant)) {
-		steering_format_host(&meant, visitor->host);
-		visitor->port = meant.port;
+		steering_format_host(&meant, client->host);
+		client->port = meant.port;
 	}
 	return meant.port;
 }
 
-enum flow visitor_greet(struct visitor *visitor, struct mirror_source *source,
-			struct transport *transport, SSL_CTX *tls)
+enum flow client_greet(struct client *client, struct mirror_source *source,
+		       struct transport *transport, SSL_CTX *tls)
 {
 	char first;
 	ssize_t got = recv(transport->fd, &first, 1, MSG_PEEK);
 	if (got < 0 && errno == EAGAIN)
 		return FLOW_BLOCKED;
-	bool is_unseen = source->steering && !visitor->client_port &&
-			 !ask_probe(visitor, source->steering, transport->fd);
+	bool is_unseen = source->steering && !client->client_port &&
+			 !ask_probe(client, source->steering, transport->fd);
 	if (got <= 0 || !is_owner(source, transport->fd))
 		return FLOW_ENDED;
 	if (is_unseen) {
-		visitor->is_unseen = true;
-		notes_add_opening(visitor, source);
+		client->is_unseen = true;
+		notes_add_opening(client, source);
 	}
-	visitor->is_greeted = true;
+	client->is_greeted = true;
 	if (first == TLS_HANDSHAKE && !(transport_start_tls(transport, tls) &&
-					SSL_set_app_data(transport->session, visitor->host)))
+					SSL_set_app_data(transport->session, client->host)))
 		return FLOW_ENDED;
 	return FLOW_DONE;
 }
 
-static bool read_destination(struct visitor *visitor, const char *target)
+static bool read_destination(struct client *client, const char *target)
 {
 	const char *colon = strrchr(target, ':');
 	int64_t port;
@@ -109,33 +109,33 @@ static bool read_destination(struct visitor *visitor, const char *target)
 		return false;
 	int bracket = *target == '[' && colon[-1] == ']';
 	int length = (int)(colon - target) - 2 * bracket;
-	visitor->port = (int)port;
-	return length > 0 && snprintf(visitor->host, sizeof visitor->host, "%.*s", length,
-				      target + bracket) < (int)sizeof visitor->host;
+	client->port = (int)port;
+	return length > 0 && snprintf(client->host, sizeof client->host, "%.*s", length,
+				      target + bracket) < (int)sizeof client->host;
 }
 
-bool visitor_open_tunnel(struct visitor *visitor, const struct errand_order *order)
+bool client_open_tunnel(struct client *client, const struct retrieval_order *order)
 {
 	if (!text_equal(order->request->method, "CONNECT"))
 		return false;
-	if (!order->is_tls && read_destination(visitor, order->request->target)) {
+	if (!order->is_tls && read_destination(client, order->request->target)) {
 		response_start(order->response, 200);
 		response_add_header(order->response, "Content-Type", STEERING_TUNNEL_TYPE);
-		visitor->is_greeted = false;
+		client->is_greeted = false;
 	} else {
 		response_start_problem(order->response, PROBLEM_MALFORMED);
 	}
 	return true;
 }
 
-struct errand *visitor_answer(struct visitor *visitor, struct mirror_source *source,
-			      const struct fate *fate, struct errand_order order)
+struct retrieval *client_answer(struct client *client, struct mirror_source *source,
+				const struct fate *fate, struct retrieval_order order)
 {
-	visitor->has_asked = true;
-	order.port = visitor->port;
+	client->has_asked = true;
+	order.port = client->port;
 	order.ignore_range = fate->has[FAULT_IGNORE_RANGE];
 	if (!route_turn_away(order.request, fate, order.response))
-		return errand_start(source, &order);
+		return retrieval_start(source, &order);
 	struct question question;
 	if (order.response->status == 405 &&
 	    question_read(&question, order.request, order.is_tls, order.port)) {
@@ -148,20 +148,20 @@ struct errand *visitor_answer(struct visitor *visitor, struct mirror_source *sou
 	return NULL;
 }
 
-void visitor_leave(const struct visitor *visitor, const struct mirror_source *source,
-		   const struct transport *transport)
+void client_leave(const struct client *client, const struct mirror_source *source,
+		  const struct transport *transport)
 {
-	if (visitor->is_greeted && transport->session && !visitor->has_asked)
+	if (client->is_greeted && transport->session && !client->has_asked)
 		journal_add(
 			source->journal_fd, JOURNAL_DISTRUSTED,
 			"a client rejected the mirror's certificate; if the program sets its own CA file, set SSL_CERT_FILE to that file instead");
-	notes_add_closing(visitor, source);
+	notes_add_closing(client, source);
 }
 
-void visitor_report_gibberish(const struct visitor *visitor, const struct mirror_source *source)
+void client_report_malformed(const struct client *client, const struct mirror_source *source)
 {
-	if (visitor->port)
+	if (client->port)
 		journal_add(source->journal_fd, JOURNAL_REFUSED,
 			    "the mirror refused a connection to port %d, as it was not HTTP/1",
-			    visitor->port);
+			    client->port);
 }
