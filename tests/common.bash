@@ -88,6 +88,20 @@ need_corpus() {
 	[[ -d $CORPUS ]] || skip "no corpus at $CORPUS; set NETBENCH_CORPUS"
 }
 
+# Runs a function with each Python of NETBENCH_TEST_PYTHONS as its argument. Each release lays out
+# its memory differently, so the test counts as skipped if one is missing. 3.11 is Debian's, and
+# 3.14t the free-threaded build.
+with_other_pythons() {
+	local interpreter release missing=' 3.9 3.10 3.12 3.13 3.14 3.14t '
+	for interpreter in ${NETBENCH_TEST_PYTHONS-}; do
+		release=$("$interpreter" -c 'import sys; print("%d.%d" % sys.version_info[:2] + sys.abiflags)')
+		echo "Python $release"
+		"$1" "$interpreter"
+		missing=${missing/ $release / }
+	done
+	[[ $missing == ' ' ]] || skip "NETBENCH_TEST_PYTHONS lacks Python${missing% }"
+}
+
 # Below the kernel's own range, where a client could take it before the server does.
 free_port() {
 	"$PYTHON" -I -S -c 'if True:

@@ -136,7 +136,7 @@ forget_last_run() {
 	sql "UPDATE run SET wall_s = json_extract(params, '$.n') * json_extract('[0, 9, 1.0, 1.1, 1.2, 1.3, 0.001]', '\$[' || repeat || ']');
 		UPDATE run SET status = 'failed', reason = 'exit code 1' WHERE repeat = 6"
 	run -0 netbench show
-	[[ ${lines[1]} =~ n=1\ +1\.20\ s\ ±\ 0\.15\ +best\ .*5\ ok,\ 1\ failed ]]
+	[[ ${lines[1]} =~ n=1\ +1\.20\ s\ ±\ 0\.15\ +1\.00×\ .*5\ ok,\ 1\ failed ]]
 	[[ ${lines[2]} =~ n=2\ +2\.40\ s\ ±\ 0\.30\ +2\.00× ]]
 	assert_contains "$output" "1 of 6 runs, left out"
 	assert_contains "$output" "slow first run, 9.00 s against a median of 1.20 s"

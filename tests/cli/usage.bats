@@ -94,7 +94,7 @@ commands() {
 
 @test "the demo counts 64 requests a read, names the crash, and fits 100 columns" {
 	need_root
-	run -0 --separate-stderr track demo --repeat 1
+	run -0 --separate-stderr as_root env COLUMNS=100 "$BUILD/netbench" track demo --repeat 1
 	assert_between "$(LC_ALL=C.UTF-8 wc -L <<<"$output")" 60 100
 	assert_contains "$output" "SIGSEGV in phase exit"
 	assert_contains "$output" "close_cached_files"

@@ -97,8 +97,9 @@ TEST(the_estimate_and_interval_are_ranked_ratios)
 	scoped_numbers struct numbers all = { 0 };
 	for (size_t i = 0; i < 25; i++)
 		numbers_add(&all, after[i / 5] / before[i % 5]);
+	numbers_sort(&all);
 	struct ratio ratio = ratio_of(before, 5, after, 5);
-	assert_near(ratio.estimate, numbers_median(&all), 1e-9);
+	assert_near(ratio.estimate, all.items[12], 1e-9);
 	assert_near(ratio.low, all.items[2], 1e-9);
 	assert_near(ratio.high, all.items[22], 1e-9);
 	assert_near(ratio.p, 2.0 / 252, 1e-12);

@@ -3,8 +3,8 @@
 load ../common
 load profile
 
-@test "each line has its time, requests, bytes and text, in every Python at hand" {
-	start_slow_origin
+# assert_lines_are_found PYTHON
+assert_lines_are_found() {
 	cat >job.py <<-'PY'
 		import sys, threading, time, urllib.request
 		def load():
@@ -16,19 +16,27 @@ load profile
 		time.sleep(0.5)  # from https://ann:hunter2secret@example.org/
 		urllib.request.urlopen(sys.argv[1]).read()
 	PY
-	for interpreter in "$PYTHON" ${NETBENCH_TEST_PYTHONS-}; do
-		rm -f netbench.db*
-		profile -- "$interpreter" job.py "$ORIGIN/object"
-		assert_equal "$(sql 'SELECT site FROM requests')" $'job.py:3 load\njob.py:3 load\njob.py:9'
-		assert_equal "$(row line 'job.py:3 load' 'requests, bytes, source')" \
-			'2|2000|return urllib.request.urlopen(sys.argv[1]).read()'
-		assert_between "$(row line job.py:8 seconds)" 0.35 0.9
-		assert_contains "$(row line job.py:8 source)" 'time.sleep(0.5)'
-		refute_contains "$(row line job.py:8 source)" hunter2secret
-		assert_between "$(row line 'job.py:5 idle' 'total(seconds)')" 0 0.6
-		assert_equal "$(sql "SELECT value FROM info WHERE name = 'python'")" \
-			"$("$interpreter" -c 'import platform; print(platform.python_version())')"
-	done
+	rm -f netbench.db*
+	profile -- "$1" job.py "$ORIGIN/object"
+	assert_equal "$(sql 'SELECT site FROM requests')" $'job.py:3 load\njob.py:3 load\njob.py:9'
+	assert_equal "$(row line 'job.py:3 load' 'requests, bytes, source')" \
+		'2|2000|return urllib.request.urlopen(sys.argv[1]).read()'
+	assert_between "$(row line job.py:8 seconds)" 0.35 0.9
+	assert_contains "$(row line job.py:8 source)" 'time.sleep(0.5)'
+	refute_contains "$(row line job.py:8 source)" hunter2secret
+	assert_between "$(row line 'job.py:5 idle' 'total(seconds)')" 0 0.6
+	assert_equal "$(sql "SELECT value FROM info WHERE name = 'python'")" \
+		"$("$1" -c 'import platform; print(platform.python_version())')"
+}
+
+@test "each line has its time, requests, bytes and text" {
+	start_slow_origin
+	assert_lines_are_found "$PYTHON"
+}
+
+@test "the lines are found in every release of Python" {
+	start_slow_origin
+	with_other_pythons assert_lines_are_found
 }
 
 @test "a request that either of two lines may have made has no line rather than the wrong one" {

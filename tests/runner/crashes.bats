@@ -65,7 +65,8 @@ crashes_in() {
 	assert_equal "$(last fault_address crashes)" 0x0
 }
 
-@test "a crash in a C library called from Python has both stacks" {
+# assert_both_stacks PYTHON
+assert_both_stacks() {
 	cat >job.py <<-'PY'
 		import ctypes, sys, threading
 		def größe():
@@ -75,16 +76,21 @@ crashes_in() {
 		    return descend(n - 1) if n else größe()
 		threading.Thread(target=descend, args=(9,)).start()
 	PY
-	# NETBENCH_TEST_PYTHONS names more interpreters to try, such as one of each release.
-	for interpreter in "$PYTHON" ${NETBENCH_TEST_PYTHONS-}; do
-		run -1 netbench time -- "$interpreter" job.py
-		assert_contains "$(last reason)" "libz.so"
-		assert_between $(($(last fault_address crashes))) 8 108 # Though faulthandler raised it again.
-		assert_contains "$(last backtrace crashes)" \
-			$'\nPython:\ngröße (job.py:3)\ndescend (job.py:6)\n... the frame above, 9 more times\nrun ('
-	done
+	run -1 netbench time -- "$1" job.py
+	assert_contains "$(last reason)" "libz.so"
+	assert_between $(($(last fault_address crashes))) 8 108 # Though faulthandler raised it again.
+	assert_contains "$(last backtrace crashes)" \
+		$'\nPython:\ngröße (job.py:3)\ndescend (job.py:6)\n... the frame above, 9 more times\nrun ('
+}
+
+@test "a crash in a C library called from Python has both stacks" {
+	assert_both_stacks "$PYTHON"
 	run -1 netbench time -- "$PYTHON" -I -S job.py
 	assert_contains "$(last backtrace crashes)" "größe (job.py:3)"
+}
+
+@test "such a crash has both stacks in every release of Python" {
+	with_other_pythons assert_both_stacks
 }
 
 @test "a signature is the same from run to run, and differs between faults" {
