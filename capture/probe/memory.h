@@ -13,12 +13,14 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 #include "capture/probe/event.h"
 
 #define LANE_COUNT 128
 #define LANE_BYTES (512 << 10)
 #define BODY_MAX_BYTES (32 << 10)
+#define LARGEST_PAGE_BYTES (64 << 10)
 #define OWN_CACHE_LINE __attribute__((aligned(64)))
 
 enum {
@@ -59,6 +61,10 @@ struct probe_memory {
 
 	_Atomic uint64_t progress OWN_CACHE_LINE; /* Grows as the reader makes room. */
 	struct lane lanes[LANE_COUNT];
+	uint8_t padding[LARGEST_PAGE_BYTES - 3 * 64 - LANE_COUNT * sizeof(struct lane)];
 	/* A record that starts near the end of a ring runs on past it, and so is never split. */
-	uint8_t rings[LANE_COUNT][LANE_BYTES + 2 * BODY_MAX_BYTES] __attribute__((aligned(65536)));
+	uint8_t rings[LANE_COUNT][LANE_BYTES + 2 * BODY_MAX_BYTES];
 };
+
+/* So that a ring's pages can be given back. The segment itself is aligned only to a page. */
+_Static_assert(offsetof(struct probe_memory, rings) == LARGEST_PAGE_BYTES, "rings start a page");
