@@ -32,7 +32,9 @@ int64_t ledger_object(struct ledger *ledger, const char *url)
 	return (intptr_t)entry->value;
 }
 
-const char *ledger_copy(struct ledger *ledger, const char *text, size_t length)
+/* glibc's obstack macros align an address by adding it to a null pointer. */
+__attribute__((no_sanitize("pointer-overflow"))) const char *
+ledger_copy(struct ledger *ledger, const char *text, size_t length)
 {
 	if (!ledger->copies) {
 		ledger->copies = xmalloc(sizeof *ledger->copies);

@@ -25,9 +25,15 @@ static inline struct cursor next_step(struct cursor *in, uint32_t *flags)
 /* Whatever went in, what comes out must hang together. */
 static inline void check_result(const struct result *result)
 {
-	assert(result->figures.requests == (int64_t)result->ledger.requests.count);
-	assert(result->figures.max_concurrency <= result->figures.requests);
-	assert(result->figures.in_flight_s >= 0);
+	const struct figures *figures = &result->figures;
+	int64_t rows = (int64_t)result->ledger.requests.count;
+	if (result->requests_lower_bound) {
+		assert(figures->requests == (rows ? rows : UNKNOWN));
+		assert(figures->max_concurrency == UNKNOWN && isnan(figures->in_flight_s));
+	} else {
+		assert(figures->requests == rows);
+		assert(figures->max_concurrency <= rows && figures->in_flight_s >= 0);
+	}
 	array_each(request, &result->ledger.requests) {
 		assert(request->end_s >= request->start_s);
 		assert(request->body_bytes >= 0 && request->body_bytes_up >= 0);

@@ -153,9 +153,12 @@ hold_a_query() {
 		for round in range(50):
 		    command = ["netbench", "time", "--repeat", "9999", "--label", f"k{round}", "--", "true"]
 		    netbench = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-		    time.sleep(random.uniform(0, 0.12))
+		    # However busy the machine is, half the moments come after a finished run.
+		    finished = round % 2 and any(": ok" in line for line in netbench.stderr)
+		    time.sleep(random.uniform(0, 0.06))
 		    netbench.kill()
-		    finished = netbench.communicate()[1].count(": ok")
+		    finished += netbench.stderr.read().count(": ok")
+		    netbench.wait()
 		    told += finished
 		    subprocess.run(["netbench", "log"], capture_output=True)
 		    db = sqlite3.connect("netbench.db")
@@ -164,7 +167,7 @@ hold_a_query() {
 		        count = "SELECT count(*) FROM results WHERE label = ? AND status = 'ok'"
 		        assert db.execute(count, [f"k{round}"]).fetchone()[0] >= finished
 		    db.close()
-		assert told > 0
+		assert told >= 25
 	EOF
 	wait_until sh -c '! netbench log | grep -q running'
 	assert_equal "$(sql "SELECT count(*) FROM results WHERE status NOT IN ('ok', 'interrupted')")" 0
