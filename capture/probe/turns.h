@@ -14,5 +14,6 @@ struct turns { /* Set the first two, and leave the rest zero. */
 	size_t held_bytes;
 };
 
-void turns_add(void *turns, const struct probe_event *event); /* A probe_event_fn. */
+/* A probe_event_fn, whose `user` is the struct turns. */
+void turns_add(void *user, const struct probe_event *event);
 void turns_flush(struct turns *turns); /* Delivers all that is held, which frees it too. */

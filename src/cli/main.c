@@ -116,10 +116,10 @@ static void tell_of_file_size_limit(int number)
 	static const char message[] =
 		"netbench: a file has reached the largest size allowed; raise 'ulimit -f'\n";
 	static volatile sig_atomic_t told; /* Once, since stderr may be that file. */
-	int cause = errno;
+	int cause = errno; /* NOLINT(bugprone-signal-handler): POSIX allows errno here. */
 	if (number == SIGXFSZ && !told)
 		told = write(STDERR_FILENO, message, sizeof message - 1) != 0;
-	errno = cause;
+	errno = cause; /* NOLINT(bugprone-signal-handler) */
 }
 
 /* The write then fails like any other. Unlike SIG_IGN, a handler is not passed on to a case. */

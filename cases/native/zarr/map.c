@@ -325,7 +325,7 @@ static void map_stray(struct mapper *mapper, struct mapped_object *object)
 static void map_chunk(struct mapper *mapper, struct mapped_object *object)
 {
 	size_t length = 0;
-	int64_t index[MAX_RANK];
+	int64_t index[MAX_RANK] = { 0 };
 	struct error err;
 	const struct folder *array = find_array(mapper, object, &length);
 	scoped_free char *key =
