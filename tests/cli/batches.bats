@@ -139,7 +139,7 @@ forget_last_run() {
 	[[ ${lines[1]} =~ n=1\ +1\.20\ s\ ±\ 0\.15\ +1\.00×\ .*5\ ok,\ 1\ failed ]]
 	[[ ${lines[2]} =~ n=2\ +2\.40\ s\ ±\ 0\.30\ +2\.00× ]]
 	assert_contains "$output" "1 of 6 runs, left out"
-	assert_contains "$output" "slow first run, 9.00 s against a median of 1.20 s"
+	assert_contains "$output" "the first run took 9.00 s, against a median of 1.20 s"
 }
 
 @test "a batch in which every run fails still prints and stores its table" {
@@ -233,7 +233,7 @@ forget_last_run() {
 	netbench track --capture probe -- "$PYTHON" job.py spawn
 	netbench track --capture probe -- "$PYTHON" job.py forkserver
 	netbench track --capture probe -- "$PYTHON" job.py spawn sleep 60
-	assert_equal "$(sql "SELECT run_id FROM info WHERE value LIKE '%before its children%'")" 3
+	assert_equal "$(sql "SELECT run_id FROM info WHERE value LIKE '%before its child processes%'")" 3
 }
 
 @test "a batch records its machine, commit and suite" {

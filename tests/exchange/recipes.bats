@@ -68,8 +68,8 @@ answer() {
 }
 
 @test "the manual's pandas example reads the file" {
-	python=${NETBENCH_PANDAS_PYTHON:-$PYTHON}
-	"$python" -c 'import pandas' 2>/dev/null || skip "no pandas; set NETBENCH_PANDAS_PYTHON"
+	python=${NETBENCH_CONDA_PYTHON:-$PYTHON}
+	"$python" -c 'import pandas' 2>/dev/null || skip "set NETBENCH_CONDA_PYTHON to a Python with pandas"
 	netbench import "$SAMPLES/driver.json"
 	assert_contains "$(doc_block sharing.md python 1 | "$python" - | tr -s ' ')" 'slice 8 2.0'
 }
