@@ -5,7 +5,6 @@
 #include "process/python_modules.h"
 
 #include "base/text.h"
-#include "process/peek.h"
 #include "process/python_files.h"
 #include "process/python_object.h"
 
@@ -39,8 +38,8 @@ static char *text_attribute(const struct scan *scan, const struct python_dict *a
 		if (!text_equal(attribute_name(scan, entry.key), name))
 			continue;
 		/* Any object may have this name, and only a str has the same type as its key. */
-		bool is_text = peek_pointer(scan->python->tid, entry.value + OBJECT_TYPE_AT) ==
-			       peek_pointer(scan->python->tid, entry.key + OBJECT_TYPE_AT);
+		bool is_text = python_pointer_at(scan->python, entry.value, OBJECT_TYPE_AT) ==
+			       python_pointer_at(scan->python, entry.key, OBJECT_TYPE_AT);
 		return is_text ? python_text(scan->python, entry.value) : NULL;
 	}
 	return NULL;
@@ -72,7 +71,7 @@ static uintptr_t look_at_module(const struct scan *scan, struct python_entry mod
 	scoped_free char *name = seen == SETTLED ? NULL : python_text(scan->python, module.key);
 	if (!name || *name == '_' || strchr(name, '.'))
 		return SETTLED;
-	uint64_t dict = peek_pointer(scan->python->tid, module.value + MODULE_DICT_AT);
+	uint64_t dict = python_pointer_at(scan->python, module.value, MODULE_DICT_AT);
 	uintptr_t stamp = python_dict_stamp(scan->python, dict);
 	if (stamp == seen)
 		return seen;

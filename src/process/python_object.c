@@ -6,12 +6,19 @@
 #include "base/buffer.h"
 #include "process/peek.h"
 
+#define FREE_THREADED_EXTRA_BYTES 16
 #define DICT_KEYS_AT 32
 #define DICT_MAX_ENTRIES 100000
 
 uint64_t python_member(const struct python *python, uint64_t object, enum python_field field)
 {
 	return peek_pointer(python->tid, object + python->layout.at[field]);
+}
+
+uint64_t python_pointer_at(const struct python *python, uint64_t object, uint64_t offset)
+{
+	uint64_t extra = python->layout.free_threaded ? FREE_THREADED_EXTRA_BYTES : 0;
+	return peek_pointer(python->tid, object + extra + offset);
 }
 
 char *python_text(const struct python *python, uint64_t object)
@@ -55,8 +62,8 @@ struct dict_entries {
 /* A PyDictKeysObject is a header, a hash table of indices, and the entries. */
 static struct dict_entries find_entries(const struct python *python, uint64_t object)
 {
-	uint64_t keys = peek_pointer(python->tid, object + DICT_KEYS_AT), header[5];
-	if (python->layout.free_threaded || !peek_bytes(python->tid, keys, header, sizeof header))
+	uint64_t keys = python_pointer_at(python, object, DICT_KEYS_AT), header[5];
+	if (!peek_bytes(python->tid, keys, header, sizeof header))
 		return (struct dict_entries){ 0 };
 	if (python->layout.minor <= 10) {
 		uint64_t slots = header[1];

@@ -4,6 +4,8 @@
 #include "process/python.h"
 
 uint64_t python_member(const struct python *python, uint64_t object, enum python_field field);
+/* `offset` is that of an ordinary build. A free-threaded one has a longer header in each object. */
+uint64_t python_pointer_at(const struct python *python, uint64_t object, uint64_t offset);
 /* A str in the compact form, as nearly all are. The caller frees it. */
 char *python_text(const struct python *python, uint64_t object);
 
