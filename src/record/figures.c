@@ -108,7 +108,7 @@ static double value_of(enum figure_id id, const struct figures *figures,
 	}
 }
 
-double result_figure(const struct result *result, enum figure_id id)
+__attribute__((nonnull)) double result_figure(const struct result *result, enum figure_id id)
 {
 	return value_of(id, &result->figures, result);
 }

@@ -214,6 +214,7 @@ io.time_read|{"param1":8}|failed|NULL|NULL|NULL'
 	rmdir tmp
 }
 
+# bats test_tags=unsanitized
 @test "a small file that stands for too many runs is refused" {
 	jq -n '{version: 2, commit_hash: "a", result_columns: ["result", "params"],
 		results: {time_x: [null, [range(30) | ["1", "2"]]]}}' >huge.json

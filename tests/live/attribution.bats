@@ -73,7 +73,7 @@ hammer() {
 	refused 'not a regular file' --keylog .
 	refused 'cannot write no/such.pcapng' --save-pcap no/such.pcapng
 	echo precious >notes
-	refused 'notes exists and is not a capture' --save-pcap notes
+	refused 'notes exists and is not a packet capture' --save-pcap notes
 	assert_equal "$(cat notes)" precious
 }
 

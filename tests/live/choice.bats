@@ -60,6 +60,8 @@ said() {
 	assert_contains "$output" CAP_NET_RAW
 }
 
+# ASan's own start-up reads behind the probe's back, which rightly makes the count a lower bound.
+# bats test_tags=unsanitized
 @test "replay without root counts its requests with the probe" {
 	track_with packets -- curl -s "$NGINX_HTTP/small?[1-3]"
 	assert_ledger_is_log 3

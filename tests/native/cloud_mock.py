@@ -1,4 +1,4 @@
-"""Serves the current folder with the habits of real clouds. Prints its URL, and logs to ./cloud.log.
+"""Serves the current folder with real clouds' habits. Prints its URL, and logs to ./cloud.log.
 
 The first part of a path chooses the habit, and the rest names the file:
 
@@ -25,16 +25,20 @@ def is_well_signed(request):
     import botocore.auth
     import botocore.awsrequest
     import botocore.credentials
-    names, signature = re.search("SignedHeaders=(.*), ?Signature=(.*)", request.headers["Authorization"]).groups()
+    authorization = request.headers["Authorization"]
+    names, signature = re.search("SignedHeaders=(.*), ?Signature=(.*)", authorization).groups()
     headers = {name: request.headers[name] for name in names.split(";")}
     url = urllib.parse.urlsplit(request.path)
+    path = urllib.parse.quote(urllib.parse.unquote(url.path))
     again = botocore.awsrequest.AWSRequest(
-        request.command, f"http://{headers['host']}{urllib.parse.quote(urllib.parse.unquote(url.path))}",
+        request.command, f"http://{headers['host']}{path}",
         headers, params=dict(urllib.parse.parse_qsl(url.query, keep_blank_values=True)))
     again.context["timestamp"] = headers["x-amz-date"]
-    signer = botocore.auth.S3SigV4Auth(botocore.credentials.Credentials("ID", SECRETS["ID"]), "s3", "eu-west-1")
-    return (all(name.lower() in headers for name in request.headers if name.lower().startswith("x-amz-"))
-            and signature == signer.signature(signer.string_to_sign(again, signer.canonical_request(again)), again))
+    credentials = botocore.credentials.Credentials("ID", SECRETS["ID"])
+    signer = botocore.auth.S3SigV4Auth(credentials, "s3", "eu-west-1")
+    text = signer.string_to_sign(again, signer.canonical_request(again))
+    amazon = [name.lower() for name in request.headers if name.lower().startswith("x-amz-")]
+    return all(name in headers for name in amazon) and signature == signer.signature(text, again)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -67,11 +71,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.refuse(400, "AuthorizationHeaderMalformed", "<Region>eu-west-1</Region>")
         elif signed and not is_well_signed(self):
             self.refuse(403, "SignatureDoesNotMatch")
-        elif needs_keys and not signed or habit == "payer" and "x-amz-request-payer" not in self.headers:
+        elif (needs_keys and not signed
+              or habit == "payer" and "x-amz-request-payer" not in self.headers):
             self.refuse(403, "AccessDenied")
         elif habit == "asset":
-            self.answer(302, headers={"Location": f"/blob/{name}?Expires={next(clock)}&Signature=0f1e2d3c4b5a6978"})
-        elif habit == "blob" and next(clock) > int(re.search(r"Expires=(\d+)", url.query)[1]) + LINK_LIFETIME:
+            link = f"/blob/{name}?Expires={next(clock)}&Signature=0f1e2d3c4b5a6978"
+            self.answer(302, headers={"Location": link})
+        elif (habit == "blob"
+              and next(clock) > int(re.search(r"Expires=(\d+)", url.query)[1]) + LINK_LIFETIME):
             self.refuse(403, "AccessDenied", "<Message>Request has expired</Message>")
         elif not pathlib.Path(name).is_file():
             self.refuse(*((403, "AccessDenied") if habit == "public" else (404, "NoSuchKey")))
@@ -84,13 +91,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
         headers = {"x-ms-request-id": "1"} if habit == "azure" else {}
         if habit == "transcoded":
-            self.answer(200, body, {"Content-Length": None, "x-goog-stored-content-encoding": "gzip"})
+            self.answer(200, body,
+                        {"Content-Length": None, "x-goog-stored-content-encoding": "gzip"})
         elif not asked or (not asked[1] and habit in ("azure", "suffixless")):
             self.answer(200, body, headers)
         else:
             start = int(asked[1]) if asked[1] else max(len(body) - int(asked[2]), 0)
             part = body[start:int(asked[2]) + 1 if all(asked.groups()) else None]
-            self.answer(206, part, {**headers, "Content-Range": f"bytes {start}-{start + len(part) - 1}/{len(body)}"})
+            served = f"bytes {start}-{start + len(part) - 1}/{len(body)}"
+            self.answer(206, part, {**headers, "Content-Range": served})
 
 
 class Server(http.server.ThreadingHTTPServer):

@@ -46,9 +46,11 @@ def reads_of_last_run():
     """Each read as (name, offset, length)."""
     return sqlite3.connect("netbench.db").execute("""
         SELECT url, iif(http_status = 206, range_start, 0), body_bytes FROM requests
-        WHERE method = 'GET' AND http_status IN (200, 206) AND run_id = (SELECT max(run_id) FROM results)
+        WHERE method = 'GET' AND http_status IN (200, 206)
+            AND run_id = (SELECT max(run_id) FROM results)
         UNION ALL SELECT path, offset, bytes FROM file_accesses
-        WHERE operation = 'read' AND bytes AND run_id = (SELECT max(run_id) FROM results)""").fetchall()
+        WHERE operation = 'read' AND bytes
+            AND run_id = (SELECT max(run_id) FROM results)""").fetchall()
 
 
 def tally(reads, extents):
@@ -86,8 +88,10 @@ def hdf5_extents(dataset, name):
     chunks = [dataset.id.get_chunk_info(i) for i in range(dataset.id.get_num_chunks())]
     with open(dataset.file.filename, "rb") as raw:  # Some versions leave the user block out.
         raw.seek(chunks[0].byte_offset)
-        is_absolute = raw.read(chunks[0].size) == dataset.id.read_direct_chunk(chunks[0].chunk_offset)[1]
-    return [(name, c.byte_offset + (0 if is_absolute else dataset.file.userblock_size), c.size) for c in chunks]
+        _, first = dataset.id.read_direct_chunk(chunks[0].chunk_offset)
+        is_absolute = raw.read(chunks[0].size) == first
+    base = 0 if is_absolute else dataset.file.userblock_size
+    return [(name, base + c.byte_offset, c.size) for c in chunks]
 
 
 def check_hdf5(path):
@@ -117,7 +121,8 @@ def check_needed(path):
     assert part["split"]["needed"] == sum(sizes), (part, sum(sizes))
     assert part["chunks_needed"] == part["chunks_found"] == len(sizes), part
     assert sum(part["split"].values()) == found["files"][0]["bytes"], found
-    assert np.isclose(part["chunk_amplification"] * part["reader_amplification"], part["amplification"])
+    assert np.isclose(part["chunk_amplification"] * part["reader_amplification"],
+                      part["amplification"])
 
 
 def write_zarr(path, form, chunks="16,16,16"):
@@ -137,7 +142,8 @@ def write_zarr(path, form, chunks="16,16,16"):
 
 def read_zarr(place, how="plain"):
     import zarr
-    group = zarr.open_consolidated(place, mode="r") if how == "consolidated" else zarr.open_group(place, mode="r")
+    open_group = zarr.open_consolidated if how == "consolidated" else zarr.open_group
+    group = open_group(place, mode="r")
     group["scale 1/0"][DEPTH]
 
 

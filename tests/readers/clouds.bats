@@ -1,4 +1,5 @@
 # What the drivers make of buckets, accounts and archives.
+# shellcheck disable=SC2030,SC2031 # Each test chooses its own PYTHON.
 # bats file_tags=unsanitized
 load ../common
 load ../native/native
