@@ -1,4 +1,4 @@
-AC_INIT([netbench], [1.0.0])
+AC_INIT([netbench], [1.1.0])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_HEADERS([config.h])
