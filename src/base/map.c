@@ -1,9 +1,20 @@
+/*
+ * Open addressing. A slot holds its entry's hash, so neither a search for an absent key nor growing
+ * the table touches an entry; with a million keys, each touch would be a cache miss.
+ */
 #include "base/map.h"
 
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "base/random.h"
+
+#define FEWEST_SLOTS 16
+
+struct map_slot {
+	uint64_t hash;		 /* Never 0 once the slot has been used. */
+	struct map_entry *entry; /* NULL again when it is removed. */
+};
 
 uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed)
 {
@@ -18,87 +29,93 @@ uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed)
 	return random_mix(hash ^ word);
 }
 
-/* Keys may come off the wire, so the kernel's random bytes for this process pick the buckets. */
+/* Keys may come off the wire, so the kernel's random bytes for this process pick the slots. */
 static uint64_t hash_key(const void *key, size_t key_bytes)
 {
 	static _Thread_local uint64_t seed;
 	if (!seed)
 		memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed);
-	return hash_bytes(key, key_bytes, seed);
+	return hash_bytes(key, key_bytes, seed) | UINT64_C(1) << 63;
 }
 
-/* The link that points at the key's entry, or the NULL that ends its bucket. */
-static struct map_entry **find_link(const struct map *map, const void *key, size_t key_bytes,
-				    uint64_t hash)
+/* The key's slot, or the unused one that ends the search. */
+static struct map_slot *find_slot(const struct map *map, const void *key, size_t key_bytes,
+				  uint64_t hash)
 {
-	struct map_entry **link = &map->buckets[hash & (map->bucket_count - 1)];
-	while (*link && ((*link)->hash != hash || (*link)->key_bytes != key_bytes ||
-			 memcmp((*link)->key, key, key_bytes) != 0))
-		link = &(*link)->next;
-	return link;
+	for (size_t i = hash;; i++) {
+		struct map_slot *slot = &map->slots[i & (map->slot_count - 1)];
+		if (!slot->hash ||
+		    (slot->hash == hash && slot->entry && slot->entry->key_bytes == key_bytes &&
+		     memcmp(slot->entry->key, key, key_bytes) == 0))
+			return slot;
+	}
 }
 
-static void grow(struct map *map)
+/* Also frees the slots of removed entries. */
+static void make_room(struct map *map)
 {
-	size_t count = map->bucket_count ? map->bucket_count * 2 : 16;
-	struct map_entry **buckets = xcalloc(count, sizeof(struct map_entry *));
-	for (size_t i = 0; i < map->bucket_count; i++)
-		for (struct map_entry *entry = map->buckets[i], *next; entry; entry = next) {
-			next = entry->next;
-			entry->next = buckets[entry->hash & (count - 1)];
-			buckets[entry->hash & (count - 1)] = entry;
-		}
-	free(map->buckets);
-	map->buckets = buckets;
-	map->bucket_count = count;
+	size_t count = FEWEST_SLOTS;
+	while (count <= 2 * map->count)
+		count *= 2;
+	struct map_slot *slots = xcalloc(count, sizeof *slots);
+	for (size_t i = 0; i < map->slot_count; i++) {
+		if (!map->slots[i].entry)
+			continue;
+		size_t place = map->slots[i].hash & (count - 1);
+		while (slots[place].hash)
+			place = (place + 1) & (count - 1);
+		slots[place] = map->slots[i];
+	}
+	free(map->slots);
+	*map = (struct map){ slots, count, map->count, map->count };
 }
 
 void *map_get(const struct map *map, const void *key, size_t key_bytes)
 {
 	if (!map->count)
 		return NULL;
-	struct map_entry *entry = *find_link(map, key, key_bytes, hash_key(key, key_bytes));
+	struct map_entry *entry = find_slot(map, key, key_bytes, hash_key(key, key_bytes))->entry;
 	return entry ? entry->value : NULL;
 }
 
 struct map_entry *map_put(struct map *map, const void *key, size_t key_bytes)
 {
-	if (map->count >= map->bucket_count)
-		grow(map);
+	if (map->used_slots >= map->slot_count / 4 * 3)
+		make_room(map);
 	uint64_t hash = hash_key(key, key_bytes);
-	struct map_entry **link = find_link(map, key, key_bytes, hash);
-	if (!*link) {
+	struct map_slot *slot = find_slot(map, key, key_bytes, hash);
+	if (!slot->entry) {
 		struct map_entry *entry = xmalloc(sizeof *entry + key_bytes + 1);
-		*entry = (struct map_entry){ .hash = hash, .key_bytes = key_bytes };
+		*entry = (struct map_entry){ .key_bytes = key_bytes };
 		memcpy(entry->key, key, key_bytes);
 		entry->key[key_bytes] = '\0';
-		*link = entry;
+		*slot = (struct map_slot){ hash, entry };
+		map->used_slots++;
 		map->count++;
 	}
-	return *link;
+	return slot->entry;
 }
 
 void map_remove(struct map *map, const void *key, size_t key_bytes)
 {
 	if (!map->count)
 		return;
-	struct map_entry **link = find_link(map, key, key_bytes, hash_key(key, key_bytes));
-	struct map_entry *entry = *link;
-	if (!entry)
-		return;
-	*link = entry->next;
-	free(entry);
-	map->count--;
+	struct map_slot *slot = find_slot(map, key, key_bytes, hash_key(key, key_bytes));
+	map->count -= slot->entry != NULL;
+	free(take(slot->entry));
 }
 
 struct map_entry *map_next(const struct map *map, const struct map_entry *entry)
 {
-	if (entry && entry->next)
-		return entry->next;
-	size_t bucket = entry ? (entry->hash & (map->bucket_count - 1)) + 1 : 0;
-	for (; bucket < map->bucket_count; bucket++)
-		if (map->buckets[bucket])
-			return map->buckets[bucket];
+	size_t next = 0;
+	if (entry) {
+		uint64_t hash = hash_key(entry->key, entry->key_bytes);
+		next = (size_t)(find_slot(map, entry->key, entry->key_bytes, hash) - map->slots) +
+		       1;
+	}
+	for (; next < map->slot_count; next++)
+		if (map->slots[next].entry)
+			return map->slots[next].entry;
 	return NULL;
 }
 
@@ -109,11 +126,8 @@ const char *map_intern(struct map *map, const char *text)
 
 void map_free(struct map *map)
 {
-	for (size_t i = 0; i < map->bucket_count; i++)
-		for (struct map_entry *entry = map->buckets[i], *next; entry; entry = next) {
-			next = entry->next;
-			free(entry);
-		}
-	free(map->buckets);
+	for (size_t i = 0; i < map->slot_count; i++)
+		free(map->slots[i].entry);
+	free(map->slots);
 	*map = (struct map){ 0 };
 }

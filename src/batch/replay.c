@@ -163,7 +163,7 @@ static void identify(const struct result *original, const struct replay_options 
 	if (options->concurrency)
 		buffer_printf(&params, "\"concurrency\":%" PRId64 ",", options->concurrency);
 	buffer_printf(&params, "\"run\":%" PRId64 "}", original->run_id);
-	replayed->case_name = "replay";
+	replayed->case_name = REPLAY_CASE;
 	replayed->params = result_keep(replayed, params.data);
 	replayed->repeat = 1;
 	replayed->link_mbit = original->link_mbit;

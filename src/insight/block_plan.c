@@ -27,8 +27,9 @@ struct trial { /* One block size, part-way through the extents. */
 static void cover(struct trial *trial, const struct extent *extent, double object_bytes)
 {
 	int64_t block_bytes = trial->plan.block_bytes;
-	int64_t first = MAX(extent->start / block_bytes, trial->next_block);
-	int64_t count = (extent->end - 1) / block_bytes + 1 - first;
+	int shift = __builtin_ctzll((uint64_t)block_bytes); /* Dividing is many times slower. */
+	int64_t first = MAX(extent->start >> shift, trial->next_block);
+	int64_t count = ((extent->end - 1) >> shift) + 1 - first;
 	if (count <= 0)
 		return;
 	double end = (double)(first + count) * (double)block_bytes;

@@ -172,6 +172,7 @@ char *diagnosis_unchecked(const struct result *result)
 			&text,
 			" Requests that could not be read were not checked for errors or repeats. If they are encrypted, make the program write its TLS keys to the file that SSLKEYLOGFILE names.");
 	if (isnan(result_metric(result, "useful_bytes")) &&
+	    !text_equal(result->case_name, REPLAY_CASE) &&
 	    MAX(figures->body_bytes_down, figures->file_bytes_read) >= LEAST_UNCHECKED_BYTES)
 		buffer_add_text(
 			&text,

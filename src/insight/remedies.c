@@ -38,7 +38,7 @@ static const struct remedy {
 	  "Unless each request depends on the reply to the last, send them together, such as from a pool of 32 threads." },
 
 	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_HDF5), "h5py netCDF4",
-	  "HDF5 cannot overlap its reads, so make them fewer: open the file with fsspec, as " BLOCK_CACHE
+	  "HDF5 reads one piece at a time, so make the pieces fewer: open the file with fsspec, as " BLOCK_CACHE
 	  ", and pass that to h5py or h5netcdf." },
 	{ NEED_BLOCK_CACHE, MAYBE(FORMAT_RASTER), GDAL,
 	  "Make GDAL fetch larger blocks: set CPL_VSIL_CURL_CHUNK_SIZE={bytes} in the environment." },
@@ -122,7 +122,7 @@ static const struct remedy {
 };
 
 /* The profile notes each loaded module's version under the module's name. */
-static bool has_any(const struct result *result, const char *libraries)
+bool has_library(const struct result *result, const char *libraries)
 {
 	scoped_free char *words = xstrdup(libraries);
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
@@ -144,7 +144,7 @@ static const struct remedy *find(const struct evidence *evidence, enum need need
 	enum file_format format = file_format_of(name);
 	const struct remedy *row = remedies;
 	while (row->need != need || !(row->formats & format) ||
-	       (row->libraries && !has_any(evidence->result, row->libraries)))
+	       (row->libraries && !has_library(evidence->result, row->libraries)))
 		row++;
 	return row;
 }

@@ -40,3 +40,6 @@ void remedy_add(struct buffer *message, const struct evidence *evidence, enum ne
 #define NO_VALUES ((struct remedy_values){ 0 })
 /* Whether that advice is for one of the run's libraries, rather than for any program. */
 bool remedy_knows_library(const struct evidence *evidence, enum need need, const char *name);
+
+/* Whether the case loaded any of these modules, which are separated by spaces. */
+bool has_library(const struct result *result, const char *libraries);

@@ -151,6 +151,8 @@ void result_add_remark(struct result *result, const char *name, const char *form
 bool info_is_remark(const struct info *info);
 const char *result_info(const struct result *result, const char *name); /* Or NULL. */
 
+#define REPLAY_CASE "replay" /* The name of the runs that `netbench replay` makes. */
+
 /* Ok, skipped, or what the case said to expect. */
 bool result_is_acceptable(const struct result *result);
 

@@ -104,6 +104,14 @@ static int heaviest_first(const void *a, const void *b)
 			     &(struct part){ row_of(right)->name, right->weight });
 }
 
+static int longest_first(const void *a, const void *b)
+{
+	const struct line *left = a, *right = b;
+	double left_s = left->time ? left->time->seconds : 0,
+	       right_s = right->time ? right->time->seconds : 0;
+	return left_s != right_s ? (left_s > right_s ? -1 : 1) : heaviest_first(a, b);
+}
+
 /* A line that made requests is worth listing however quick they were. */
 static double weigh(const struct line *line, const struct result *result)
 {
@@ -167,9 +175,14 @@ void breakdown_of_lines(const struct result *result, enum breakdown_length lengt
 	source->spare = ARRAY_LENGTH(figures) + 1;
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
 		table_column(table, figures[i], ALIGN_RIGHT)->spare = (int)i + 1;
-	for (size_t i = 0; i < MIN(lines.count, lengths[length].most_lines); i++)
-		if (lines.items[i].weight >= lengths[length].least_share)
-			add_line(table, &lines.items[i], result);
+	size_t listed = 0;
+	while (listed < MIN(lines.count, lengths[length].most_lines) &&
+	       lines.items[listed].weight >= lengths[length].least_share)
+		listed++;
+	lines.count = listed;
+	array_sort(&lines, longest_first);
+	array_each(line, &lines)
+		add_line(table, line, result);
 	array_free(&lines);
 }
 

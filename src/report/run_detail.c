@@ -117,9 +117,6 @@ static void print_marks(const struct result *result)
 		buffer_printf(&text, ", checksum %s", result->checksum);
 	array_each(metric, &result->metrics)
 		buffer_printf(&text, ", %s %s", metric->name, format_number(metric->value).text);
-	array_each(info, &result->info)
-		if (!info_is_remark(info))
-			buffer_printf(&text, ", %s %s", info->name, text_or_empty(info->value));
 	if (text.length)
 		print_paragraph(TONE_PLAIN, NULL, "%s", text.data + strlen(", "));
 	array_each(info, &result->info)
@@ -146,6 +143,19 @@ static void print_findings(const struct result *result)
 			print_paragraph(kind == FINDING_VERDICT ? TONE_DIM : TONE_WARN, lead, "%s",
 					text_or_empty(finding->message));
 		}
+}
+
+/* Mostly the versions of the libraries that the case loaded. */
+static void print_info(const struct result *result)
+{
+	scoped_buffer struct buffer text = { 0 };
+	array_each(info, &result->info)
+		if (!info_is_remark(info))
+			buffer_printf(&text, ", %s %s", info->name, text_or_empty(info->value));
+	if (!text.length)
+		return;
+	print_heading("Versions and settings");
+	print_paragraph(TONE_PLAIN, " ", "%s", text.data + strlen(", "));
 }
 
 static void print_unchecked(const struct result *result)
@@ -253,6 +263,7 @@ void run_detail_print(const struct result *result, bool whole)
 	if (whole ||
 	    (result->status != STATUS_OK && (!result->stderr_tail || !*result->stderr_tail)))
 		print_output("stdout", result->stdout_tail, whole);
+	print_info(result);
 	if (!result->command)
 		return;
 	print_heading("Command");

@@ -1,5 +1,6 @@
 #include "report/table.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -172,10 +173,23 @@ void table_free(struct table *table)
 	array_free(&table->cells);
 }
 
-/* A command to type stays on one line, so that it can be copied. */
+static size_t unit_length(const char *text)
+{
+	static const char *const units[] = { " s", " ms", " µs", " B", " kB", " MB", " GB", " TB" };
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++)
+		if (text_starts_with(text, units[i]) && strchr(" .,;:)/", text[strlen(units[i])]))
+			return 1 + strcspn(text + 1, " ");
+	return 0;
+}
+
+/* A command to type stays on one line, so that it can be copied, and a number keeps its unit. */
 static size_t unbroken_length(const char *text)
 {
-	return text_starts_with(text, "See: ") ? strlen(text) : strcspn(text, " ");
+	size_t length = strcspn(text, " ");
+	if (text_starts_with(text, "See: "))
+		return strlen(text);
+	return length +
+	       (length && isdigit((uint8_t)text[length - 1]) ? unit_length(text + length) : 0);
 }
 
 void print_paragraph(enum tone tone, const char *lead, const char *format, ...)

@@ -111,6 +111,13 @@ static void advise(const struct evidence *evidence, const struct repeats *repeat
 			&claim->message,
 			"The ranges overlap, as when a reader drops its buffer at each seek. ");
 		advise_blocks(evidence, &plan, worst, claim);
+		if (!reads_ahead(evidence, worst->object) ||
+		    !isnan(result_metric(evidence->result, "useful_bytes")))
+			return;
+		buffer_add_text(
+			&claim->message,
+			" If the program needs only a small part of these bytes, which 'netbench map' can tell, smaller blocks save more. ");
+		remedy_add(&claim->message, evidence, NEED_LESS_READ_AHEAD, worst->name, NO_VALUES);
 	}
 }
 

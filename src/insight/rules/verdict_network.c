@@ -193,10 +193,13 @@ const struct rule *verdict_on_transfer(const struct evidence *evidence, struct c
 	describe_link_use(evidence, &transfer, message);
 	describe_unfinished(evidence, transfer.longest, message);
 	if (can_split)
-		buffer_printf(message,
-			      " Servers often limit each connection, so it may be quicker to %s.",
-			      transfer.is_upload ? "upload several parts in parallel"
-						 : "fetch several ranges or objects in parallel");
+		buffer_printf(
+			message,
+			" Servers often limit each connection, so it may be quicker to %s.",
+			transfer.is_upload ? "upload several parts in parallel"
+			: has_library(evidence->result, "h5py netCDF4")
+				? "split the read among processes, since HDF5 reads one piece at a time"
+				: "fetch several ranges or objects in parallel");
 	else if (!alone && transfer.mbit < evidence->result->link_mbit)
 		buffer_add_text(
 			message,

@@ -39,7 +39,10 @@ static struct outcomes count_outcomes(const struct comparison *comparison)
 		    (!count.slowest || pair->time.estimate > count.slowest->time.estimate))
 			count.slowest = pair;
 		count.seem_slower += seems_slower;
-		count.did_more += does_more_work(pair, comparison->threshold);
+		/* Trading bytes for requests is how many a read gets quicker. */
+		bool seems_faster = pair->change == CHANGE_FASTER ||
+				    pair->time.estimate < 1 / RATIO_BEYOND_NOISE;
+		count.did_more += !seems_faster && does_more_work(pair, comparison->threshold);
 		count.faster += pair->change == CHANGE_FASTER;
 		count.unsure += pair->change <= CHANGE_TOO_FEW && !seems_slower;
 	}
