@@ -90,6 +90,7 @@ class _Tests:
         self.block: netbench.phase | None = None  # While a test is being called.
         self.told: dict[str, Any] = {}
         self.rows: list[list[Any]] = []
+        self.excesses: list[str] = []  # Some of pytest's --tb styles would not show them.
         self.unchecked: dict[str, list[str]] = {}  # Tests, by the reason.
 
     def begin(self, item: Any) -> None:
@@ -122,7 +123,8 @@ class _Tests:
             if value is not None and value > limit
         ]
         if excesses:
-            pytest.fail("; ".join(excesses), pytrace=False)
+            self.told["excess"] = "; ".join(excesses)
+            pytest.fail(self.told["excess"], pytrace=False)
         doubts = {name: _doubt(answer, name) for name in self.budget}
         self.told["unchecked"] = [f"{name}: {why}" for name, why in doubts.items() if why]
 
@@ -137,6 +139,8 @@ class _Tests:
         told = getattr(report, "netbench", {})
         if "values" in told:
             self.rows.append([told["values"], [*told["shown"], report.nodeid]])
+        if "excess" in told:
+            self.excesses.append(f"{report.nodeid}: {told['excess']}")
         for reason in told.get("unchecked", []):
             self.unchecked.setdefault(reason, []).append(report.nodeid)
 
@@ -159,6 +163,8 @@ class _Tests:
             self.write_table(terminal)
         elif self.is_tracked and was_parallel:
             terminal.line(f"No test has figures of its own: {_PARALLEL}.", yellow=True)
+        for excess in self.excesses:
+            terminal.line(excess, red=True)
         for reason, tests in self.unchecked.items():
             for test in tests:
                 terminal.line(f"{test}: its budget was not checked", yellow=True)

@@ -117,6 +117,13 @@ static int write_reads(const char *path, const struct revisit *revisit, const ch
 	__attribute__((cleanup(objects_free))) struct objects objects = { 0 };
 	scoped_buffer struct buffer out = { 0 };
 	gather(&objects, revisit);
+	array_each(file, &run->ledger.files)
+		if (!objects.all.count && file->mapped && !file->is_code)
+			return error_input(
+				err,
+				"run %" PRId64
+				" mapped %s into memory, and netbench cannot see which parts of such a file are read",
+				run->run_id, file->path);
 	if (!objects.all.count)
 		return error_input(err, "run %" PRId64 " has no recorded read of a file or a URL%s",
 				   run->run_id,

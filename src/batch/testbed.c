@@ -120,6 +120,11 @@ static int check_program(const char *name, struct error *err)
 			err,
 			"no program is named '%s'; leave out the quotes, or put sh -c before it",
 			name);
+	if (!path && access(name, F_OK) == 0)
+		return error_input(
+			err,
+			"%s is a file here, but not a command; run it as 'python3 %s' or './%s'",
+			name, name, name);
 	if (!path)
 		return error_input(err, "command not found: %s; check its name and your PATH",
 				   name);

@@ -1,5 +1,7 @@
 #include "insight/diagnose.h"
 
+#include <inttypes.h>
+
 #include <sys/param.h>
 
 #include "insight/rules/verdict.h"
@@ -174,9 +176,11 @@ char *diagnosis_unchecked(const struct result *result)
 	if (isnan(result_metric(result, "useful_bytes")) &&
 	    !text_equal(result->case_name, REPLAY_CASE) &&
 	    MAX(figures->body_bytes_down, figures->file_bytes_read) >= LEAST_UNCHECKED_BYTES)
-		buffer_add_text(
+		buffer_printf(
 			&text,
-			" netbench did not check whether more was read than needed. To check that, tell it the size of the result: netbench.metric(\"useful_bytes\", data.nbytes).");
+			" netbench did not check whether more was read than needed. For HDF5 and Zarr, 'netbench map %" PRId64
+			"' shows that. To have each run checked, mark the size of the data that you select, before any sum or mean: netbench.metric(\"useful_bytes\", selected.nbytes).",
+			result->run_id);
 	char *sentences = text.length ? xstrdup(text.data + 1) : NULL;
 	buffer_free(&text);
 	return sentences;

@@ -66,8 +66,9 @@ struct rank *ranking_of(const struct summary *summary)
 	for (size_t i = 0; i < count; i++) {
 		const struct group *group = &summary->groups.items[i];
 		double time_s = group->counted ? group_median(group, FIGURE_TIME) : NAN;
-		if (cases == count)
-			own[i] = contests;
+		if (cases == count &&
+		    group->suite) /* Lone commands have nothing to do with each other. */
+			own[i] = &contests[count];
 		if (time_s > 0)
 			enter(&own[i]->by_measure[group->measures_phase], group, time_s);
 	}

@@ -1,7 +1,7 @@
 /*
  * Which groups are compared with each other in a table, and which of them was fastest. Those are
- * the groups of one case, or all of them where each case has just one. The time of a whole process
- * is never ranked against that of a single phase.
+ * the groups of one case, or all those of suites where each case has just one. The time of a whole
+ * process is never ranked against that of a single phase.
  */
 #pragma once
 

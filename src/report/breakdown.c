@@ -122,8 +122,7 @@ static double weigh(const struct line *line, const struct result *result)
 		weight = fmax(weight,
 			      (double)line->time->requests / (double)result->figures.requests / 2);
 	if (line->memory && result->peak_rss_bytes > 0)
-		weight = fmax(weight,
-			      (double)line->memory->bytes / (double)result->peak_rss_bytes / 2);
+		weight = fmax(weight, (double)line->memory->bytes / (double)result->peak_rss_bytes);
 	return weight;
 }
 
@@ -163,10 +162,24 @@ static void add_line(struct table *table, const struct line *line, const struct 
 		   line->memory ? format_bytes((double)line->memory->bytes).text : "");
 }
 
+/* A request gets no line rather than a doubtful one, which the column must not hide. */
+static void add_unplaced(struct table *table, const struct result *result)
+{
+	int64_t unplaced = result->figures.requests;
+	array_each(row, &result->profile)
+		unplaced -= text_equal(row->kind, PROFILE_LINE) ? MAX(row->requests, 0) : 0;
+	if (unplaced <= 0)
+		return;
+	struct amount count = format_count(unplaced);
+	const char *cells[] = { "(line not known)", "", "", count.text, "", "" };
+	for (size_t i = 0; i < ARRAY_LENGTH(cells); i++)
+		table_cell(table, TONE_DIM, "%s", cells[i]);
+}
+
 void breakdown_of_lines(const struct result *result, enum breakdown_length length,
 			struct table *table)
 {
-	static const char *const figures[] = { "time", "requests", "bytes", "memory" };
+	static const char *const figures[] = { "time", "requests", "bytes", "memory added" };
 	struct lines lines = { 0 };
 	gather_lines(result, &lines);
 	table_column(table, "line", ALIGN_LEFT)->least_width = LEAST_SOURCE_COLUMNS;
@@ -183,6 +196,8 @@ void breakdown_of_lines(const struct result *result, enum breakdown_length lengt
 	array_sort(&lines, longest_first);
 	array_each(line, &lines)
 		add_line(table, line, result);
+	if (listed)
+		add_unplaced(table, result);
 	array_free(&lines);
 }
 

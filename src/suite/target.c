@@ -52,6 +52,12 @@ static void catalogue_fill(struct catalogue *catalogue)
 		add_folder(catalogue, *folder);
 }
 
+static bool is_folder(const char *path)
+{
+	struct stat info;
+	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
 static bool matches(const char *pattern, const char *name)
 {
 	return text_equal(pattern, name) || fnmatch(pattern, name, 0) == 0;
@@ -152,6 +158,11 @@ static int choose_anywhere(struct suite_list *suites, const struct catalogue *ca
 	if (access(file, R_OK) == 0)
 		return error_input(err, "no suite or case is named '%s'; did you mean the file %s?",
 				   target, file);
+	if (access(target, F_OK) == 0 && !is_folder(target))
+		return error_input(
+			err,
+			"%s is not a suite; to measure a script, put its command after '--', as in '-- python3 %s'",
+			target, target);
 	if (broken.status)
 		return error_input(err, "no case '%s' found, and a suite is unreadable: %s", target,
 				   broken.message);
@@ -159,12 +170,6 @@ static int choose_anywhere(struct suite_list *suites, const struct catalogue *ca
 		err, "no suite or case is named '%s'; %s", target,
 		suggestion_hint(&near, "", "see 'netbench list', or put a command after '--'")
 			.text);
-}
-
-static bool is_folder(const char *path)
-{
-	struct stat info;
-	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
 /* The slash in FILE.json/CASE, or NULL. A folder's name may end in .json too. */

@@ -50,7 +50,7 @@ unwrapped() {
 	run -0 netbench compare old new
 	assert_contains "$(unwrapped)" 'Of 1 case, 1 looks 8× slower, which more runs must confirm.'
 	run -0 netbench compare old busy
-	assert_contains "$(unwrapped)" 'Of 1 case, 1 made more requests or moved more data; 1 could not be judged.'
+	assert_contains "$(unwrapped)" 'Of 1 case, 1 made more requests or moved more data; 1 could not be judged by time.'
 }
 
 @test "a gate holds a count to its baseline with one run a side, and never passes unchecked" {

@@ -109,6 +109,8 @@ true n=3, read.py:4: [serial] Lost 1 s on c.h5. Use an index."
 	assert_equal "$(netbench show b1 | sed -n 4p)" "Where the time went: computing 4.59 s (zlib 75%) · start-up 400 ms"
 	assert_equal "$(netbench show 1 | grep '^  read.py' | xargs)" "read.py:7 f[0] 4.00 s 2.00 MB +50.0 MB read.py:2 open() 200 ms"
 	assert_contains "$(netbench show 1)" "zlib 75% · Python 25% (from 400 samples)"
+	sql "UPDATE run SET requests = 9; UPDATE run_profile_row SET requests = 3 WHERE kind = 'line'"
+	assert_equal "$(netbench show 1 | grep 'not known' | xargs)" "(line not known) 3"
 	sql 'UPDATE run SET cpu_samples = 3, profile_samples = 4'
 	refute_contains "$(netbench show 1)" zlib
 	assert_contains "$(netbench show 1)" "too short for a profile by line: it gave only 4 samples"

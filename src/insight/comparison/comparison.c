@@ -33,6 +33,14 @@ static int load_sides(struct comparison *comparison, struct db *db, struct error
 	pair_groups(comparison, names_cases);
 	if (comparison->pairs.count)
 		return 0;
+	const struct summary *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
+	if (a->groups.count == 1 && b->groups.count == 1 && !names_cases)
+		return error_input(
+			err,
+			"'%s' and '%s' have no case in common; to compare them anyway, name both cases: %s:case=%s %s:case=%s",
+			selectors[SIDE_A], selectors[SIDE_B], selectors[SIDE_A],
+			a->groups.items[0].case_name, selectors[SIDE_B],
+			b->groups.items[0].case_name);
 	scoped_free char *of_a = list_cases(&comparison->sides[SIDE_A]);
 	scoped_free char *of_b = list_cases(&comparison->sides[SIDE_B]);
 	return error_input(

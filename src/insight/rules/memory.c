@@ -7,9 +7,8 @@
 #include "record/profile_rows.h"
 
 #define NAME "memory"
-#define LEAST_UNJUDGED_BYTES                                                                 \
-	500e6		       /* Worth a word even where the size of the data is not known. \
-				*/
+/* Worth a word even where the size of the data is not known. */
+#define LEAST_UNJUDGED_BYTES 500e6
 #define LEAST_GROWTH_SHARE 0.2 /* Of the peak, for a line to be named. */
 #define DATA_COPIES 4
 #define LEAST_RATIO 3 /* To the case's leanest parameters. */
@@ -67,7 +66,7 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		      ran_out ? "The run ran out of memory at %s" : "Memory peaked at %s",
 		      format_bytes(peak_bytes).text);
 	if (useful_bytes >= 0)
-		buffer_printf(&claim->message, ", for a result of %s",
+		buffer_printf(&claim->message, ", although the program wanted only %s of data",
 			      format_bytes(useful_bytes).text);
 	else if (data_bytes > 0)
 		buffer_printf(&claim->message, ", and the program read or wrote %s in all",
@@ -81,7 +80,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		buffer_printf(&claim->message, "%s " ADVICE,
 			      useful_bytes >= 0 ? "Look"
 						: "If that is more than your arrays need, look");
-	if (peak_bytes > data_bytes)
+	/* What was read may have been compressed, so only what was wanted tells the waste. */
+	if (useful_bytes >= 0 && peak_bytes > data_bytes)
 		claim->bytes_wasted = (int64_t)(peak_bytes - data_bytes);
 }
 

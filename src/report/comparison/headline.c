@@ -4,7 +4,7 @@
 #include "report/comparison/pair_table.h"
 
 struct outcomes { /* How many pairs have each; one may have several. */
-	size_t regressed, seem_slower, did_more, faster, unsure;
+	size_t troubled, regressed, seem_slower, did_more, faster, unsure;
 	const struct pair *slowest; /* Of those that seem slower. */
 };
 
@@ -27,6 +27,7 @@ static struct outcomes count_outcomes(const struct comparison *comparison)
 {
 	struct outcomes count = { 0 };
 	array_each(pair, &comparison->pairs) {
+		count.troubled += pair->troubles.count > 0;
 		if (pair_has_regressed(pair)) {
 			count.regressed++;
 			continue;
@@ -71,12 +72,15 @@ char *headline_text(const struct comparison *comparison, enum tone *tone)
 	if (count.faster)
 		strlist_adopt(&parts, xasprintf("%zu got faster", count.faster));
 	if (count.unsure)
-		strlist_adopt(&parts, xasprintf("%zu could not be judged", count.unsure));
+		strlist_adopt(&parts, xasprintf("%zu could not be judged by time", count.unsure));
 	scoped_free char *outcome = strlist_join(&parts, "; ");
 	struct buffer title = { 0 };
 	buffer_printf(&title, "A is %s and B is %s. Of %zu case%s, %s.",
 		      comparison->selectors[SIDE_A], comparison->selectors[SIDE_B],
 		      comparison->pairs.count, plural((int64_t)comparison->pairs.count), outcome);
+	if (comparison->gates.count && !count.troubled)
+		buffer_add_text(&title, comparison->gates.count > 1 ? " Every gate passed."
+								    : " The gate passed.");
 	if (unpaired)
 		buffer_printf(&title, " %zu more ran only in A or only in B.", unpaired);
 	*tone = count.regressed ? TONE_BAD : has_warning ? TONE_WARN : TONE_BOLD;

@@ -171,7 +171,7 @@ function overviewView() {
 	const batches = report.batches.filter((batch) => !batch.earlier).reverse();
 	const title = fewOf(
 		distinct(report.groups.map((group) => group.suite ?? group.case_name)),
-		"suites",
+		report.groups.every((group) => group.suite) ? "suites" : "cases",
 	);
 	const statuses = [...groupBy(report.runs, (run) => run.status)].map(([status, runs]) => {
 		const { tone } = runs.find((run) => !run.acceptable) ?? runs[0];
