@@ -53,19 +53,42 @@ complete_in_zsh() {
 	done
 }
 
-@test "a database of format 1 opens whole" {
-	cp "$BATS_TEST_DIRNAME/format-1.db" netbench.db
+# open_fixture FORMAT VIEWS: copies it, and writes what its views hold to before.txt.
+open_fixture() {
+	cp "$BATS_TEST_DIRNAME/format-$1.db" netbench.db
 	chmod u+w netbench.db
 	views=$(sql "SELECT v.name, group_concat('\"' || c.name || '\"') FROM sqlite_schema v, pragma_table_info(v.name) c
 		WHERE v.type = 'view' GROUP BY v.name")
-	assert_equal "$(wc -l <<<"$views")" 11
-	dump() {
-		while IFS='|' read -r view columns; do
-			(($(sql "SELECT count(*) FROM $view") > 0)) || fail "the fixture has no $view" || return
-			sql "SELECT $columns FROM $view"
-		done <<<"$views"
-	}
+	assert_equal "$(wc -l <<<"$views")" "$2"
 	dump >before.txt
+}
+
+dump() {
+	while IFS='|' read -r view columns; do
+		(($(sql "SELECT count(*) FROM $view") > 0)) || fail "the fixture has no $view" || return
+		sql "SELECT $columns FROM $view"
+	done <<<"$views"
+}
+
+@test "a database of format 2 opens whole" {
+	open_fixture 2 16
+	for run in $(sql 'SELECT run_id FROM results'); do
+		netbench show "$run" --all >>shown.txt
+	done
+	assert_contains "$(cat shown.txt)" 'urllib.request.urlopen(request).read()'
+	netbench report packets probe -o page.html
+	cmp netbench.db "$BATS_TEST_DIRNAME/format-2.db"
+
+	netbench import netbench.db --db imported.db
+	NETBENCH_DB=imported.db dump | cmp before.txt -
+	batches=$(sql 'SELECT max(batch_id) FROM batches')
+	netbench time -- true
+	sql "PRAGMA foreign_keys = ON; DELETE FROM run WHERE batch_id > $batches; DELETE FROM batch WHERE batch_id > $batches"
+	dump | cmp before.txt -
+}
+
+@test "a database of format 1 opens whole" {
+	open_fixture 1 11
 	assert_equal "$(sql 'SELECT DISTINCT status FROM results ORDER BY 1' | xargs)" "crashed failed interrupted ok oom skipped timeout wrong"
 	for run in $(sql 'SELECT run_id FROM results'); do
 		netbench show "$run" --all >/dev/null
