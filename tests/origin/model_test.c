@@ -52,6 +52,18 @@ TEST(a_window_doubles_each_round_trip_and_shrinks_when_idle)
 	assert_int_equal(round_trips_for(&window, bytes, 60 * NS_PER_S), 3);
 }
 
+TEST(a_busy_connection_keeps_its_window_and_one_that_rests_does_not)
+{
+	struct window window = { .round_trip_ns = 150 * NS_PER_MS };
+	int64_t ready_ns = NS_PER_S;
+	assert_int_equal(round_trips_for(&window, 24000, ready_ns), 1);
+	ready_ns += window.round_trip_ns;
+	for (int i = 0; i < 20; i++)
+		assert_int_equal(round_trips_for(&window, 24000, ready_ns += 340 * NS_PER_MS), 0);
+	for (int i = 0; i < 20; i++)
+		assert_int_equal(round_trips_for(&window, 24000, ready_ns += 1600 * NS_PER_MS), 1);
+}
+
 TEST(an_idle_link_saves_nothing_up)
 {
 	struct link link = link_of_mbit(8);
@@ -112,6 +124,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(senders_woken_late_share_the_whole_rate_evenly),
 		cmocka_unit_test(a_window_doubles_each_round_trip_and_shrinks_when_idle),
+		cmocka_unit_test(a_busy_connection_keeps_its_window_and_one_that_rests_does_not),
 		cmocka_unit_test(an_idle_link_saves_nothing_up),
 		cmocka_unit_test(each_fault_gets_its_share_of_objects_and_of_retries),
 		cmocka_unit_test(jitter_follows_the_seed_and_not_the_order_or_the_signature),
