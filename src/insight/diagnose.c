@@ -138,6 +138,13 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 	array_free(&claim.cited);
 }
 
+/* A replay's waste is that of the run it repeats, which has the advice for its own reader. */
+static bool concerns(const struct rule *rule, const struct result *result)
+{
+	return rule->kind != FINDING_WASTE || rule == &rule_failed_connect ||
+	       !text_equal(result->case_name, REPLAY_CASE);
+}
+
 void diagnose_result(struct result *result)
 {
 	scoped_evidence struct evidence evidence = { 0 };
@@ -146,6 +153,8 @@ void diagnose_result(struct result *result)
 	evidence_gather(&evidence, result);
 	evidence_map_reads(&evidence);
 	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
+		if (!concerns(rules[i], result))
+			continue;
 		if (rules[i]->check &&
 		    (!rules[i]->needs_every_request || result->requests_lower_bound != 1))
 			apply(rules[i], SOURCE_HTTP, &evidence, result);

@@ -175,6 +175,14 @@ TEST(a_finding_has_the_site_of_most_of_its_requests)
 	assert_string_equal(result.findings.items[0].site, "a.py:2");
 }
 
+TEST(a_replay_has_no_waste_of_its_own)
+{
+	scoped_result struct result result = serial_run();
+	expect_rules(&result, "serial");
+	result.case_name = REPLAY_CASE;
+	expect_rules(&result, "");
+}
+
 static void add_odd_request(struct result *result, uint64_t *seed, double start_s)
 {
 	static const int statuses[] = { 200, 200, 206, 307, 403, 404, 429, 503, UNKNOWN };
@@ -238,6 +246,7 @@ int main(void)
 		cmocka_unit_test(an_object_that_is_written_back_is_not_fetched_twice),
 		cmocka_unit_test(a_response_that_the_client_closes_is_no_retry),
 		cmocka_unit_test(a_finding_has_the_site_of_most_of_its_requests),
+		cmocka_unit_test(a_replay_has_no_waste_of_its_own),
 		cmocka_unit_test(any_ledger_gives_whole_sentences_and_shares_that_add_up),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
