@@ -26,6 +26,10 @@ static const struct remedy {
 	{ NEED_CONCURRENCY, ANY_FORMAT, NULL,
 	  "Send more requests at once, or fewer and larger ones." },
 
+	{ NEED_WORKERS, ANY_FORMAT & ~FORMAT_HDF5, "dask",
+	  "dask reads one chunk on each thread, and by default has one thread for each core. If it does the reading, raise that with dask.config.set(num_workers={count})." },
+	{ NEED_WORKERS, ANY_FORMAT, NULL, "Read on {count} threads." },
+
 	{ NEED_OVERLAP, MAYBE(FORMAT_ZARR), "zarr=2.11.",
 	  "zarr 2.11 fetches one chunk at a time from an fsspec mapper. Open the array as zarr.open(zarr.storage.FSStore(url, mode=\"r\"), mode=\"r\"), and select many chunks in one call." },
 	{ NEED_OVERLAP, FORMAT_ZARR, "zarr",

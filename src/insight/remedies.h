@@ -12,6 +12,7 @@
 
 enum need {
 	NEED_CONCURRENCY, /* More requests in flight than the several there are. */
+	NEED_WORKERS,	  /* The same, where each of a pool's threads makes one at a time. */
 	NEED_OVERLAP,	  /* Requests that now go one at a time, to go together. */
 	NEED_BLOCK_CACHE, /* Blocks of `bytes`, of which `count` are kept. */
 	NEED_LESS_READ_AHEAD,

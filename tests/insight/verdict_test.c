@@ -93,6 +93,59 @@ TEST(a_slow_transfer_is_the_link_only_if_that_is_full)
 	expect_verdict(&result, "no-bottleneck", "2 streams on average");
 }
 
+/* 100 chunks, two at a time, each of which waits 0.15 s and then arrives in `receiving_s`. */
+static struct result chunks_in_pairs(int64_t bytes, double receiving_s)
+{
+	double took_s = 0.15 + receiving_s;
+	struct result result = tracked(50.5 * took_s);
+	for (int i = 0; i < 100; i++) {
+		scoped_free char *url = xasprintf("http://host/a.zarr/c/%d/0", i);
+		struct request *request = get_url(&result, "GET", url, i * took_s / 2, 0.15);
+		request->end_s += receiving_s;
+		request->body_bytes = bytes;
+	}
+	SPEND(&result);
+	return result;
+}
+
+TEST(small_bodies_cost_round_trips_unless_they_fill_the_link)
+{
+	scoped_result struct result result = chunks_in_pairs(24000, 0.15);
+	expect_verdict(&result, "latency-bound", "small responses need to arrive took 99%");
+	load_library(&result, "zarr", "3.1.6");
+	expect_verdict(&result, "latency-bound", "async.concurrency");
+	load_library(&result, "dask", "2026.8.0");
+	expect_verdict(&result, "latency-bound", "dask.config.set(num_workers=32)");
+	assert_null(strstr(result.findings.items[0].message, "async.concurrency"));
+	result.link_mbit = 1.3;
+	expect_verdict(&result, "link-bound", "1.3");
+}
+
+TEST(requests_that_overlap_are_not_one_stream)
+{
+	scoped_result struct result large = chunks_in_pairs(5000000, 0.15);
+	scoped_result struct result slow = chunks_in_pairs(24000, 1);
+	expect_verdict(&large, "no-bottleneck", "2 streams on average");
+	expect_verdict(&slow, "no-bottleneck", "2 streams on average");
+}
+
+TEST(the_site_has_most_of_the_time_or_bytes_and_not_most_requests)
+{
+	scoped_result struct result result = tracked(1.1);
+	for (int i = 0; i < 5; i++) {
+		struct request *request = get(&result, i, 0, 0.1);
+		request->body_bytes = 1000;
+		request->site = "a.py:2";
+	}
+	download(&result, 5, 0.1)->site = "a.py:3";
+	*array_push(&result.metrics) = (struct metric){ "useful_bytes", 128 };
+	SPEND(&result);
+	expect_verdict(&result, "one-stream", "one stream at a time");
+	assert_true(result_has_finding(&result, "amplification"));
+	array_each(finding, &result.findings)
+		assert_string_equal(finding->site, "a.py:3");
+}
+
 TEST(a_full_link_outranks_a_busy_core)
 {
 	scoped_result struct result result = tracked(1);
@@ -189,6 +242,9 @@ int main(void)
 		cmocka_unit_test(computing_names_its_codec_and_the_gil_unless_samples_are_too_few),
 		cmocka_unit_test(a_run_that_hardly_computes_is_not_cpu_bound),
 		cmocka_unit_test(a_slow_transfer_is_the_link_only_if_that_is_full),
+		cmocka_unit_test(small_bodies_cost_round_trips_unless_they_fill_the_link),
+		cmocka_unit_test(requests_that_overlap_are_not_one_stream),
+		cmocka_unit_test(the_site_has_most_of_the_time_or_bytes_and_not_most_requests),
 		cmocka_unit_test(a_full_link_outranks_a_busy_core),
 		cmocka_unit_test(sending_is_not_waiting_for_the_server),
 		cmocka_unit_test(a_body_that_is_still_arriving_at_the_time_out_is_no_stall),

@@ -18,28 +18,38 @@ void claim_cite(struct claim *claim, const struct access *access)
 	*array_push(&claim->cited) = access;
 }
 
-static size_t tally(struct map *counts, const void *key, size_t key_bytes)
+static size_t tally(struct map *counts, const void *key, size_t key_bytes, size_t weight)
 {
 	struct map_entry *entry = map_put(counts, key, key_bytes);
-	entry->value = (void *)((size_t)entry->value + 1);
+	entry->value = (void *)((size_t)entry->value + weight);
 	return (size_t)entry->value;
+}
+
+/* Bytes or microseconds, and at least 1, so that accesses with neither are still counted. */
+static size_t weight_of(const struct claim *claim, const struct access *access)
+{
+	return 1 + (size_t)(claim->bytes_wasted > 0 ? access->bytes
+						    : llround(fmax(access->share_s, 0) * 1e6));
 }
 
 const char *claim_site(const struct claim *claim)
 {
 	if (claim->site)
 		return claim->site;
-	scoped_map struct map counts = { 0 };
-	const char *commonest = NULL;
+	scoped_map struct map weights = { 0 };
+	const char *heaviest = NULL;
 	size_t all = 0, most = 0;
 	array_each(each, &claim->cited) {
 		const char *site = (*each)->site;
-		size_t count = site ? tally(&counts, site, strlen(site)) : 0;
-		all += site != NULL;
-		commonest = count > most ? site : commonest;
-		most = MAX(most, count);
+		if (!site)
+			continue;
+		size_t weight = weight_of(claim, *each);
+		size_t sum = tally(&weights, site, strlen(site), weight);
+		all += weight;
+		heaviest = sum > most ? site : heaviest;
+		most = MAX(most, sum);
 	}
-	return most > all / 2 ? commonest : NULL;
+	return most > all / 2 ? heaviest : NULL;
 }
 
 const struct access *claim_example(const struct claim *claim)
@@ -49,7 +59,7 @@ const struct access *claim_example(const struct claim *claim)
 	size_t most = 0;
 	for (size_t i = 0; i < claim->cited.count; i += 1 + claim->cited.count / MOST_SAMPLED) {
 		const struct access *access = claim->cited.items[i];
-		size_t count = tally(&counts, &access->object, sizeof access->object);
+		size_t count = tally(&counts, &access->object, sizeof access->object, 1);
 		commonest = count > most ? access : commonest;
 		most = MAX(most, count);
 	}

@@ -25,7 +25,8 @@ struct claim {
 
 /* Counts the access among those that the claim is about, which give the finding its site. */
 void claim_cite(struct claim *claim, const struct access *access);
-/* The site of more than half of those that have one, or NULL. */
+/* The site with over half of their bytes if the claim has wasted any, else of their time; or NULL.
+ */
 const char *claim_site(const struct claim *claim);
 
 struct rule {

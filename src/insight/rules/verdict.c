@@ -12,11 +12,12 @@
 static const struct {
 	enum activity one, other;
 	const struct rule *(*choose)(const struct evidence *evidence, struct claim *claim);
-	double least_s; /* Of the time after start-up. */
+	double least_s;	  /* Of the time after start-up. */
+	int small_bodies; /* 1 if the time to receive those is added, and -1 if it is taken off. */
 } kinds[] = {
 	{ ACTIVITY_COMPUTE, ACTIVITY_CORE_WAIT, verdict_on_computing, SHORT_S },
-	{ ACTIVITY_CONNECT, ACTIVITY_SERVER_WAIT, verdict_on_round_trips, BRIEF_S },
-	{ ACTIVITY_SEND, ACTIVITY_RECEIVE, verdict_on_transfer, SHORT_S },
+	{ ACTIVITY_CONNECT, ACTIVITY_SERVER_WAIT, verdict_on_round_trips, BRIEF_S, 1 },
+	{ ACTIVITY_SEND, ACTIVITY_RECEIVE, verdict_on_transfer, SHORT_S, -1 },
 	{ ACTIVITY_FILE_IO, ACTIVITY_FILE_IO, verdict_on_files, SHORT_S },
 	{ ACTIVITY_IDLE, ACTIVITY_IDLE, verdict_on_unread_data, SHORT_S },
 };
@@ -101,8 +102,10 @@ static const struct rule *choose_by_activity(const struct evidence *evidence, st
 	/* Nothing that the program does meanwhile can get more through a full link. */
 	const struct rule *verdict =
 		evidence->wall_s < BRIEF_S ? NULL : verdict_on_full_link(evidence, claim);
+	double small_bodies = small_bodies_share(evidence);
 	for (size_t i = 0; !verdict && i < ARRAY_LENGTH(kinds); i++) {
-		double share = activity_share(evidence, kinds[i].one);
+		double share = activity_share(evidence, kinds[i].one) +
+			       kinds[i].small_bodies * small_bodies;
 		if (kinds[i].other != kinds[i].one)
 			share += activity_share(evidence, kinds[i].other);
 		if (share > MOST && evidence->wall_s >= kinds[i].least_s)

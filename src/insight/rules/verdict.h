@@ -18,6 +18,8 @@ const struct rule *verdict_on_transfer(const struct evidence *evidence, struct c
 const struct rule *verdict_on_unread_data(const struct evidence *evidence, struct claim *claim);
 const struct rule *verdict_on_full_link(const struct evidence *evidence, struct claim *claim);
 
+/* The part of the time spent receiving bodies so small that they cost round trips, not a rate. */
+double small_bodies_share(const struct evidence *evidence);
 /* The activity's part of the time after start-up. */
 double activity_share(const struct evidence *evidence, enum activity activity);
 /* "93% of the time", with " after start-up" where that makes a difference. */

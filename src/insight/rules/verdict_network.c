@@ -4,7 +4,11 @@
 #define FULL_LINK 0.8
 #define MOST 0.5
 #define SEVERAL_AT_ONCE 1.5
+#define ONE_AT_A_TIME 1.05
 #define LEAST_STREAM_BYTES 250000 /* Less is not worth splitting. */
+#define FIRST_WINDOW_BYTES 14480  /* Of TCP's slow start, which doubles it in each round trip. */
+#define FEWEST_WORKERS 32
+#define ZARR_AT_ONCE 10
 
 struct transfer { /* Of the bodies, in the direction that took longer. */
 	bool is_upload;
@@ -32,7 +36,7 @@ static struct transfer find_transfer(const struct evidence *evidence)
 	double receiving = activity_share(evidence, ACTIVITY_RECEIVE);
 	struct transfer transfer = { sending > receiving, fmax(sending, receiving) };
 	scoped_periods struct periods moving = { 0 };
-	double summed_s = 0, longest_s = 0;
+	double summed_s = 0, own_s = 0, longest_s = 0;
 	array_each(access, &evidence->requests) {
 		const struct request *request = access->request;
 		double from_s = transfer.is_upload ? access->start_s : request->response_start_s;
@@ -42,15 +46,16 @@ static struct transfer find_transfer(const struct evidence *evidence)
 			continue;
 		periods_add(&moving, from_s, to_s);
 		summed_s += to_s - from_s;
+		own_s += shared_s(access, to_s - from_s);
 		transfer.bytes += (double)bytes;
 		transfer.held_s += shared_s(access, request->continue_wait_s);
 		transfer.window_wait_s += shared_s(access, request->window_wait_s);
 		transfer.longest = to_s - from_s > longest_s ? access : transfer.longest;
 		longest_s = fmax(longest_s, to_s - from_s);
 	}
-	double moving_s = periods_merge(&moving);
-	transfer.mbit = mbit_of(transfer.bytes, moving_s);
-	transfer.streams = summed_s / moving_s;
+	transfer.mbit = mbit_of(transfer.bytes, periods_merge(&moving));
+	/* A request that is still waiting for its response is a stream too. */
+	transfer.streams = own_s > 0 ? summed_s / own_s : 1;
 	return transfer;
 }
 
@@ -120,6 +125,27 @@ static bool fills_link(const struct evidence *evidence, double mbit)
 	return used >= FULL_LINK && used <= 1 / FULL_LINK;
 }
 
+/* It arrived within the few round trips that slow start needs for its size. */
+static bool is_small_body(const struct evidence *evidence, int64_t bytes, double receiving_s)
+{
+	double round_trips = log2(1 + (double)bytes / FIRST_WINDOW_BYTES) + 0.5;
+	return bytes < LEAST_STREAM_BYTES && receiving_s <= round_trips * evidence->least_wait_s;
+}
+
+double small_bodies_share(const struct evidence *evidence)
+{
+	double small_s = 0, all_s = 0;
+	array_each(access, &evidence->requests) {
+		double receiving_s = access->end_s - access->request->response_start_s;
+		all_s += shared_s(access, receiving_s);
+		if (is_small_body(evidence, access->request->body_bytes, receiving_s))
+			small_s += shared_s(access, receiving_s);
+	}
+	if (!(small_s > 0) || fills_link(evidence, find_transfer(evidence).mbit))
+		return 0;
+	return activity_share(evidence, ACTIVITY_RECEIVE) * small_s / all_s;
+}
+
 const struct rule *verdict_on_full_link(const struct evidence *evidence, struct claim *claim)
 {
 	const struct figures *figures = &evidence->result->figures;
@@ -185,10 +211,11 @@ const struct rule *verdict_on_transfer(const struct evidence *evidence, struct c
 	}
 	bool alone = transfer.streams < SEVERAL_AT_ONCE;
 	bool can_split = alone && transfer.bytes >= LEAST_STREAM_BYTES;
-	if (alone)
+	if (transfer.streams < ONE_AT_A_TIME)
 		buffer_add_text(message, " on one stream at a time");
 	else
-		buffer_printf(message, " on %.0f streams on average", transfer.streams);
+		buffer_printf(message, " on %s streams on average",
+			      format_number(round(transfer.streams * 10) / 10).text);
 	buffer_add_text(message, ".");
 	describe_link_use(evidence, &transfer, message);
 	describe_unfinished(evidence, transfer.longest, message);
@@ -233,12 +260,36 @@ static void describe_connecting(const struct evidence *evidence, struct buffer *
 				 : "Use a nearer server, or keep connections open between reads.");
 }
 
+static void advise_on_concurrency(const struct evidence *evidence, struct buffer *message)
+{
+	const struct access_list *requests = &evidence->requests;
+	const char *name = requests->items[requests->count / 2].name;
+	if (remedy_knows_library(evidence, NEED_WORKERS, name)) {
+		int64_t workers = llround(fmax(4 * requests->concurrency, FEWEST_WORKERS));
+		remedy_add(message, evidence, NEED_WORKERS, name,
+			   (struct remedy_values){ .count = workers });
+		/* xarray loads dask even where it does not use it, so the limit may be zarr's. */
+		if (requests->concurrency < MOST * ZARR_AT_ONCE ||
+		    requests->concurrency > ZARR_AT_ONCE)
+			return;
+		buffer_add_text(message, " ");
+	}
+	remedy_add(message, evidence, NEED_CONCURRENCY, name, NO_VALUES);
+}
+
 static void describe_waiting(const struct evidence *evidence, struct buffer *message)
 {
 	const struct access_list *requests = &evidence->requests;
+	double small_bodies = small_bodies_share(evidence);
 	buffer_printf(
-		message, "Waiting for the server took %s.",
+		message, "Waiting for the server took %s",
 		format_time_share(evidence, activity_share(evidence, ACTIVITY_SERVER_WAIT)).text);
+	if (small_bodies >= 0.01)
+		buffer_printf(
+			message,
+			", and the further round trips that small responses need to arrive took %.0f%%",
+			100 * small_bodies);
+	buffer_add_text(message, ".");
 	if (isnan(evidence->typical_wait_s))
 		return;
 	if (requests->count == 1) {
@@ -260,14 +311,14 @@ static void describe_waiting(const struct evidence *evidence, struct buffer *mes
 		 SEVERAL_AT_ONCE) /* `serial` knows whether they can overlap. */
 		buffer_add_text(message, "Fewer requests or a nearer server would help.");
 	else
-		remedy_add(message, evidence, NEED_CONCURRENCY,
-			   requests->items[requests->count / 2].name, NO_VALUES);
+		advise_on_concurrency(evidence, message);
 }
 
 const struct rule *verdict_on_round_trips(const struct evidence *evidence, struct claim *claim)
 {
 	double connecting = activity_share(evidence, ACTIVITY_CONNECT);
-	double waiting = activity_share(evidence, ACTIVITY_SERVER_WAIT);
+	double waiting =
+		activity_share(evidence, ACTIVITY_SERVER_WAIT) + small_bodies_share(evidence);
 	if (origin_is_unshaped(evidence))
 		return blame_origin(evidence, connecting + waiting, claim);
 	cite_requests(evidence, claim);
