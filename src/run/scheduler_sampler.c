@@ -6,6 +6,7 @@
  */
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "process/thread.h"
@@ -100,7 +101,6 @@ static void count_thread(struct scheduler *scheduler, struct followed_thread *fo
 	struct thread *thread = &followed->thread;
 	int64_t run_ns = thread->run_ns, core_wait_ns = thread->core_wait_ns;
 	thread_look(thread);
-	scheduler->has_counts |= thread->turns > 0;
 	add_gap(followed, scheduler->now_s);
 	fill_gaps(&scheduler->slices, followed, TIME_ON_CORE, thread->run_ns - run_ns);
 	fill_gaps(&scheduler->slices, followed, TIME_READY, thread->core_wait_ns - core_wait_ns);
@@ -155,11 +155,23 @@ static void look_at_all(struct scheduler *scheduler)
 	scheduler->turnover = false;
 }
 
+/* Asks of our own thread, since a short case may be gone before the first look. */
+static bool kernel_keeps_counts(void)
+{
+	struct thread own;
+	thread_open(&own, getpid(), gettid());
+	thread_look(&own);
+	bool has_counts = own.turns > 0;
+	thread_close(&own);
+	return has_counts;
+}
+
 static void *start(struct live_run *live)
 {
 	struct scheduler *scheduler = xcalloc(1, sizeof *scheduler);
 	pid_t pid = live->job.guard.report.command_pid;
 	scheduler->live = live;
+	scheduler->has_counts = kernel_keeps_counts();
 	thread_look(&follow(scheduler, pid, pid)->thread); /* What came before the exec is ours. */
 	time_slices_extend(&scheduler->slices, 0);
 	if (live->job.watch)

@@ -37,6 +37,11 @@ assert_rows_add_up() {
 	assert_rows_add_up
 }
 
+@test "the rows add up for a command that is gone before the first look" {
+	netbench time --repeat 20 --no-backtrace -- true
+	assert_rows_add_up
+}
+
 @test "only the measured phase is divided, and one that never began has no rows" {
 	netbench time --measure nap -- sh -c '"$0" spin 200; echo phase nap >$NETBENCH_MARKS
 		sleep 0.3' "$MISBEHAVE"
