@@ -45,6 +45,13 @@ static const struct rule *const rules[] = {
 	&rule_no_bottleneck,
 };
 
+/* A case of the user's may have the same name. */
+static bool is_replay(const struct result *result)
+{
+	return text_equal(result->case_name, REPLAY_CASE) && !result->suite &&
+	       strstr(text_or_empty(result->params), "\"run\":");
+}
+
 static const struct rule *rule_of(const struct finding *finding)
 {
 	static const struct rule unknown = { .kind = FINDING_WASTE };
@@ -141,8 +148,7 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 /* A replay's waste is that of the run it repeats, which has the advice for its own reader. */
 static bool concerns(const struct rule *rule, const struct result *result)
 {
-	return rule->kind != FINDING_WASTE || rule == &rule_failed_connect ||
-	       !text_equal(result->case_name, REPLAY_CASE);
+	return rule->kind != FINDING_WASTE || rule == &rule_failed_connect || !is_replay(result);
 }
 
 void diagnose_result(struct result *result)
@@ -182,8 +188,7 @@ char *diagnosis_unchecked(const struct result *result)
 		buffer_add_text(
 			&text,
 			" Requests that could not be read were not checked for errors or repeats. If they are encrypted, make the program write its TLS keys to the file that SSLKEYLOGFILE names.");
-	if (isnan(result_metric(result, "useful_bytes")) &&
-	    !text_equal(result->case_name, REPLAY_CASE) &&
+	if (isnan(result_metric(result, "useful_bytes")) && !is_replay(result) &&
 	    MAX(figures->body_bytes_down, figures->file_bytes_read) >= LEAST_UNCHECKED_BYTES)
 		buffer_printf(
 			&text,
