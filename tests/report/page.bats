@@ -83,6 +83,9 @@ report_a_change() {
 
 @test "the page works in Firefox too" {
 	FIREFOX=$(command -v firefox-esr || command -v firefox) || skip "needs Firefox"
+	local version
+	version=$("$FIREFOX" --version | grep -o '[0-9]\+' | head -n 1)
+	((version >= 143)) || skip "Playwright needs Firefox 143 or later, and this is $version"
 	report_a_change
 	FIREFOX=$FIREFOX browse change
 }

@@ -34,19 +34,16 @@ static int load_sides(struct comparison *comparison, struct db *db, struct error
 	if (comparison->pairs.count)
 		return 0;
 	const struct summary *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
-	if (a->groups.count == 1 && b->groups.count == 1 && !names_cases)
-		return error_input(
-			err,
-			"'%s' and '%s' have no case in common; to compare them anyway, name both cases: %s:case=%s %s:case=%s",
-			selectors[SIDE_A], selectors[SIDE_B], selectors[SIDE_A],
-			a->groups.items[0].case_name, selectors[SIDE_B],
-			b->groups.items[0].case_name);
-	scoped_free char *of_a = list_cases(&comparison->sides[SIDE_A]);
-	scoped_free char *of_b = list_cases(&comparison->sides[SIDE_B]);
+	scoped_free char *of_a = list_cases(a), *of_b = list_cases(b);
+	scoped_free char *how = a->groups.count == 1 && b->groups.count == 1 && !names_cases
+					? xasprintf("write %s:case=%s %s:case=%s",
+						    selectors[SIDE_A], a->groups.items[0].case_name,
+						    selectors[SIDE_B], b->groups.items[0].case_name)
+					: xstrdup("narrow each with :case=NAME or :KEY=VALUE");
 	return error_input(
 		err,
-		"'%s' and '%s' have no case in common: the first has %s; the second has %s; narrow each with :case=NAME or :KEY=VALUE to compare them anyway",
-		selectors[SIDE_A], selectors[SIDE_B], of_a, of_b);
+		"'%s' and '%s' have no case in common: the first has %s; the second has %s; %s to compare them anyway",
+		selectors[SIDE_A], selectors[SIDE_B], of_a, of_b, how);
 }
 
 static void compare_times(struct pair *pair, double threshold)
