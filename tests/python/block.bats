@@ -92,7 +92,8 @@ FIGURES='wall_s, requests, connections, body_bytes_down, body_bytes_up, in_fligh
 		with netbench.phase("wasteful") as wasteful:
 			with open("big", "wb") as file:
 				file.write(bytes(4 << 20))
-			for _ in range(40):
+			end = time.process_time() + 0.2  # However quick the machine, enough to be worth a finding.
+			while time.process_time() < end:
 				open("big", "rb").read()
 		with netbench.phase("busy") as busy:
 			end = time.process_time() + 0.2
