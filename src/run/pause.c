@@ -2,6 +2,8 @@
  * Only Ctrl-Z announces itself. A machine's sleep shows as a difference between two clocks. For
  * SIGSTOP and a frozen cgroup, a thread does nothing but sleep and see how late it wakes. On a busy
  * machine it is late too, but the scheduler counts that as waiting for a core, and it is taken off.
+ * The thread keeps its files in /proc open. Opening one takes memory, for which it would wait for
+ * seconds when the case has used up their cgroup's.
  */
 #include "run/pause.h"
 
@@ -12,7 +14,7 @@
 
 #include "base/clock.h"
 #include "base/quiet_thread.h"
-#include "process/procfs.h"
+#include "process/thread.h"
 #include "run/wakeup.h"
 
 #define NAP_NS (50 * NS_PER_MS)
@@ -33,17 +35,13 @@ struct excuses { /* For being late. */
 	long major_faults;
 };
 
-static struct excuses read_excuses(struct pause_watch *watch)
+static struct excuses read_excuses(struct pause_watch *watch, struct thread *self)
 {
-	struct procfs_text text;
 	struct rusage usage;
-	char *rest;
 	getrusage(RUSAGE_THREAD, &usage);
-	procfs_read(gettid(), "schedstat", &text);
-	(void)strtoll(text.text, &rest, 10);
-	int64_t core_wait_ns = strtoll(rest, &rest, 10);
-	watch->knows_core_waits = strtoll(rest, NULL, 10) > 0; /* How often it got a core. */
-	return (struct excuses){ core_wait_ns, usage.ru_majflt };
+	thread_look(self);
+	watch->knows_core_waits = self->turns > 0;
+	return (struct excuses){ self->core_wait_ns, usage.ru_majflt };
 }
 
 static void *nap(void *user)
@@ -51,13 +49,15 @@ static void *nap(void *user)
 	struct pause_watch *watch = user;
 	struct excuses before = { 0 };
 	bool dismissed = false;
+	struct thread self;
+	thread_open(&self, getpid(), gettid());
 	/* Each gap lies between two readings of the excuses, so that none of its own is missed. */
 	for (int64_t since_ns = watch->started_ns; !dismissed;) {
 		struct timespec until = timespec_from_ns(clock_now_ns() + NAP_NS);
 		dismissed = sem_clockwait(&watch->dismissed, CLOCK_MONOTONIC, &until) == 0;
-		struct excuses next = read_excuses(watch);
+		struct excuses next = read_excuses(watch, &self);
 		int64_t woke_ns = clock_now_ns();
-		struct excuses after = read_excuses(watch);
+		struct excuses after = read_excuses(watch, &self);
 		int64_t gap_ns =
 			woke_ns - since_ns - NAP_NS - (after.core_wait_ns - before.core_wait_ns);
 		if (after.major_faults == before.major_faults)
@@ -65,6 +65,7 @@ static void *nap(void *user)
 		since_ns = woke_ns;
 		before = next;
 	}
+	thread_close(&self);
 	return NULL;
 }
 

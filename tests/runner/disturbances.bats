@@ -141,8 +141,9 @@ has_finished() {
 	wait $! || assert_equal $? 130
 	assert_equal "$(last 'status, measured')" "oom|0"
 
+	# Pages that must first be written make all of the cgroup wait for memory. That is no suspension.
 	rm moved
-	start_in_cgroup time -- sh -c '"$0" grow 1000 || exit 1' "$MISBEHAVE"
+	start_in_cgroup time -- sh -c 'head -c 150M /dev/zero >dirty; "$0" grow 1000 || exit 1' "$MISBEHAVE"
 	wait $! || assert_equal $? 1
 	assert_equal "$(last 'status, exit_code')" "oom|1"
 }
