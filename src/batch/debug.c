@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/ca_variables.h"
 #include "base/child.h"
 #include "base/files.h"
 #include "base/install.h"
@@ -141,8 +142,6 @@ static void add_line_of_word(struct strlist *lines, const char *prefix, const ch
 static void add_origin_lines(const struct case_settings *settings, struct places places,
 			     const char *folder, struct strlist *lines, struct strlist *variables)
 {
-	static const char *const trusting[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE",
-						"REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE" };
 	scoped_strlist struct strlist command = { 0 };
 	scoped_free char *authority = xasprintf("%s/origin-ca.pem", folder);
 	strlist_adopt(&command, install_self_path());
@@ -153,8 +152,8 @@ static void add_origin_lines(const struct case_settings *settings, struct places
 	if (settings->tls) {
 		strlist_add(&command, "--tls");
 		strlist_adopt(&command, xasprintf("--ca-file=%s", authority));
-		for (size_t i = 0; i < ARRAY_LENGTH(trusting); i++)
-			strlist_set(variables, trusting[i], authority);
+		for (const struct ca_variable *variable = ca_variables; variable->name; variable++)
+			strlist_set(variables, variable->name, authority);
 	}
 	add_line(lines, "", &command, " & origin=$!");
 	strlist_add(lines, "sleep 1");

@@ -7,6 +7,7 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
+#include "base/ca_variables.h"
 #include "base/files.h"
 #include "base/install.h"
 #include "base/map.h"
@@ -17,23 +18,6 @@
 #define JKS_MAGIC 0xfeedfeed
 #define JKS_VERSION 2
 #define JKS_TRUSTED_CERTIFICATE 2
-
-/*
- * Parsing the system's bundle costs a client tens of milliseconds, in measured time. So it is added
- * only for those that would have parsed one anyway and have no other way to the system's trust.
- */
-static const struct {
-	const char *variable;
-	const char *fallback; /* What the client reads otherwise; it must come in a later row. */
-	bool needs_system_bundle;
-} clients[] = {
-	{ "AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE", true },
-	{ "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", true },
-	{ "TENSORSTORE_CA_BUNDLE", "SSL_CERT_FILE", true },
-	{ "CURL_CA_BUNDLE", "SSL_CERT_FILE", false }, /* curl also looks in a built-in folder. */
-	{ "SSL_CERT_FILE", NULL, false },	/* OpenSSL also looks in SSL_CERT_DIR, on demand. */
-	{ "NODE_EXTRA_CA_CERTS", NULL, false }, /* Adds to Node's own. */
-};
 
 struct authority {
 	const char *file;
@@ -133,17 +117,18 @@ char *trust_authority(const char *ca_file, const struct workspace *workspace,
 	read_file_at(AT_FDCWD, ca_file, FILE_MAX_BYTES, &pem);
 	const struct authority authority = { ca_file, pem, workspace->folder };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(clients); i++) {
-		const char *base = strlist_get(environment, clients[i].variable);
-		if (!base && clients[i].fallback)
-			base = strlist_get(environment, clients[i].fallback);
+	for (const struct ca_variable *variable = ca_variables; variable->name; variable++) {
+		const char *base = strlist_get(environment, variable->name);
+		if (!base && variable->fallback)
+			base = strlist_get(environment, variable->fallback);
+		/* Parsing the system's bundle takes tens of milliseconds of measured time. */
 		if (!base || !*base)
-			base = clients[i].needs_system_bundle
+			base = variable->is_only_trust
 				       ? text_or_empty(install_system_certificates())
 				       : "";
 		scoped_free char *bundle =
 			*base ? derived_file(&authority, base, "pem", derive_bundle) : NULL;
-		strlist_set(environment, clients[i].variable, bundle ? bundle : ca_file);
+		strlist_set(environment, variable->name, bundle ? bundle : ca_file);
 	}
 	/* conda's OpenSSL has an empty folder of its own. */
 	if (!strlist_get(environment, "SSL_CERT_DIR") && access(SYSTEM_FOLDER, X_OK) == 0)

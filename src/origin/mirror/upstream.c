@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <sys/mman.h>
 
+#include "base/ca_variables.h"
 #include "base/files.h"
 #include "base/install.h"
 #include "base/stretch.h"
@@ -104,13 +105,11 @@ static int set_timer(CURLM *multi, long wait_ms, void *user)
 static int gather_authorities(void)
 {
 	scoped_buffer struct buffer bundle = { 0 };
-	for (const char *const *name =
-		     WORDS("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE",
-			   "TENSORSTORE_CA_BUNDLE", "NODE_EXTRA_CA_CERTS");
-	     *name; name++)
-		if (getenv(*name) &&
-		    read_file_at(AT_FDCWD, getenv(*name), BUNDLE_MOST_BYTES, &bundle) == 0)
+	for (const struct ca_variable *variable = ca_variables; variable->name; variable++) {
+		const char *path = getenv(variable->name);
+		if (path && read_file_at(AT_FDCWD, path, BUNDLE_MOST_BYTES, &bundle) == 0)
 			buffer_add_char(&bundle, '\n');
+	}
 	int fd = bundle.length ? memfd_create("authorities", MFD_CLOEXEC) : -1;
 	if (fd >= 0 && write_all(fd, bundle.data, bundle.length) < 0)
 		close_descriptor(&fd);
