@@ -13,6 +13,7 @@
 #define QUOTED_COLUMNS 200
 #define TRACEBACK_HEADING "Traceback (most recent call last):"
 #define FIRST_MEMBER_RULE "+-+-"
+#define PYTEST_SUMMARY "= short test summary info ="
 #define SHELL_SIGNAL_BASE 128
 
 static const char *next_line(const char *line)
@@ -74,12 +75,27 @@ static const char *find_last_line(const char *text)
 	return start < end ? start + strspn(start, " \t") : NULL;
 }
 
-static void add_last_words(struct buffer *out, const char *stderr_tail)
+/* pytest tells of failures on stdout. Its summary has a line for each; this finds the first. */
+static const char *find_failed_test(const char *text)
 {
-	scoped_free char *plain = without_colours(stderr_tail);
-	scoped_free char *text = redact_text(plain); /* A colour may have hidden a secret. */
-	const char *line = find_exception(text);
-	if (!line && !(line = find_last_line(text)))
+	for (const char *line = strstr(text, PYTEST_SUMMARY); line && *line; line = next_line(line))
+		if (text_starts_with(line, "FAILED ") || text_starts_with(line, "ERROR "))
+			return line;
+	return NULL;
+}
+
+static char *make_quotable(const char *output)
+{
+	scoped_free char *plain = without_colours(output);
+	return redact_text(plain); /* A colour may have hidden a secret. */
+}
+
+static void add_last_words(struct buffer *out, const char *stdout_tail, const char *stderr_tail)
+{
+	scoped_free char *errors = make_quotable(stderr_tail);
+	scoped_free char *output = make_quotable(stdout_tail);
+	const char *line = find_failed_test(output);
+	if (!line && !(line = find_exception(errors)) && !(line = find_last_line(errors)))
 		return;
 	scoped_free char *copy = xstrndup(line, strcspn(line, "\r\n"));
 	scoped_free char *printable = text_printable(copy, KEEP_ONE_LINE);
@@ -125,7 +141,8 @@ static char *explain_signal(int signal)
 	return xasprintf("killed by %s%s", signal_name(signal).text, remark);
 }
 
-char *explain_exit(const struct guard_report *report, const char *program, const char *stderr_tail)
+char *explain_exit(const struct guard_report *report, const char *program, const char *stdout_tail,
+		   const char *stderr_tail)
 {
 	if (report->exec_errno)
 		return explain_exec(program, report->exec_errno);
@@ -143,7 +160,7 @@ char *explain_exit(const struct guard_report *report, const char *program, const
 	else if (signal > 0 && sigabbrev_np(signal))
 		buffer_printf(&out, " (128+%d: how a shell reports a command killed by %s)", signal,
 			      signal_name(signal).text);
-	add_last_words(&out, stderr_tail);
+	add_last_words(&out, stdout_tail, stderr_tail);
 	return buffer_take(&out);
 }
 

@@ -56,7 +56,7 @@ static int run_setup_step(struct setup_step *step, struct job_context *context,
 	step->stderr_tail = job_take_tail(context, SETUP_STDERR);
 	if (exited)
 		step->failure =
-			explain_exit(&job->guard.report, command->items[0], step->stderr_tail);
+			explain_exit(&job->guard.report, command->items[0], "", step->stderr_tail);
 	else if (runner_was_interrupted() || job->guard.lost)
 		step->failure = xstrdup("it was interrupted");
 	else

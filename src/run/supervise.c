@@ -190,7 +190,8 @@ static void describe_exit(const struct live_run *live, struct run_parts *parts)
 	const struct guard_report *report = &live->job.guard.report;
 	command->stdout_tail = job_take_tail(live->job.context, CASE_STDOUT);
 	command->stderr_tail = job_take_tail(live->job.context, CASE_STDERR);
-	command->failure = explain_exit(report, live->run->command.items[0], command->stderr_tail);
+	command->failure = explain_exit(report, live->run->command.items[0], command->stdout_tail,
+					command->stderr_tail);
 	if (!report->exit_ns)
 		return;
 	if (WIFEXITED(report->wait_status)) {

@@ -38,6 +38,7 @@ teardown() {
 	assert_contains "$output" '1 failed, 2 passed'
 	assert_contains "$output" 'FAILED test_reads.py::test_slice[5]'
 	assert_contains "$output" 'requests is 5, over the budget of 4'
+	assert_contains "$(sql 'SELECT reason FROM results')" 'exit code 1: FAILED test_reads.py::test_slice[5]'
 	assert_equal "$(awk '$2 ~ /^[0-9.]+$/ && $NF ~ /::/ { print $1, $2, $NF }' <<<"$output" | xargs)" \
 		'9 9.00 test_reads.py::test_more 5 5.00 test_reads.py::test_slice[5] 4 4.00 test_reads.py::test_slice[4]'
 	assert_equal "$(sql "SELECT phase, requests FROM phases WHERE phase LIKE '%more'")" 'test_reads.py::test_more|9'
