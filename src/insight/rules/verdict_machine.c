@@ -38,11 +38,12 @@ static double moved_bytes(int64_t by_network, int64_t by_files)
 	return fmax((double)by_network, 0) + fmax((double)by_files, 0);
 }
 
-/* A codec's samples do not say which way it worked, but a program that only reads does. */
+/* A codec's samples do not say which way it worked, but a program that writes next to nothing does.
+ */
 static bool only_reads(const struct figures *figures)
 {
 	return moved_bytes(figures->body_bytes_down, figures->file_bytes_read) >
-	       10 * moved_bytes(figures->body_bytes_up, figures->file_bytes_written);
+	       100 * moved_bytes(figures->body_bytes_up, figures->file_bytes_written);
 }
 
 /* Returns the library, if it took so much of the CPU time that advice may rest on it. */
