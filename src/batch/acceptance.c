@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "db/amend.h"
 #include "db/load.h"
 #include "insight/budget_check.h"
@@ -16,6 +17,15 @@ struct acceptance {
 	bool passes;
 };
 
+/* A figure has a name and a heading, and its last budget counts under either. */
+static struct budget_check *check_of(struct watched *watched, const char *figure)
+{
+	array_each(check, &watched->checks)
+		if (text_equal(check->budget.figure.name, figure))
+			return check;
+	return array_push(&watched->checks);
+}
+
 static int watch(struct acceptance *acceptance, const struct variant *variant,
 		 const struct strlist *budgets, struct error *err)
 {
@@ -27,9 +37,12 @@ static int watch(struct acceptance *acceptance, const struct variant *variant,
 	scoped_free char *identity = result_identity(&planned);
 	map_put(&acceptance->places, identity, strlen(identity))->value =
 		(void *)acceptance->watched.count;
-	array_each(word, budgets)
-		if (budget_parse(*word, &array_push(&watched->checks)->budget, err) < 0)
+	array_each(word, budgets) {
+		struct budget budget;
+		if (budget_parse(*word, &budget, err) < 0)
 			return -1;
+		check_of(watched, budget.figure.name)->budget = budget;
+	}
 	return 0;
 }
 
@@ -68,11 +81,11 @@ static int settle(struct acceptance *acceptance, struct db *db, struct budget_ch
 		  struct error *err)
 {
 	int64_t run_id;
-	scoped_free char *how = check->budget.column ? budget_check_finish(check, &run_id) : NULL;
+	scoped_free char *how = budget_check_finish(check, &run_id);
 	if (!how)
 		return 0;
 	acceptance->passes = false;
-	scoped_free char *name = xasprintf(REMARK_BUDGET "%s", check->budget.column->name);
+	scoped_free char *name = xasprintf(REMARK_BUDGET "%s", check->budget.figure.name);
 	scoped_free char *remark = xasprintf("budget broken: %s", how);
 	return db_add_info(db, run_id, &(struct info){ name, remark }, err);
 }

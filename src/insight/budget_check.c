@@ -29,7 +29,7 @@ void budget_check_add(struct budget_check *check, const struct result *result)
 		check->fetching_run_id = result->run_id;
 		return;
 	}
-	double value = field_number(check->budget.column, result);
+	double value = budget_value(&check->budget, result);
 	if (isnan(value) || result_certainty(result, figure->basis) != CERTAINTY_EXACT) {
 		check->doubt = isnan(value) ? why_unknown(figure, result) : "only an estimate";
 		check->doubtful_run_id = result->run_id;
@@ -59,7 +59,7 @@ char *budget_check_finish(struct budget_check *check, int64_t *run_id)
 {
 	scoped_numbers struct numbers values = check->values;
 	check->values = (struct numbers){ 0 };
-	const char *column = check->budget.column->name;
+	const char *column = check->budget.figure.name;
 	enum unit unit = check->budget.figure.unit;
 	struct amount limit = spell(unit, check->budget.limit);
 	bool by_median = !check->budget.figure.is_count;

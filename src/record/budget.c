@@ -16,39 +16,37 @@ static bool parse_limit(enum unit unit, const char *text, double *limit)
 	return true;
 }
 
-/* People type what a table's heading says. */
-static const char *column_behind(const char *heading)
+static int find_figure(const char *name, struct budget *budget, struct error *err)
 {
-	if (text_equal(heading, figure_table[FIGURE_MEMORY].heading))
-		return figure_table[FIGURE_PEAK].name;
-	for (enum figure_id id = 0; id < FIGURE_COUNT; id++)
-		if (text_equal(heading, figure_table[id].heading))
-			return figure_table[id].name;
-	return heading;
+	if (figure_parse(name, &budget->id, err) == 0) {
+		budget->figure = figure_table[budget->id];
+		return 0;
+	}
+	budget->column = fields_find(result_fields, name);
+	if (!budget->column || !field_is_numeric(budget->column))
+		return error_prefix(err, "in a budget");
+	budget->figure =
+		(struct figure){ budget->column->name, .unit = UNIT_NUMBER, .is_count = true };
+	return 0;
 }
 
 int budget_parse(const char *text, struct budget *budget, struct error *err)
 {
 	const char *equals = strchrnul(text, '=');
-	scoped_free char *column = xstrndup(text, (size_t)(equals - text));
-	budget->column = fields_find(result_fields, column);
-	if (!budget->column || !field_is_numeric(budget->column)) {
-		struct suggestion near = { .word = column_behind(column) };
-		for (const struct field *field = result_fields; field->name; field++)
-			if (field_is_numeric(field))
-				suggestion_offer(&near, field->name);
-		return error_input(
-			err, "a budget needs a numeric column of 'results', not '%s'; %s", column,
-			suggestion_hint(&near, "", "try requests, wall_s or peak_rss_bytes").text);
-	}
-	const struct figure *figure = figure_named(column);
-	budget->figure = figure ? *figure
-				: (struct figure){ budget->column->name, .unit = UNIT_NUMBER,
-						   .is_count = true };
+	scoped_free char *name = xstrndup(text, (size_t)(equals - text));
+	*budget = (struct budget){ 0 };
+	if (find_figure(name, budget, err) < 0)
+		return -1;
 	if (!*equals || !parse_limit(budget->figure.unit, equals + 1, &budget->limit))
 		return error_input(
 			err,
 			"the budget '%s' needs a limit, as in requests=40, wall_s=250ms or peak_rss_bytes=1GB",
 			text);
 	return 0;
+}
+
+double budget_value(const struct budget *budget, const struct result *result)
+{
+	return budget->column ? field_number(budget->column, result)
+			      : result_figure(result, budget->id);
 }

@@ -1,4 +1,4 @@
-/* A limit on a numeric column of `results`. */
+/* A limit on a figure, or on any other numeric column of `results`. */
 #pragma once
 
 #include "base/error.h"
@@ -6,11 +6,12 @@
 #include "record/figures.h"
 
 struct budget {
-	const struct field *column;
-	struct figure
-		figure; /* For a column that is no figure, such as exit_code, a plain count. */
+	struct figure figure;
+	enum figure_id id;
+	const struct field *column; /* In place of `id`, for one that is no figure: exit_code. */
 	double limit;
 };
 
 /* COLUMN=MAX, where a time may be written 250ms and a size 1.5GB. */
 int budget_parse(const char *text, struct budget *budget, struct error *err);
+double budget_value(const struct budget *budget, const struct result *result); /* Or NAN. */

@@ -184,8 +184,16 @@ forget_last_run() {
 @test "a budget's limit is read in its figure's unit" {
 	run -0 netbench time --budget total_s=1min --budget peak_rss_bytes=1GB --budget exit_code=0 -- true
 	run -2 netbench time --budget requests=1kB -- true
-	run -2 netbench time --budget 'file reads=3' -- true
+	run -2 netbench time --budget 'file read=3' -- true
 	assert_contains "$output" "did you mean 'file_reads'"
+}
+
+@test "a budget may name a figure by its heading, and then still overrides the suite's" {
+	echo '{"cases": [{"name": "a", "command": ["sleep", "0.01"], "budget": {"wall_s": "1ms"}}]}' >s.json
+	run -1 netbench time s.json
+	run -0 netbench time --budget time=1min --budget CPU=1min s.json
+	run -1 netbench time --budget memory=1kB -- sleep 0.1
+	assert_contains "$output" "the median memory_bytes is"
 }
 
 @test "a pivot shows the figures that are asked for" {

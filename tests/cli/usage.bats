@@ -114,7 +114,7 @@ crash-at-exit|crashed|1|64|16777216|1"
 	echo '{"cases": {"name": "a", "command": ["echo", "${HOME}"]}}' >mine.json
 	hints "did you mean the file mine.json" time mine
 	hints "{env:HOME}" time mine.json
-	hints "wire_bytes_down" time --budget down=1GB -- true
+	hints "wire_bytes_down" time --budget wire_bytes_dwn=1GB -- true
 	hints "leave out the quotes" time -- "curl -s http://127.0.0.1/a"
 	hints "options go after the command" --db a.db log
 }
