@@ -54,7 +54,8 @@ static const struct remedy {
 	  "Fetch larger ranges, of about {bytes} bytes, and keep them in memory." },
 
 	{ NEED_LESS_READ_AHEAD, ANY_FORMAT, "fsspec",
-	  "fsspec reads several megabytes ahead by default. Open the file as fs.open(url, block_size=65536)." },
+	  "fsspec reads several megabytes ahead by default. Open the file as " FSSPEC_SMALL_BLOCKS
+	  "." },
 	{ NEED_LESS_READ_AHEAD, ANY_FORMAT, NULL, "Lower the reader's block size or read-ahead." },
 
 	{ NEED_CHUNK_CACHE, MAYBE(FORMAT_HDF5), "h5py",
@@ -80,7 +81,7 @@ static const struct remedy {
 	  "A shard's index is fetched again for each selection. Select all that you need from a shard in one call." },
 
 	{ NEED_RANGES, MAYBE(FORMAT_HDF5), "fsspec",
-	  "Read the file in place, without simplecache or a download: fs.open(url, block_size=65536)." },
+	  "Read the file in place, without simplecache or a download: " FSSPEC_SMALL_BLOCKS "." },
 	{ NEED_RANGES, ANY_FORMAT, NULL,
 	  "If the format allows it, fetch only the part that you need, with range requests." },
 

@@ -31,6 +31,9 @@ enum need {
 	NEED_COUNT,
 };
 
+/* How to make fsspec read little ahead. `netbench map` gives the same advice as the findings. */
+#define FSSPEC_SMALL_BLOCKS "fs.open(url, block_size=65536)"
+
 struct remedy_values {
 	int64_t bytes, count;
 };

@@ -6,6 +6,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "insight/remedies.h"
 #include "report/table.h"
 
 #define MOST_FILES 10
@@ -13,6 +14,7 @@
 #define LEAST_SHARE 0.001 /* An NWB file has dozens of datasets of a few bytes. */
 #define NAME_COLUMNS 24
 #define NOTABLE_FACTOR 1.2
+#define LARGE_REQUEST_BYTES (256 << 10) /* On average; below it, the blocks are small already. */
 
 static double number(const cJSON *object, const char *name)
 {
@@ -44,9 +46,19 @@ static char *join_sizes(const cJSON *sizes, const char *separator)
 	return out.length ? buffer_take(&out) : xstrdup("1");
 }
 
+static bool is_remote(const cJSON *file)
+{
+	return strstr(text(file, "name"), "://");
+}
+
+static bool is_chunked(const cJSON *dataset)
+{
+	return cJSON_IsArray(json_get(dataset, "chunks"));
+}
+
 static const char *access_word(const cJSON *file)
 {
-	return strstr(text(file, "name"), "://") ? "request" : "read";
+	return is_remote(file) ? "request" : "read";
 }
 
 static void add_share(struct table *table, double bytes, double total)
@@ -71,7 +83,7 @@ static void add_dataset(struct table *table, const cJSON *dataset, const cJSON *
 {
 	table_cell(table, TONE_PLAIN, "%s", text(dataset, "name"));
 	add_tally(table, dataset, file);
-	if (cJSON_IsArray(json_get(dataset, "chunks")))
+	if (is_chunked(dataset))
 		table_cell(table, TONE_PLAIN, "%s of %s", count_at(dataset, "chunks_touched").text,
 			   count_at(dataset, "chunk_count").text);
 	else
@@ -194,12 +206,12 @@ static void print_file(const cJSON *file)
 				bytes_at(json_get(file, "unidentified"), "bytes").text, note);
 }
 
-static void print_split(const cJSON *slice, const cJSON *file, bool is_chunked)
+static void print_split(const cJSON *slice, const cJSON *file, const cJSON *dataset)
 {
 	static const struct {
 		const char *key, *chunked, *plain;
 	} parts[] = {
-		{ "needed", "the chunks that hold the slice", "the slice itself" },
+		{ "needed", "the chunks that hold the slice", "the part that holds the slice" },
 		{ "repeated", "the same chunks, read again", "parts of the dataset, read again" },
 		{ "unwanted", "chunks that hold none of the slice", "the rest of the dataset" },
 		{ "other_datasets", "other datasets", "other datasets" },
@@ -215,12 +227,32 @@ static void print_split(const cJSON *slice, const cJSON *file, bool is_chunked)
 		if (!(bytes > 0))
 			continue;
 		table_cell(&table, TONE_PLAIN, "%s",
-			   is_chunked ? parts[i].chunked : parts[i].plain);
+			   is_chunked(dataset) ? parts[i].chunked : parts[i].plain);
 		add_share(&table, bytes, number(file, "bytes"));
 	}
 	putchar('\n');
 	table_print(&table);
 	putchar('\n');
+}
+
+static void print_layout_factor(const cJSON *slice)
+{
+	int64_t ranges = (int64_t)number(slice, "chunks_needed");
+	double bytes = number(slice, "bytes"), needed = number(json_get(slice, "split"), "needed");
+	scoped_free char *lead =
+		xasprintf("Layout, %s×:", format_number(number(slice, "chunk_amplification")).text);
+	print_paragraph(
+		TONE_BOLD, lead,
+		"The dataset is not chunked, so it is stored row after row. The slice lies in %s range%s of the file, of %s%s.%s",
+		format_count(ranges).text, plural(ranges), bytes_at(slice, "decoded_bytes").text,
+		ranges > 1 ? " in all" : "",
+		number(slice, "decoded_bytes") >= NOTABLE_FACTOR * bytes
+			? " Other values lie between its own, in gaps too small to be worth skipping."
+			: "");
+	if (needed < bytes)
+		print_paragraph(
+			TONE_WARN, "Note:",
+			"The run read less of the dataset than the slice holds, so the program took another slice.");
 }
 
 static void print_chunk_factor(const cJSON *slice, const cJSON *dataset)
@@ -229,13 +261,6 @@ static void print_chunk_factor(const cJSON *slice, const cJSON *dataset)
 	int64_t chunks = (int64_t)number(slice, "chunks_needed");
 	scoped_free char *lead = xasprintf(
 		"Chunk shape, %s×:", format_number(number(slice, "chunk_amplification")).text);
-	if (!cJSON_IsArray(json_get(dataset, "chunks"))) {
-		print_paragraph(
-			TONE_BOLD, lead,
-			"The dataset is not chunked, and the slice lies in %s piece%s of the file.",
-			format_count(chunks).text, plural(chunks));
-		return;
-	}
 	print_paragraph(
 		TONE_BOLD, lead, "The slice lies in %s chunk%s with %s of values, %s %s.",
 		format_count(chunks).text, plural(chunks), bytes_at(slice, "decoded_bytes").text,
@@ -249,7 +274,30 @@ static void print_chunk_factor(const cJSON *slice, const cJSON *dataset)
 			count_at(slice, "chunks_found").text);
 }
 
-static void print_reader_factor(const cJSON *slice, const cJSON *file)
+#define OUTSIDE "The largest part is data outside the slice. "
+#define UNLESS_WANTED OUTSIDE "Unless the program wanted that too, it comes from "
+
+/* Zarr's readers fetch whole objects or exact ranges, and HDF5 reads a local chunk exactly. */
+static const char *explain_outside(const cJSON *file, const cJSON *dataset)
+{
+	bool has_large_requests =
+		number(file, "bytes") >= LARGE_REQUEST_BYTES * number(file, "requests");
+	if (json_get(dataset, "shards")->child)
+		return UNLESS_WANTED "fetching more of each shard than the slice needs.";
+	if (text_equal(text(file, "format"), "Zarr") || (!is_remote(file) && is_chunked(dataset)))
+		return OUTSIDE "Check whether the program selects more than it needs.";
+	if (!is_remote(file))
+		return UNLESS_WANTED
+			"HDF5, which reads at least 64 KiB at a time from a dataset that is not chunked.";
+	if (!has_large_requests)
+		return UNLESS_WANTED
+			"the reader's read-ahead, though its blocks are small already.";
+	return UNLESS_WANTED
+		"the reader's read-ahead, so use smaller blocks rather than larger ones. With fsspec, open the file as " FSSPEC_SMALL_BLOCKS
+		".";
+}
+
+static void print_reader_factor(const cJSON *slice, const cJSON *file, const cJSON *dataset)
 {
 	const cJSON *split = json_get(slice, "split");
 	double factor = number(slice, "reader_amplification");
@@ -260,9 +308,8 @@ static void print_reader_factor(const cJSON *slice, const cJSON *file)
 	const char *cause =
 		metadata >= fmax(ahead, repeated)
 			? "The largest part is metadata, which is read to open the file and to find the chunks."
-		: repeated >= ahead
-			? "The largest part is the same bytes, read more than once."
-			: "The largest part is data outside the slice. Unless the program wanted that too, it comes from the reader's read-ahead, which a smaller block size would reduce.";
+		: repeated >= ahead ? "The largest part is the same bytes, read more than once."
+				    : explain_outside(file, dataset);
 	if (factor < NOTABLE_FACTOR)
 		print_paragraph(TONE_BOLD, lead, "It read little or nothing beyond that.");
 	else
@@ -286,14 +333,15 @@ static void print_proposal(const cJSON *proposal, const cJSON *dataset)
 	scoped_free char *shape = join_sizes(json_get(proposal, "chunks"), ", ");
 	putchar('\n');
 	if (!costs) {
-		print_paragraph(TONE_PLAIN, NULL,
-				"Another chunk shape would gain little for this slice.");
+		print_paragraph(TONE_PLAIN, NULL, "%s would gain little for this slice.",
+				is_chunked(dataset) ? "Another chunk shape"
+						    : "Chunking the dataset");
 		return;
 	}
 	print_paragraph(
-		TONE_BOLD, "Better chunks:",
-		"If it were written with chunks=(%s%s), this slice would need about %s.%s%s", shape,
-		strchr(shape, ',') ? "" : ",", bytes_at(costs->child, "bytes_proposed").text,
+		TONE_BOLD, is_chunked(dataset) ? "Better chunks:" : "Chunks would help:",
+		"If the dataset were written with chunks=(%s%s), this slice would need about %s.%s%s",
+		shape, strchr(shape, ',') ? "" : ",", bytes_at(costs->child, "bytes_proposed").text,
 		costs->child->next ? " Check first what slices in other directions would then cost."
 				   : "",
 		text(dataset, "codecs")
@@ -308,7 +356,7 @@ static void print_proposal(const cJSON *proposal, const cJSON *dataset)
 		table_cell(&table, row == costs->child ? TONE_BOLD : TONE_PLAIN, "[%s]",
 			   text(row, "slice"));
 		add_cost(&table, row, "bytes_now", "chunks_now",
-			 cJSON_IsArray(json_get(dataset, "chunks")) ? "chunk" : "piece");
+			 is_chunked(dataset) ? "chunk" : "range");
 		add_cost(&table, row, "bytes_proposed", "chunks_proposed", "chunk");
 	}
 	putchar('\n');
@@ -319,14 +367,21 @@ static void print_slice(const cJSON *slice, const cJSON *file)
 {
 	const cJSON *dataset = json_get(file, "datasets")->child;
 	scoped_free char *name = xasprintf("%s[%s]", text(dataset, "name"), text(slice, "slice"));
+	double factor = number(slice, "amplification");
+	scoped_free char *times = fabs(factor - 1) < 0.05
+					  ? xstrdup("about")
+					  : xasprintf("%s times", format_number(factor).text);
 	print_paragraph(TONE_BOLD, name,
-			"holds %s of values. The run read %s of %s, which is %s times as much.",
+			"holds %s of values. The run read %s of %s, which is %s as much.",
 			bytes_at(slice, "bytes").text, bytes_at(file, "bytes").text,
-			text(file, "name"), format_number(number(slice, "amplification")).text);
+			text(file, "name"), times);
 	print_layouts(file);
-	print_split(slice, file, cJSON_IsArray(json_get(dataset, "chunks")));
-	print_chunk_factor(slice, dataset);
-	print_reader_factor(slice, file);
+	print_split(slice, file, dataset);
+	if (is_chunked(dataset))
+		print_chunk_factor(slice, dataset);
+	else
+		print_layout_factor(slice);
+	print_reader_factor(slice, file, dataset);
 	print_proposal(json_get(slice, "proposal"), dataset);
 }
 

@@ -79,6 +79,38 @@ mapped() {
 	assert_equal "$(mapped .slice.proposal --dataset cube --slice :,:,40)" null
 }
 
+# read_plain PATH_OR_URL SLICE [BLOCK_BYTES]: from 100 rows of 128 KiB that are not chunked.
+read_plain() {
+	tracked -- "$PYTHON" "$PEERS" read_plain "$@"
+}
+
+@test "without chunks, small gaps count against the layout and large ones against the reader" {
+	need_hdf5
+	peers write_plain plain.h5
+	ranges='.slice | [.chunks_needed, .decoded_bytes, .reader_amplification < 1.1]'
+	read_plain plain.h5 :,:,5
+	assert_equal "$(mapped "$ranges" --slice :,:,5)" "[1,$((100 * 131072 - 255)),true]"
+	run -0 netbench map "$RUN" --slice :,:,5
+	assert_contains "$output" "Layout, 256×:"
+	assert_contains "$output" "Chunks would help:"
+	read_plain plain.h5 :,7
+	assert_equal "$(mapped "$ranges" --slice :,7)" "[100,25600,false]"
+	run -0 netbench map "$RUN" --slice :
+	assert_contains "$output" "less of the dataset"
+}
+
+@test "the block size that map gives for read-ahead removes it, and is then not given again" {
+	need_hdf5
+	peers write_plain plain.h5
+	start_origin .
+	read_plain "$ORIGIN/plain.h5" 50
+	assert_between "$(mapped '.slice.amplification | round' --slice 50)" 20 200
+	block_bytes=$(netbench map "$RUN" --slice 50 | grep -oP 'block_size=\K\d+')
+	read_plain "$ORIGIN/plain.h5" 50 "$block_bytes"
+	assert_between "$(mapped '.slice.amplification | round' --slice 50)" 1 3
+	assert_equal "$(netbench map "$RUN" --slice 50 | grep -c block_size)" 0
+}
+
 @test "Zarr 2 agrees with the store's keys, also with a codec that the native reader lacks" {
 	peers write_zarr a.zarr nested
 	tracked -- "$PYTHON" "$PEERS" read_zarr a.zarr
@@ -125,7 +157,6 @@ mapped() {
 	refuses 2 "choose one, as in --dataset" map "$RUN" --dataset flat
 	refuses 2 "did you mean 'flat'" map "$RUN" --dataset flatt
 	refuses 2 "out of range for axis 0" map "$RUN" --dataset two.nwb/flat --slice 99
-	assert_equal "$(mapped .slice.chunks_needed --dataset two.nwb/flat --slice :,3)" 40
 	touch -d '+1 hour' one.nwb
 	head -c 5000 "$WWW/old.nwb" >two.nwb
 	touch -r notes.txt two.nwb

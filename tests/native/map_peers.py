@@ -42,6 +42,21 @@ def read_hdf5(place, cache="none", *names):
             f[name][...]
 
 
+def write_plain(path):
+    import h5py
+    with h5py.File(path, "w") as f:
+        f["plain"] = np.ones((100, 512, 256), "u1")
+
+
+def read_plain(place, text, block_bytes=5 << 20):
+    import h5py
+    if "://" in place:
+        import fsspec
+        place = fsspec.filesystem("http").open(place, block_size=int(block_bytes))
+    with h5py.File(place, "r") as f:
+        f["plain"][eval(f"np.s_[{text}]")]
+
+
 def reads_of_last_run():
     """Each read as (name, offset, length)."""
     return sqlite3.connect("netbench.db").execute("""

@@ -24,6 +24,25 @@ struct chunk_cost chunking_cost(const struct selection *slice, const struct shap
 	return cost;
 }
 
+struct chunk_cost contiguous_cost(const struct selection *slice, const struct array *array)
+{
+	struct chunk_cost cost = { 1, 1 };
+	double stride = 1,
+	       extent = 1; /* In items; the second from the first selected to the last. */
+	for (int axis = array->shape.rank - 1; axis >= 0; axis--) {
+		double count = (double)slice->axes[axis].count;
+		double step = stride * (double)slice->axes[axis].step, gap = step - extent;
+		double joins =
+			gap * (double)array->dtype.bytes < SMALLEST_CHUNK_BYTES ? count - 1 : 0;
+		cost.chunks = cost.chunks * count - joins;
+		cost.items = cost.items * count + joins * gap;
+		extent += (count - 1) * step;
+		stride *= (double)array->shape.size[axis];
+	}
+	cost.items_inside = cost.items;
+	return cost;
+}
+
 struct growth {
 	int axis; /* -1 if no axis can grow. */
 	int64_t size;

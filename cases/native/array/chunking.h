@@ -10,6 +10,11 @@ struct chunk_cost {
 };
 struct chunk_cost chunking_cost(const struct selection *slice, const struct shape *shape,
 				const struct shape *chunks);
+/*
+ * The same for an array that is stored in C order without chunks, counting ranges as chunks. A
+ * range goes on across any gap that is too small to be worth another request.
+ */
+struct chunk_cost contiguous_cost(const struct selection *slice, const struct array *array);
 
 /* The slice must select something. */
 struct shape chunking_propose(const struct selection *slice, const struct array *array);

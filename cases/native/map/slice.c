@@ -62,23 +62,12 @@ static double price(const struct pricing *pricing, struct chunk_cost cost)
 			     : cost.items * (double)pricing->dataset->array.dtype.bytes);
 }
 
-/* Without chunks, each unbroken run of the slice's items can be read by itself. */
 static struct chunk_cost cost_now(const struct mapped_dataset *dataset,
 				  const struct selection *slice)
 {
-	const struct shape *shape = &dataset->array.shape;
-	if (dataset->is_chunked)
-		return chunking_cost(slice, shape, &dataset->array.chunks);
-	struct chunk_cost cost = { 1, 1 };
-	bool is_unbroken = true;
-	for (int axis = shape->rank - 1; axis >= 0; axis--) {
-		const struct span *span = &slice->axes[axis];
-		if (!is_unbroken || span->step > 1)
-			cost.chunks *= (double)span->count;
-		is_unbroken &= span->count == shape->size[axis];
-		cost.items *= (double)span->count;
-	}
-	return cost;
+	const struct array *array = &dataset->array;
+	return dataset->is_chunked ? chunking_cost(slice, &array->shape, &array->chunks)
+				   : contiguous_cost(slice, array);
 }
 
 static void add_costs(cJSON *costs, const struct pricing *pricing, const char *text,
@@ -184,12 +173,13 @@ int slice_explain(cJSON *out, const struct mapped_source *source,
 			err,
 			"the run read no chunk of '%s' that holds the slice %s; give the slice that your program took",
 			dataset->name, text);
+	struct chunk_cost now = cost_now(dataset, &slice);
+	double decoded_bytes = now.items * (double)array->dtype.bytes;
 	if (!dataset->is_chunked) {
-		needed.distinct_bytes = MIN(needed.distinct_bytes, bytes);
+		needed.distinct_bytes = MIN(needed.distinct_bytes, (int64_t)decoded_bytes);
 		needed.bytes = needed.distinct_bytes + dataset->tally.bytes -
 			       dataset->tally.distinct_bytes;
 	}
-	struct chunk_cost now = cost_now(dataset, &slice);
 	out = cJSON_AddObjectToObject(out, "slice");
 	cJSON_AddStringToObject(out, "slice", text);
 	json_add_shape(out, "shape", &shape);
@@ -197,7 +187,7 @@ int slice_explain(cJSON *out, const struct mapped_source *source,
 	cJSON_AddNumberToObject(out, "chunks_needed", now.chunks);
 	cJSON_AddNumberToObject(out, "chunks_found",
 				dataset->is_chunked ? (double)needed.chunks : now.chunks);
-	cJSON_AddNumberToObject(out, "decoded_bytes", now.items * (double)array->dtype.bytes);
+	cJSON_AddNumberToObject(out, "decoded_bytes", decoded_bytes);
 	cJSON_AddNumberToObject(out, "amplification", (double)source->total.bytes / (double)bytes);
 	cJSON_AddNumberToObject(out, "chunk_amplification",
 				(double)needed.distinct_bytes / (double)bytes);
