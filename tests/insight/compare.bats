@@ -23,7 +23,7 @@ unwrapped() {
 	timed old read 1.00 1.01 1.02 0.99 0.98
 	timed new read 1.20 1.21 1.22 1.19 1.18
 	run -1 netbench compare old new
-	assert_contains "${lines[0]}" 'Of 1 case, 1 regressed.'
+	assert_contains "${lines[0]}" 'B regressed: it is 20% slower.'
 	[[ $output =~ read\ +1.00\ s\ +1.20\ s\ +1.20\ +1.17–1.23\ +0.008\ +5,\ 5\ +20%\ slower ]]
 	run -0 netbench compare old new --threshold 25
 	assert_contains "$output" 'within the threshold'
@@ -46,11 +46,23 @@ unwrapped() {
 	timed old read 1
 	timed new read 8
 	timed busy read 1
-	sql 'UPDATE run SET requests = iif(run_id = 3, 20, 2), requests_exact = 1'
+	sql 'UPDATE run SET requests = iif(run_id = 1, 2, 20), requests_exact = 1'
 	run -0 netbench compare old new
-	assert_contains "$(unwrapped)" 'Of 1 case, 1 looks 8× slower, which more runs must confirm.'
+	assert_contains "$(unwrapped)" 'B looks 8× slower, but more runs are needed to be sure. It also made more requests'
 	run -0 netbench compare old busy
-	assert_contains "$(unwrapped)" 'Of 1 case, 1 made more requests or moved more data; 1 could not be judged by time.'
+	assert_contains "$(unwrapped)" 'B made more requests or moved more data. There are too few runs to tell whether'
+}
+
+@test "the headline counts each case once" {
+	timed old slow 1
+	timed old busy 1
+	timed old same 1 1 1 1
+	timed new slow 8
+	timed new busy 1
+	timed new same 1 1 1 1
+	sql 'UPDATE run SET requests = iif(batch_id IN (4, 5), 20, 2), requests_exact = 1'
+	run -0 netbench compare old new
+	assert_contains "$(unwrapped)" 'Of 3 cases, 1 looks 8× slower (more runs are needed to be sure), 1 made more requests or moved more data and 1 did not regress.'
 }
 
 @test "a gate holds a count to its baseline with one run a side, and never passes unchecked" {
