@@ -161,6 +161,8 @@ static int connect_sqlite(struct db *db, const char *name, int mode, struct erro
 		return db_fail(db, err);
 	/* It may be a stranger's. */
 	sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_create_function(db->sqlite, "add_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL,
+				layout_add_row, NULL, NULL);
 	sqlite3_busy_handler(db->sqlite, wait_for_lock, db);
 	return statement_run(db, "prepare_connection", err);
 }

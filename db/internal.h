@@ -84,13 +84,20 @@ const struct layout *layout_of(struct db *db, sqlite3_stmt *statement,
 			       const struct record_table *table, struct error *err);
 /* The record's text must outlive the step. */
 void layout_bind(const struct layout *layout, sqlite3_stmt *statement, const void *record);
-struct text_owner { /* Of what is loaded: one of the two. */
-	struct map *strings;
-	struct ledger *ledger;
-};
-/* `previous` is the record of the row before, or NULL. */
 void layout_load(const struct layout *layout, sqlite3_stmt *statement, void *record,
-		 const void *previous, struct text_owner owner);
+		 struct map *strings);
+
+/*
+ * Each step of layout_select_part calls the SQL function add_row, which appends the row to the
+ * result. That takes a quarter less time than asking for its columns one by one. Bind the loader,
+ * as a pointer, and then the run's id.
+ */
+struct part_loader {
+	const struct record_table *part;
+	struct result *result;
+};
+#define PART_LOADER "part_loader"
+void layout_add_row(sqlite3_context *context, int count, sqlite3_value **values);
 
 /* Any ARRAY, whatever its items. */
 struct __attribute__((may_alias)) any_array {

@@ -91,12 +91,20 @@ sqlite3_stmt *layout_insert(struct db *db, const struct record_table *table, str
 
 sqlite3_stmt *layout_select_part(struct db *db, const struct record_table *part, struct error *err)
 {
+	scoped_buffer struct buffer sql = { 0 };
 	sqlite3_stmt *statement = statement_kept(db, part->name);
 	if (statement)
 		return statement;
-	scoped_free char *sql =
-		xasprintf("SELECT * FROM %s WHERE run_id = ? ORDER BY position", part->name);
-	return statement_keep(db, part->name, sql, err);
+	/* A column that is no field is an error, since a copy of the run would lack it. */
+	scoped_free char *all = xasprintf("SELECT * FROM %s", part->name);
+	statement = statement_kept(db, all) ?: statement_keep(db, all, all, err);
+	if (!statement || !layout_of(db, statement, part, err))
+		return NULL;
+	buffer_add_text(&sql, "SELECT add_row(?1");
+	for (const struct field *field = part->fields; field->name; field++)
+		buffer_printf(&sql, ",[%s]", field->name);
+	buffer_printf(&sql, ") FROM %s WHERE run_id = ?2 ORDER BY position", part->name);
+	return statement_keep(db, part->name, sql.data, err);
 }
 
 static void bind_field(sqlite3_stmt *statement, int at, enum field_type type, const void *value)
@@ -132,6 +140,11 @@ void layout_bind(const struct layout *layout, sqlite3_stmt *statement, const voi
 				   field_address(layout->fields[i], record));
 }
 
+struct text_owner { /* Of what is loaded: the ledger, if there is one. */
+	struct map *strings;
+	struct ledger *ledger;
+};
+
 /* In a ledger, a text is mostly either that of the row before or that of no other row. */
 static const char *keep_text(sqlite3_value *value, const char *previous, struct text_owner owner)
 {
@@ -142,40 +155,56 @@ static const char *keep_text(sqlite3_value *value, const char *previous, struct 
 					  : ledger_copy(owner.ledger, text, strlen(text));
 }
 
-void layout_load(const struct layout *layout, sqlite3_stmt *statement, void *record,
-		 const void *previous, struct text_owner owner)
+static inline void load_field(const struct field *field, sqlite3_value *value, void *record,
+			      const void *previous, struct text_owner owner)
 {
-	for (int i = 0; i < layout->count; i++) {
-		const struct field *field = layout->fields[i];
-		if (!field)
-			continue;
-		/* One look-up instead of two. No other thread uses the connection. */
-		sqlite3_value *value = sqlite3_column_value(statement, i);
-		bool null = sqlite3_value_type(value) == SQLITE_NULL;
-		void *member = field_address(field, record);
-		switch (field->type) {
-		case FIELD_TEXT:
-			*(const char **)member =
-				null ? NULL
-				     : keep_text(value,
-						 previous ? *(const char **)field_address(field,
-											  previous)
-							  : NULL,
-						 owner);
-			break;
-		case FIELD_INTEGER:
-			*(int64_t *)member = null ? UNKNOWN : sqlite3_value_int64(value);
-			break;
-		case FIELD_REAL:
-			*(double *)member = null ? NAN : sqlite3_value_double(value);
-			break;
-		case FIELD_BOOL:
-			*(bool *)member = sqlite3_value_int(value);
-			break;
-		case FIELD_STATUS:
-			if (!status_parse((const char *)sqlite3_value_text(value), member))
-				*(enum status *)member = STATUS_FAILED;
-			break;
-		}
+	bool null = sqlite3_value_type(value) == SQLITE_NULL;
+	void *member = field_address(field, record);
+	const char *const *before = previous ? field_address(field, previous) : NULL;
+	switch (field->type) {
+	case FIELD_TEXT:
+		*(const char **)member =
+			null ? NULL : keep_text(value, before ? *before : NULL, owner);
+		break;
+	case FIELD_INTEGER:
+		*(int64_t *)member = null ? UNKNOWN : sqlite3_value_int64(value);
+		break;
+	case FIELD_REAL:
+		*(double *)member = null ? NAN : sqlite3_value_double(value);
+		break;
+	case FIELD_BOOL:
+		*(bool *)member = sqlite3_value_int(value);
+		break;
+	case FIELD_STATUS:
+		if (!status_parse((const char *)sqlite3_value_text(value), member))
+			*(enum status *)member = STATUS_FAILED;
+		break;
 	}
+}
+
+void layout_load(const struct layout *layout, sqlite3_stmt *statement, void *record,
+		 struct map *strings)
+{
+	for (int i = 0; i < layout->count; i++)
+		load_field(layout->fields[i], sqlite3_column_value(statement, i), record, NULL,
+			   (struct text_owner){ strings });
+}
+
+void layout_add_row(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	const struct part_loader *loader =
+		count ? sqlite3_value_pointer(*values, PART_LOADER) : NULL;
+	if (!loader) {
+		sqlite3_result_error(context, "add_row is for netbench's own use", -1);
+		return;
+	}
+	const struct record_table *part = loader->part;
+	struct result *result = loader->result;
+	struct any_array *rows = (void *)((char *)result + part->offset);
+	struct text_owner owner = { &result->strings, part->in_ledger ? &result->ledger : NULL };
+	rows->items = array_reserve(rows->items, rows->count, &rows->capacity, part->item_bytes);
+	char *record = rows->items + rows->count++ * part->item_bytes;
+	const char *previous = rows->count > 1 ? record - part->item_bytes : NULL;
+	for (int i = 1; i < count; i++)
+		load_field(&part->fields[i - 1], values[i], record, previous, owner);
 }

@@ -14,8 +14,7 @@ static int load_one(struct db *db, const char *name, int64_t id, const struct re
 	const struct layout *layout = statement ? layout_of(db, statement, table, err) : NULL;
 	int found = layout ? statement_step(db, statement, err) : -1;
 	if (found > 0)
-		layout_load(layout, statement, record, NULL,
-			    (struct text_owner){ .strings = strings });
+		layout_load(layout, statement, record, strings);
 	return found;
 }
 
@@ -34,20 +33,14 @@ static int load_part(struct db *db, const struct record_table *part, size_t most
 		     struct result *result, struct error *err)
 {
 	scoped_statement sqlite3_stmt *statement = layout_select_part(db, part, err);
-	const struct layout *layout = statement ? layout_of(db, statement, part, err) : NULL;
-	if (!layout)
+	if (!statement)
 		return -1;
-	sqlite3_bind_int64(statement, 1, result->run_id);
-	struct any_array *rows = (void *)((char *)result + part->offset);
-	struct text_owner owner = { &result->strings, part->in_ledger ? &result->ledger : NULL };
-	int more = 0;
-	while (rows->count < most_rows && (more = statement_step(db, statement, err)) > 0) {
-		rows->items =
-			array_reserve(rows->items, rows->count, &rows->capacity, part->item_bytes);
-		char *record = rows->items + rows->count++ * part->item_bytes;
-		layout_load(layout, statement, record,
-			    rows->count > 1 ? record - part->item_bytes : NULL, owner);
-	}
+	struct part_loader loader = { part, result };
+	sqlite3_bind_pointer(statement, 1, &loader, PART_LOADER, NULL);
+	sqlite3_bind_int64(statement, 2, result->run_id);
+	int more = 1;
+	for (size_t rows = 0; rows < most_rows && more > 0; rows++)
+		more = statement_step(db, statement, err);
 	return more;
 }
 
