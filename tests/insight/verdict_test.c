@@ -157,6 +157,19 @@ TEST(a_full_link_outranks_a_busy_core)
 	expect_verdict(&result, "link-bound", "80 Mbit/s");
 }
 
+TEST(work_that_goes_on_during_longer_waits_is_not_the_limit)
+{
+	scoped_result struct result result = tracked(1);
+	for (int round = 0; round < 16; round++)
+		for (int i = 0; i < 10; i++)
+			get(&result, 10 * round + i, round * 0.0625, 0.05);
+	result.figures.max_concurrency = 10;
+	SPEND(&result, .compute_s = 0.2, .core_wait_s = 0.4);
+	expect_verdict(&result, "latency-bound", "than 10 in flight, the requests needed 80%");
+	SPEND(&result, .compute_s = 0.9);
+	expect_verdict(&result, "cpu-bound", "90% of the time");
+}
+
 TEST(sending_is_not_waiting_for_the_server)
 {
 	scoped_result struct result result = tracked(1);
@@ -246,6 +259,7 @@ int main(void)
 		cmocka_unit_test(requests_that_overlap_are_not_one_stream),
 		cmocka_unit_test(the_site_has_most_of_the_time_or_bytes_and_not_most_requests),
 		cmocka_unit_test(a_full_link_outranks_a_busy_core),
+		cmocka_unit_test(work_that_goes_on_during_longer_waits_is_not_the_limit),
 		cmocka_unit_test(sending_is_not_waiting_for_the_server),
 		cmocka_unit_test(a_body_that_is_still_arriving_at_the_time_out_is_no_stall),
 		cmocka_unit_test(start_up_is_left_out_and_named_if_it_is_most_of_the_run),

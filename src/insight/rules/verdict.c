@@ -102,6 +102,8 @@ static const struct rule *choose_by_activity(const struct evidence *evidence, st
 	/* Nothing that the program does meanwhile can get more through a full link. */
 	const struct rule *verdict =
 		evidence->wall_s < BRIEF_S ? NULL : verdict_on_full_link(evidence, claim);
+	if (!verdict && evidence->wall_s >= SHORT_S)
+		verdict = verdict_on_hidden_waits(evidence, claim);
 	double small_bodies = small_bodies_share(evidence);
 	for (size_t i = 0; !verdict && i < ARRAY_LENGTH(kinds); i++) {
 		double share = activity_share(evidence, kinds[i].one) +

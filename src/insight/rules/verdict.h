@@ -17,6 +17,8 @@ const struct rule *verdict_on_round_trips(const struct evidence *evidence, struc
 const struct rule *verdict_on_transfer(const struct evidence *evidence, struct claim *claim);
 const struct rule *verdict_on_unread_data(const struct evidence *evidence, struct claim *claim);
 const struct rule *verdict_on_full_link(const struct evidence *evidence, struct claim *claim);
+/* Computing counts before waiting, so it can hide waits that would take as long without it. */
+const struct rule *verdict_on_hidden_waits(const struct evidence *evidence, struct claim *claim);
 
 /* The part of the time spent receiving bodies so small that they cost round trips, not a rate. */
 double small_bodies_share(const struct evidence *evidence);

@@ -277,19 +277,9 @@ static void advise_on_concurrency(const struct evidence *evidence, struct buffer
 	remedy_add(message, evidence, NEED_CONCURRENCY, name, NO_VALUES);
 }
 
-static void describe_waiting(const struct evidence *evidence, struct buffer *message)
+static void advise_on_waiting(const struct evidence *evidence, struct buffer *message)
 {
 	const struct access_list *requests = &evidence->requests;
-	double small_bodies = small_bodies_share(evidence);
-	buffer_printf(
-		message, "Waiting for the server took %s",
-		format_time_share(evidence, activity_share(evidence, ACTIVITY_SERVER_WAIT)).text);
-	if (small_bodies >= 0.01)
-		buffer_printf(
-			message,
-			", and the further round trips that small responses need to arrive took %.0f%%",
-			100 * small_bodies);
-	buffer_add_text(message, ".");
 	if (isnan(evidence->typical_wait_s))
 		return;
 	if (requests->count == 1) {
@@ -314,6 +304,21 @@ static void describe_waiting(const struct evidence *evidence, struct buffer *mes
 		advise_on_concurrency(evidence, message);
 }
 
+static void describe_waiting(const struct evidence *evidence, struct buffer *message)
+{
+	double small_bodies = small_bodies_share(evidence);
+	buffer_printf(
+		message, "Waiting for the server took %s",
+		format_time_share(evidence, activity_share(evidence, ACTIVITY_SERVER_WAIT)).text);
+	if (small_bodies >= 0.01)
+		buffer_printf(
+			message,
+			", and the further round trips that small responses need to arrive took %.0f%%",
+			100 * small_bodies);
+	buffer_add_text(message, ".");
+	advise_on_waiting(evidence, message);
+}
+
 const struct rule *verdict_on_round_trips(const struct evidence *evidence, struct claim *claim)
 {
 	double connecting = activity_share(evidence, ACTIVITY_CONNECT);
@@ -323,5 +328,25 @@ const struct rule *verdict_on_round_trips(const struct evidence *evidence, struc
 		return blame_origin(evidence, connecting + waiting, claim);
 	cite_requests(evidence, claim);
 	(connecting > waiting ? describe_connecting : describe_waiting)(evidence, &claim->message);
+	return &rule_latency_bound;
+}
+
+const struct rule *verdict_on_hidden_waits(const struct evidence *evidence, struct claim *claim)
+{
+	double working = activity_share(evidence, ACTIVITY_COMPUTE) +
+			 activity_share(evidence, ACTIVITY_CORE_WAIT);
+	double at_once = (double)evidence->result->figures.max_concurrency;
+	/* The least wait is the server's own: a busy client makes the others look longer. */
+	double needed_s = (double)evidence->requests.count * evidence->least_wait_s / at_once;
+	if (working <= MOST || at_once < 1 || !(needed_s > working * evidence->wall_s) ||
+	    origin_is_unshaped(evidence))
+		return NULL;
+	cite_requests(evidence, claim);
+	buffer_printf(
+		&claim->message,
+		"With no more than %s in flight, the requests needed %s just to wait for the server. The program's own work took less, and went on meanwhile.",
+		format_number(at_once).text,
+		format_time_share(evidence, needed_s / evidence->wall_s).text);
+	advise_on_waiting(evidence, &claim->message);
 	return &rule_latency_bound;
 }
