@@ -182,6 +182,21 @@ sampled() {
 	assert_contains "$(unwrapped)" 'B makes 2,000 file reads where A made 1,000'
 }
 
+@test "a slightly lower rate is not blamed for the time that more bytes took" {
+	timed old read 1
+	timed new read 11
+	sql "INSERT INTO run_request (run_id, position, phase, connection, method, url, http_status, body_bytes,
+			start_s, response_start_s, end_s, complete, exact)
+		SELECT run_id, 0, 0, 1, 'GET', 'http://localhost/a', 200, iif(run_id = 1, 1e6, 9e6), 0, 0, wall_s, 1, 1 FROM run;
+		UPDATE run SET attribution = 'probe', requests = 1, requests_exact = 1, user_s = 0, system_s = 0,
+			body_bytes_down = iif(run_id = 1, 1e6, 9e6)"
+	run -0 netbench compare old new
+	assert_contains "$(unwrapped)" 'B fetches 9.00 MB where A fetched 1.00 MB.'
+	sql 'UPDATE run SET body_bytes_down = 1e6; UPDATE run_request SET body_bytes = 1e6'
+	run -0 netbench compare old new
+	assert_contains "$(unwrapped)" 'data arrives at 90.9 kB/s in B, and arrived at 1.00 MB/s in A'
+}
+
 @test "sampled stacks show where the two sides part, whatever their lines and folders" {
 	timed old read 1
 	timed new read 5

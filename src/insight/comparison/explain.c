@@ -195,11 +195,14 @@ static char *explain_cpu(const struct sides *sides)
 static char *explain_transfer(const struct sides *sides)
 {
 	double before_s = sides->a.receiving_s, after_s = sides->b.receiving_s;
-	if (!(before_s > 0 && after_s > 0) || !accounts_for(sides, after_s - before_s))
+	if (!(before_s > 0 && after_s > 0))
 		return NULL;
 	double before = (double)sides->a.bytes_read / before_s,
 	       after = (double)sides->b.bytes_read / after_s;
-	if (trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
+	/* Time that goes to more bytes is not the rate's doing. */
+	double bytes = fmin((double)sides->a.bytes_read, (double)sides->b.bytes_read);
+	if (!accounts_for(sides, bytes / after - bytes / before) ||
+	    trend(after, before, NOTABLE_COUNT_RATIO) != sides->direction)
 		return NULL;
 	return xasprintf("data arrives at %s/s in B, and arrived at %s/s in A",
 			 format_bytes(after).text, format_bytes(before).text);
