@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import playwright from "playwright-core";
 
+const PATIENCE_MS = 120000; // For a loaded machine; only a failing test waits so long.
 const QUIET_FLAGS = [
 	"--disable-gpu",
 	"--disable-quic",
@@ -27,6 +28,7 @@ export async function withPage(browser, file, options, use) {
 		viewport: { width: 1280, height: 900 },
 		...options,
 	});
+	context.setDefaultTimeout(PATIENCE_MS);
 	const page = await context.newPage();
 	const url = pathToFileURL(file).href;
 	const problems = [];

@@ -13,7 +13,7 @@ waterfall() {
 
 @test "a page needs a file that is not the database, and a selector that matches" {
 	run -2 netbench report -o report.html
-	netbench time -- true
+	invent_runs -- true
 	run -2 netbench report
 	assert_contains "$output" "-o report.html"
 	ln -s netbench.db link.html
@@ -29,14 +29,14 @@ waterfall() {
 }
 
 @test "a page goes to standard output as it does to a file" {
-	netbench time -- true
+	invent_runs -- true
 	run -0 netbench report -o report.html
 	assert_contains "$output" "Wrote report.html: 1 run,"
 	netbench report -o - | cmp - report.html
 }
 
 @test "the last batch has earlier batches of its own cases as history" {
-	for name in a b a; do netbench time --name "$name" -- true; done
+	for name in a b a; do invent_runs --name "$name" -- true; done
 	netbench report -o report.html
 	assert_equal "$(embedded outline '[run["run_id"] for run in data["runs"]]')" "[3]"
 	local batches='[(batch["batch_id"], "earlier" in batch) for batch in data["batches"]]'
@@ -46,18 +46,19 @@ waterfall() {
 }
 
 @test "selectors that hold the same case are kept apart, and a run is taken once" {
-	netbench time --name a --label before --repeat 2 -- true
-	netbench time --name a --label after -- true
-	netbench time --name b -- true
+	invent_runs --name a --label before --repeat 2 -- true
+	invent_runs --name a --label after -- true
+	invent_runs --name b -- true
 	local groups='[(group["label"], group["run_ids"]) for group in data["groups"]]'
 	netbench report before after b1 -o report.html
 	assert_equal "$(embedded outline "$groups")" "[('a selector=before', [1, 2]), ('a selector=after', [3])]"
 	netbench report b1 b3 -o report.html
 	assert_equal "$(embedded outline "$groups")" "[('a', [1, 2]), ('b', [4])]"
+	assert_contains "$(embedded outline 'data["not_compared"]')" 'write b1:case=a b3:case=b to compare'
 }
 
 @test "past 500 runs, those that went wrong and the typical one keep their details" {
-	netbench time --name a -- true
+	invent_runs --name a -- true
 	sql "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 1102)
 		INSERT INTO run (run_id, batch_id, case_name, params, repeat, status, measured, wall_s)
 		SELECT i, 1, 'a', '{}', i, iif(i = 1102, 'failed', 'ok'), 1, i FROM n"
@@ -69,7 +70,7 @@ waterfall() {
 }
 
 @test "a run too large for any page keeps its first requests" {
-	netbench time -- true
+	invent_runs -- true
 	invent_requests 1 5000 'url = hex(randomblob(1000))'
 	netbench report -o report.html
 	assert_between "$(stat -c %s report.html)" 7000000 8300000
@@ -78,20 +79,20 @@ waterfall() {
 }
 
 @test "the terminal's waterfall is a staircase for serial requests, and marks a failure" {
-	netbench time -- true
+	invent_runs -- true
 	invent_requests 1 3 'http_status = iif(i = 1, 503, 206)' 'exact = i < 2'
 	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/serial.out")"
 }
 
 @test "the terminal's waterfall of many concurrent requests is a block of 8 rows" {
-	netbench time -- sh -c 'netbench mark phase read'
+	invent_runs -- sh -c 'netbench mark phase read'
 	sql "UPDATE run_span SET start_s = 0.5 WHERE position = 1"
 	invent_requests 1 20000 'start_s = 0' 'response_start_s = 0.75' 'end_s = 1'
 	assert_equal "$(waterfall 1)" "$(cat "$BATS_TEST_DIRNAME/concurrent.out")"
 }
 
 @test "a 404 and a response that the client closed are not drawn as failures, and a 400 is" {
-	netbench time -- true
+	invent_runs -- true
 	invent_requests 1 3 'http_status = iif(i = 0, 404, 206)' 'complete = i < 2' "ended_by = 'client'"
 	assert_equal "$(waterfall 1 | grep -c ×)" 1 # The legend.
 	assert_contains "$(netbench show 1)" abandoned
@@ -100,7 +101,7 @@ waterfall() {
 }
 
 @test "show draws and lists a run's files, alone and below its requests" {
-	netbench time -- true
+	invent_runs -- true
 	invent_reads 1 6
 	run -0 netbench show 1
 	assert_equal "$(waterfall 1 | grep -c '^ *[1-6] .*█.* 1.00 kB$')" 6
@@ -115,7 +116,7 @@ waterfall() {
 }
 
 @test "a trace has a track and a counter for file accesses" {
-	netbench time -- true
+	invent_runs -- true
 	invent_reads 1 3
 	invent_requests 1 2
 	netbench export --format trace -o trace.json
@@ -131,7 +132,7 @@ waterfall() {
 
 @test "an .svg is a chart of any figure, in which text stays text" {
 	for label in before '<after> & co'; do
-		netbench time --label "$label" --name 'a]]><b' --repeat 3 --param n=1 --param n=2 -- true
+		invent_runs --label "$label" --name 'a]]><b' --repeat 3 --param n=1 --param n=2 -- true
 	done
 	sql 'UPDATE run SET requests = 100 * batch_id, requests_exact = 1'
 	netbench report before '<after> & co' -o chart.SVG --figure requests

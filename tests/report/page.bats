@@ -47,7 +47,7 @@ teardown() {
 
 @test "a sweep is charted by reader, across batches and across machines" {
 	echo '{"cases": [{"name": "nap", "command": ["true"], "params": {"n": [1, 10], "reader": ["a", "b"]}}]}' >sweep.json
-	for label in before elsewhere after; do netbench time sweep.json --label "$label"; done
+	for label in before elsewhere after; do invent_runs sweep.json --label "$label"; done
 	sql "UPDATE batch SET machine = iif(batch_id = 2, 'there', 'here');
 		UPDATE run SET wall_s = batch_id * (params ->> 'n') + (params ->> 'reader' = 'b') / 2.0;
 		UPDATE run SET requests = 7, requests_exact = run_id = 11, requests_lower_bound = run_id = 10
@@ -64,11 +64,13 @@ teardown() {
 # What scenes/change.js expects.
 report_a_change() {
 	echo '{"cases": [{"name": "nap", "command": ["true"], "params": {"n": [1, 2, 3], "url": ["{scratch}/x"]}}]}' >sweep.json
-	for label in before after; do netbench time sweep.json --repeat 5 --label "$label" &>/dev/null; done
+	for label in before after; do invent_runs sweep.json --repeat 5 --label "$label"; done
 	invent_requests 1 32 'range_start = 0' 'range_end = 999' "method = iif(i > 28, 'HEAD', 'GET')" \
-		"url = iif(i < 26, url, 'http://localhost/Chunk.' || (74 + i))" 'http_status = iif(i IN (27, 28), 404, 206)'
+		"url = iif(i < 26, url, 'http://localhost:14040/Chunk.' || (74 + i))" 'http_status = iif(i IN (27, 28), 404, 206)'
 	sql "UPDATE run SET wall_s = iif(params ->> 'n' = 1, 0.03 * batch_id, 1) + (repeat - 3) / 1e6;
-		UPDATE run SET measure = 'read', cpu_samples = 100, profile_samples = 100,
+		UPDATE run SET measure = iif(batch_id = 1, 'read', 'other') WHERE params ->> 'n' = 1;
+		INSERT INTO run_time_spent (run_id, position, activity, seconds) VALUES (1, 0, 'compute', 0.02);
+		UPDATE run SET cpu_samples = 100, profile_samples = 100,
 			stderr_tail = replace(hex(zeroblob(200)), '00', 'line' || char(10)) WHERE run_id = 1;
 		INSERT INTO run_profile_row (run_id, position, kind, name, seconds, source) VALUES
 			(1, 0, 'library', 'zlib', 0.015, NULL), (1, 1, 'library', 'Python', 0.005, NULL),
@@ -91,7 +93,7 @@ report_a_change() {
 }
 
 @test "files are drawn, mapped and listed, alone and beside requests" {
-	netbench time --repeat 2 -- true
+	invent_runs --repeat 2 -- true
 	sql 'UPDATE run SET total_s = 0.05'
 	invent_reads 1 5
 	invent_reads 2 5
@@ -101,7 +103,7 @@ report_a_change() {
 }
 
 @test "100,000 requests fit in 10 MB and come back as they were stored" {
-	netbench time --repeat 2 -- true
+	invent_runs --repeat 2 -- true
 	invent_requests 1 100000 "url = 'https://localhost/données/' || (i * 7919 % 1000) || '/é' || i || '?v=1'" \
 		'range_start = i * 7919 % 100003 * 100003' 'range_end = i * 7919 % 100003 * 100003 + i' \
 		'http_status = iif(i % 7, 206, 503)' 'connection = i % 64 + 1'

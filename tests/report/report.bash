@@ -13,6 +13,17 @@ browse() {
 	node "$ROOT/tests/report/scenes/$1.js" "${@:2}"
 }
 
+# invent_runs ARGUMENT...: as `netbench time`, without what a slow or cold machine adds to a run.
+invent_runs() {
+	netbench time "$@" >/dev/null
+	local table new='run_id IN (SELECT run_id FROM run WHERE batch_id = (SELECT max(batch_id) FROM batch))'
+	{
+		for table in finding moment profile_row time_spent; do echo "DELETE FROM run_$table WHERE $new;"; done
+		for table in run run_phase; do echo "UPDATE $table SET disk_bytes_read = 0 WHERE $new;"; done
+		echo "UPDATE run SET reason = NULL WHERE $new;"
+	} | sql
+}
+
 # invent_requests RUN_ID COUNT [COLUMN=SQL]...: gives a run that many requests, numbered i from 0.
 # By default they are 1,000 bytes each of one object, one after the other, 10 ms apiece.
 invent_requests() {

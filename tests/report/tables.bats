@@ -14,7 +14,7 @@ add_finding() {
 }
 
 @test "a result that may be wrong comes before any loss of time" {
-	netbench time --param n=1 --param n=2 -- true
+	invent_runs --param n=1 --param n=2 -- true
 	add_finding 1 serial 9
 	add_finding 1 latency-bound NULL
 	add_finding 1 of-a-later-version 1
@@ -27,8 +27,7 @@ add_finding() {
 }
 
 @test "under the table, no-bottleneck gives way to a finding" {
-	netbench time --param n=1 --param n=2 -- true
-	sql 'DELETE FROM run_finding'
+	invent_runs --param n=1 --param n=2 -- true
 	for run_id in 1 2; do add_finding "$run_id" no-bottleneck NULL; done
 	add_finding 2 redirects 0.1
 	assert_equal "$(netbench show | grep -F no-bottleneck)" \
@@ -37,8 +36,8 @@ add_finding() {
 }
 
 @test "every table marks a lower bound, also beside a repeat that is only an estimate" {
-	netbench time --repeat 2 -- true
-	netbench time -- true
+	invent_runs --repeat 2 -- true
+	invent_runs -- true
 	sql "UPDATE run SET requests = 77, requests_exact = run_id = 3, requests_lower_bound = run_id = 1"
 	assert_contains "$(netbench show b1)" ≥77
 	assert_contains "$(netbench show 1)" ≥77
@@ -48,7 +47,7 @@ add_finding() {
 }
 
 @test "a status is named once, whatever words its reason starts with" {
-	netbench time -- true
+	invent_runs -- true
 	sql "UPDATE run SET status = 'failed', reason = 'timed out on the lock', repeat = 0"
 	assert_contains "$(netbench show b1)" 'true: in a warm-up, failed: timed out on the lock.'
 	assert_contains "$(netbench show 1)" 'failed: in a warm-up, timed out on the lock.'
@@ -57,7 +56,7 @@ add_finding() {
 }
 
 @test "a parameter that only the first row has is not said to hold for all" {
-	netbench time --repeat 2 -- true
+	invent_runs --repeat 2 -- true
 	sql "UPDATE run SET params = iif(run_id = 1, json_object('cache', 'on', 'reader', 'one-with-a-very-long-name'),
 		json_object('reader', 'other'))"
 	run -0 netbench show b1
@@ -67,15 +66,15 @@ add_finding() {
 
 @test "a pipe gets names whole, and COLUMNS cuts them only while they can be told apart" {
 	local stem=a-name-that-is-far-too-long-for-any-table-on-a-narrow-screen name
-	for name in "$stem-1-$stem" "$stem-2-$stem"; do netbench time --name "$name" --label long -- true; done
+	for name in "$stem-1-$stem" "$stem-2-$stem"; do invent_runs --name "$name" --label long -- true; done
 	assert_equal "$(netbench show long | grep -c "^$stem-[12]-$stem ")" 2
 	assert_equal "$(COLUMNS=60 netbench show long | grep '^a-name.* 1 ok' | cut -d ' ' -f 1 | sort -u | wc -l)" 2
-	for name in "1-$stem" "2-$stem"; do netbench time --name "$name" --label cut -- true; done
+	for name in "1-$stem" "2-$stem"; do invent_runs --name "$name" --label cut -- true; done
 	assert_equal "$(COLUMNS=70 netbench show cut | grep -c '^[12]-a-name.*….* 1 ok')" 2
 }
 
 @test "only a clear winner is marked best, and a whole process is not ranked against a phase" {
-	netbench time --param n=1 --param n=2 --param n=3 -- true
+	invent_runs --param n=1 --param n=2 --param n=3 -- true
 	sql "UPDATE run SET wall_s = 1 + run_id / 100.0"
 	assert_equal "$(netbench show | grep -o 'best\|[0-9.]*×' | xargs)" "1.00× 1.01× 1.02×"
 	sql "UPDATE run SET wall_s = run_id * run_id, measure = iif(run_id = 1, NULL, 'read')"
@@ -84,9 +83,8 @@ add_finding() {
 }
 
 @test "a finding that cases share is printed once, for the case that lost most, at its line" {
-	netbench time --param n=1 --param n=2 --param n=3 -- true
-	sql "DELETE FROM run_finding;
-		INSERT INTO run_finding (run_id, position, rule, message, seconds_lost, site) VALUES
+	invent_runs --param n=1 --param n=2 --param n=3 -- true
+	sql "INSERT INTO run_finding (run_id, position, rule, message, seconds_lost, site) VALUES
 		(1, 0, 'serial', 'Lost 900 ms on a.h5. Send 8 requests at once.', 0.9, 'read.py:4 load'),
 		(2, 0, 'serial', 'Lost 3 s on b.h5. Send 32 requests at once.', 3, 'read.py:4 load'),
 		(3, 0, 'serial', 'Lost 1 s on c.h5. Use an index.', 1, 'read.py:4 load')"
@@ -97,9 +95,8 @@ true n=3, read.py:4: [serial] Lost 1 s on c.h5. Use an index."
 }
 
 @test "where the time went is the first thing under the table, and show lists the lines" {
-	netbench time -- true
-	sql "DELETE FROM run_finding; DELETE FROM run_time_spent;
-		UPDATE run SET wall_s = 5, cpu_samples = 400, profile_samples = 500, cpu_sampler = 'perf', peak_rss_bytes = 1e8;
+	invent_runs -- true
+	sql "UPDATE run SET wall_s = 5, cpu_samples = 400, profile_samples = 500, cpu_sampler = 'perf', peak_rss_bytes = 1e8;
 		INSERT INTO run_time_spent (run_id, position, activity, seconds) VALUES
 			(1, 0, 'startup', 0.4), (1, 1, 'compute', 4.59), (1, 2, 'idle', 0.01);
 		INSERT INTO run_profile_row (run_id, position, kind, name, seconds, bytes, startup_s, source) VALUES

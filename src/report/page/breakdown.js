@@ -3,10 +3,11 @@
 // The bar is as long as the run's share of `longest_s`.
 function activityBar(run, longest_s) {
 	const piece = ([activity, words, seconds]) =>
-		withTip(
-			html("span", { class: activity, style: { width: percent(seconds / longest_s) } }),
-			`${capitalised(words)}: ${formatSeconds(seconds)}`,
-		);
+		html("span", {
+			class: activity,
+			style: { width: percent(seconds / longest_s) },
+			...pointing((event) => showTip(event.clientX, event.clientY, `${capitalised(words)}: ${formatSeconds(seconds)}`)),
+		});
 	return html("span", { class: "activities", "aria-hidden": "true" }, run.time_spent.map(piece));
 }
 

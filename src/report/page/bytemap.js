@@ -28,9 +28,7 @@ function objectBar(object, bins) {
 		viewBox: `0 0 ${bins} 1`,
 		preserveAspectRatio: "none",
 		"aria-hidden": "true",
-		onpointermove: point,
-		onpointerdown: point,
-		onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
+		...pointing(point),
 	};
 	const bar = svg("svg", frame, object.stretches.map(shape));
 	const tick = (share) => span("", share ? formatBytes(share * mappedBytes(object)) : "0");

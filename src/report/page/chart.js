@@ -57,6 +57,10 @@ function pointTip(dots, quantity) {
 function drawDot(dot, y, quantity) {
 	const { point, line, cx, cy } = dot;
 	const low = Math.max(point.y - point.spread, y.ticks[0]);
+	const onfocus = () => {
+		const box = mark.getBoundingClientRect();
+		showTip(box.right, box.bottom, pointTip([dot], quantity));
+	};
 	const mark = svg(
 		point.href ? "a" : "g",
 		{
@@ -64,6 +68,8 @@ function drawDot(dot, y, quantity) {
 			tabindex: 0,
 			role: point.href ? undefined : "img",
 			"aria-label": joined([line.name, point.label, quantity.format(point.y)], ", "),
+			onfocus,
+			onblur: hideTip,
 		},
 		svg("circle", { cx, cy, r: 3.5 }),
 	);
@@ -73,7 +79,7 @@ function drawDot(dot, y, quantity) {
 				class: "whisker",
 				d: `M${cx} ${y.at(low)}V${y.at(point.y + point.spread)}`,
 			}),
-		withTip(mark, pointTip([dot], quantity)),
+		mark,
 	];
 }
 
@@ -97,9 +103,8 @@ function pointerHandlers(dots, quantity) {
 		return found[0];
 	};
 	return {
+		...pointing(point),
 		onpointerdown: (event) => (isTouch = event.pointerType === "touch"),
-		onpointermove: point,
-		onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
 		onclick: (event) => {
 			if (event.target.closest("a")) return; // By the keyboard.
 			const dot = point(event);

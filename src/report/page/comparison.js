@@ -4,8 +4,8 @@ const pairs = report.comparison?.pairs ?? [];
 
 function pairNotes(pair, index) {
 	const label = report.comparison.times.rows[index][0].text;
-	const where = html("a", { href: runsHash(...pair.runs) }, label);
-	const note = (tone, tag) => (text) => noteItem(tone, tag, where, capitalised(text));
+	const note = (tone, tag) => (text) =>
+		noteItem(tone, tag, html("a", { href: runsHash(...pair.runs) }, label), capitalised(text));
 	return [
 		...pair.troubles.map(note(pair.regressed ? "bad" : "warn", "trouble")),
 		...[pair.sentence].filter(Boolean).map(note(pair.tone || "dim", "why")),
@@ -14,7 +14,7 @@ function pairNotes(pair, index) {
 }
 
 function comparisonSection() {
-	if (!report.comparison) return undefined;
+	if (!report.comparison) return report.not_compared && remark(`${report.not_compared}.`);
 	const { headline, tone, differences, times, figures } = report.comparison;
 	const link = (row, text) =>
 		html("a", { href: runsHash(...pairs[row].runs), title: "Show both runs on one time axis" }, text);

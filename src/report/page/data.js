@@ -54,4 +54,5 @@ function detailsOf(run) {
 
 const runsHash = (...runs) => `#run=${runs.map((run) => run.run_id).join(",")}`;
 const runLink = (run, text = `run ${run.run_id}`) => html("a", { href: runsHash(run) }, text);
+const measuredCaption = (run) => (run.measure ? `In the measured phase, ${run.measure}` : undefined);
 const statusBadge = (run) => span(`badge ${run.tone}`, run.status);

@@ -109,12 +109,9 @@ function hideTip() {
 	tip.hidden = true;
 }
 
-function withTip(element, content) {
-	const show = () => {
-		const box = element.getBoundingClientRect();
-		showTip(box.left + box.width / 2, box.top + box.height / 2, content);
-	};
-	for (const event of ["pointerenter", "focus"]) element.addEventListener(event, show);
-	for (const event of ["pointerleave", "blur"]) element.addEventListener(event, hideTip);
-	return element;
-}
+// Attributes for what has a tip. A finger cannot hover, so its tip stays when it lifts.
+const pointing = (point, unpoint = hideTip) => ({
+	onpointermove: point,
+	onpointerdown: point,
+	onpointerleave: (event) => event.pointerType === "touch" || unpoint(),
+});

@@ -62,6 +62,7 @@ function formatNumber(number) {
 
 const counted = (count, one, many = `${one}s`) =>
 	`${formatCount(count)} ${count === 1 ? one : many}`;
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const signed = (sign, text) => (text === UNKNOWN ? text : sign + text);
 const joined = (parts, separator = " · ") => parts.filter(Boolean).join(separator);
 const withoutZeros = (text) => text.replace(/(\.\d*?)0+ /, "$1 ").replace(". ", " ");

@@ -1,6 +1,5 @@
 // What needs attention: crashes and other trouble, doubts about the figures, and findings.
 
-const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const wentWrong = (run) => run.status !== "ok" && run.status !== "skipped";
 
 // "read concurrency=1 and 2 more", as a link to the first of the runs.

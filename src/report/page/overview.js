@@ -78,7 +78,7 @@ function casesSection() {
 	return section(
 		"Cases",
 		joined([
-			"Medians, with their spread and a dot for each run",
+			"Medians, with their spread and a tick for each run",
 			longest_s.size > 1 && "each suite on its own scale",
 			report.shared && `all with ${report.shared}`,
 		]),
@@ -117,6 +117,7 @@ function runsTable(label, runs) {
 			classes: "id",
 		},
 		textColumn("case", (run) => run.group.label, "label"),
+		textColumn("measured", (run) => run.measure && `phase ${run.measure}`, "minor"),
 		{
 			title: "status",
 			key: (run) => run.status,

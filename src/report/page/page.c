@@ -22,7 +22,7 @@ static const unsigned char style[] = {
 	0
 };
 
-/* The files make one module, in which each may use what those before it declare. */
+/* The files make one module. Their order matters to what runs as it loads, such as data.js. */
 static const unsigned char script[] = {
 #include "src/report/page/format.js.inc"
 #include "src/report/page/collections.js.inc"

@@ -2,8 +2,14 @@
 
 const FILTER_DELAY_MS = 100;
 
+// A URL's scheme, host and port, if it shows them, and the rest.
+const splitName = (access, details) => /^(\w+:\/\/[^/]*(?=\/))?(.*)$/s.exec(shortName(access.name, details)).slice(1);
+
 function targetColumn(title, details) {
-	const cell = (access) => [span("dim", access.verb), " ", shortName(access.name, details)];
+	const cell = (access) => {
+		const [server, path] = splitName(access, details);
+		return [span("dim", access.verb), " ", server && span("minor", server), path];
+	};
 	return { title, key: (access) => access.name, cell, classes: "url" };
 }
 
@@ -45,21 +51,25 @@ function fileAccessColumns(details) {
 	];
 }
 
+// Whether each word is the status, or part of the text. A bare number does not mean the server's
+// address, or "404" would find every request to port 40412.
+function matchesWords(access, words, details) {
+	if (!words.length) return true;
+	const [server = "", path] = splitName(access, details);
+	const text = joined([path, access.verb, access.ending, access.site], " ");
+	const matches = (word) => (/^\d+$/.test(word) ? text : server + text).toLowerCase().includes(word);
+	return words.every((word) => matches(word) || word === String(access.http_status));
+}
+
 // Returns the section, and `follow(view)`, which narrows it to a stretch of time.
-// A row passes the filter if each word that was typed is its status, or part of its text.
 function accessList(title, hint, columns, accesses, details) {
 	const table = new Table(title, columns, accesses, 15);
 	let view = { from_s: -Infinity, to_s: Infinity };
 	let timer;
 	const apply = () => {
 		const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-		const matches = (access) => {
-			const { verb, name, ending, site, http_status } = access;
-			const text = words.length > 0 && joined([verb, shortName(name, details), ending, site], " ").toLowerCase();
-			return words.every((word) => text.includes(word) || word === String(http_status));
-		};
 		table.filter(
-			(access) => access.end_s >= view.from_s && access.start_s <= view.to_s && matches(access),
+			(access) => access.end_s >= view.from_s && access.start_s <= view.to_s && matchesWords(access, words, details),
 		);
 	};
 	const applySoon = () => {

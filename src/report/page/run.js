@@ -1,7 +1,5 @@
 // One run in full, or two on one time axis.
 
-const measuredCaption = (run) => (run.measure ? `In the measured phase, ${run.measure}` : undefined);
-
 function runFigures(run) {
 	return [
 		facts("figures", [

@@ -150,9 +150,7 @@ class Timeline {
 			tabindex: 0,
 			role: "application",
 			"aria-label": `Waterfall of run ${run.run_id}. Plus and minus zoom, left and right pan, up and down read the rows.`,
-			onpointermove: point,
-			onpointerdown: point,
-			onpointerleave: (event) => event.pointerType === "touch" || this.#unpoint(),
+			...pointing(point, () => this.#unpoint()),
 			onblur: () => this.#unpoint(),
 			onkeydown: (event) => {
 				const action = TIMELINE_KEYS[event.key];
@@ -175,9 +173,7 @@ class Timeline {
 			class: "activity",
 			role: "img",
 			"aria-label": "What the program was mostly doing",
-			onpointermove: point,
-			onpointerdown: point,
-			onpointerleave: (event) => event.pointerType === "touch" || hideTip(),
+			...pointing(point),
 		});
 	}
 
@@ -296,11 +292,12 @@ class Timeline {
 
 function laneTitle({ run, colour }) {
 	const requests = isKnown(run.requests) && run.sign + counted(run.requests, "request");
+	const figures = joined([formatSeconds(run.wall_s), requests], " and ");
 	return div(
 		"plot-title",
 		span(`key ${colour}`),
 		runLink(run, run.group.label),
-		span("dim", joined([`run ${run.run_id}`, formatSeconds(run.wall_s), requests])),
+		span("dim", `run ${run.run_id} · ${figures}${run.measure ? ` in phase ${run.measure}` : ""}`),
 	);
 }
 

@@ -40,8 +40,10 @@ int verdicts_emit(struct buffer *out, const struct scope *scope, struct error *e
 		.selectors = { scope->selectors->items[SIDE_A], scope->selectors->items[SIDE_B] },
 		.threshold = DEFAULT_THRESHOLD_PERCENT / 100.0,
 	};
-	if (comparison_load(&comparison, scope->db, err) < 0)
+	if (comparison_load(&comparison, scope->db, err) < 0) {
+		emit_text(out, "not_compared", err->message);
 		return err->status == EXIT_BAD_INPUT ? 0 : -1;
+	}
 	enum tone tone;
 	scoped_free char *headline = headline_text(&comparison, &tone);
 	scoped_strlist struct strlist labels = { 0 };

@@ -4,5 +4,5 @@
 #include "base/buffer.h"
 #include "report/scope.h"
 
-/* Adds `comparison` to the open object, if there are two selectors and they share a case. */
+/* With two selectors, adds `comparison` to the open object, or `not_compared` to say why not. */
 int verdicts_emit(struct buffer *out, const struct scope *scope, struct error *err);

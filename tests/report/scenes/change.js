@@ -8,11 +8,14 @@ async function leadsWithTheVerdict(page) {
 	assert.match(await section(page, "Comparison").locator(".lead").textContent(), /Of 3 cases, 1 regressed/);
 	assert.deepEqual(await page.locator(".title .badge").allTextContents(), ["1 regressed", "30 ok"]);
 	assert.equal(await page.locator(".title .good").count(), 0);
+	const notes = await section(page, "Comparison").locator(".words").allTextContents();
+	assert.deepEqual(notes.map((note) => note.slice(0, 18)), ["nap n=1 A measured", "nap n=1 2× slower:"]);
 	const changes = (await tableRows(page, "Times")).map((row) => [row["B/A"], row.change]);
 	assert.deepEqual(changes, [["2.00", "2× slower"], ["1.00", "no clear change"], ["1.00", "no clear change"]]);
 	assert.deepEqual((await tableRows(page, "Cases")).map((row) => row["B/A"]), ["", "2.00×", "", "1.00×", "", "1.00×"]);
 	await section(page, "Cases").getByRole("link", { name: "2.00×" }).click();
 	await page.getByText("nap n=1 selector=before against nap n=1 selector=after").waitFor();
+	assert.deepEqual((await tableRows(page, "Runs")).map((row) => row.measured), ["phase read", "phase other"]);
 	await goBack(page);
 	assert.equal(await page.evaluate(() => document.activeElement.textContent), "2.00×");
 }
@@ -30,9 +33,7 @@ async function pointsAtTheNearestDot(page) {
 
 async function filters(page, text, count) {
 	await page.getByRole("searchbox").fill(text);
-	const rows = section(page, "Requests").locator("tbody tr");
-	await rows.nth(count).waitFor({ state: "detached" });
-	await rows.nth(count - 1).waitFor();
+	await section(page, "Requests").getByText(`1–${count} of ${count}`, { exact: true }).waitFor();
 }
 
 async function showsOneRun(page) {
@@ -48,6 +49,7 @@ async function showsOneRun(page) {
 	assert.match(await section(page, "Where the time went").textContent(), /zlib 75%.*read.py:7data = f\[0\]/s);
 	await filters(page, "100", 1);
 	await filters(page, "head chunk", 3);
+	await filters(page, "localhost:14040/chunk", 6);
 	await filters(page, "404", 2);
 }
 
@@ -80,6 +82,11 @@ async function onAPhone(page) {
 	assert.doesNotMatch(page.url(), /#run/);
 	await visit(page, "#run=1");
 	await assertFitsWidth(page);
+	await page.locator(".activities .compute").scrollIntoViewIfNeeded();
+	await settle(page);
+	await page.locator(".activities .compute").tap();
+	await settle(page);
+	assert.ok(await page.locator("#tip", { hasText: "Computing: 20.0 ms" }).isVisible());
 	assert.ok(await section(page, "Requests").getByText("0–999").first().isVisible());
 }
 
