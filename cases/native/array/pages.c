@@ -6,9 +6,6 @@
 
 #include "base/units.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older kernels refuse it, which does no harm. */
-#endif
 #define CACHE_LINE_BYTES 64
 
 int pages_reserve(struct pages *pages, size_t bytes, size_t kept_bytes, struct error *err)
@@ -29,11 +26,6 @@ int pages_reserve(struct pages *pages, size_t bytes, size_t kept_bytes, struct e
 	free(pages->data);
 	*pages = (struct pages){ data, capacity };
 	return 0;
-}
-
-void pages_populate(uint8_t *start, size_t bytes)
-{
-	madvise(start, bytes, MADV_POPULATE_WRITE);
 }
 
 void pages_free(struct pages *pages)

@@ -15,8 +15,6 @@ struct pages { /* All zeros is empty. */
 
 /* Makes room for `bytes` in all, keeping the first `kept_bytes`. Returns 0, or -1 with err set. */
 int pages_reserve(struct pages *pages, size_t bytes, size_t kept_bytes, struct error *err);
-/* Has the kernel provide memory that is about to be written. Its content does not change. */
-void pages_populate(uint8_t *start, size_t bytes);
 void pages_free(struct pages *pages);
 #define scoped_pages __attribute__((cleanup(pages_free)))
 

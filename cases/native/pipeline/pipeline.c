@@ -27,7 +27,6 @@ struct slot { /* A place in flight; its memory is reused. */
 struct pipeline {
 	struct task task;
 	int64_t threads;
-	int64_t bytes_to_populate; /* See populate_next. */
 
 	pthread_mutex_t lock; /* For all that follows. */
 	pthread_cond_t has_work, has_room;
@@ -36,8 +35,7 @@ struct pipeline {
 	int64_t jobs, concurrency, requests, most_requests;
 	bool may_widen;	     /* See on_first_bytes. */
 	bool is_provisional; /* The limits rest on an answer from before this read. */
-	int64_t populated_bytes;
-	int answering; /* Calls of on_answer, which may outlast the last job. */
+	int answering;	     /* Calls of on_answer, which may outlast the last job. */
 	bool failed, closing;
 	struct error err;
 	uint64_t sum;
@@ -227,51 +225,12 @@ static void work_on_piece(struct pipeline *pipeline, struct worker *worker)
 		retire_fetch(pipeline, fetch);
 }
 
-/*
- * Neighbouring chunks write to the same pages of the result. Threads that fault on one huge page
- * at once would each clear a page, and all but one in vain. So they take pages in turn: ahead of
- * the chunk that is next, and whenever they have nothing else to do.
- */
-static bool populate_next(struct pipeline *pipeline)
-{
-	const struct task *task = &pipeline->task;
-	int64_t start = pipeline->populated_bytes, end = pipeline->bytes_to_populate, before;
-	if (start >= end || pipeline->failed)
-		return false;
-	if (pipeline->ready.first) {
-		const struct span *rows = &task->selection->axes[0];
-		int64_t reach =
-			pipeline->ready.first->job->origin[0] + task->source->array.chunks.size[0];
-		if (start >= end / rows->count * span_within(rows, 0, reach, &before).count)
-			return false;
-	}
-	pipeline->populated_bytes += (int64_t)HUGE_PAGE_BYTES;
-	pthread_mutex_unlock(&pipeline->lock);
-	pages_populate(task->result + start, MIN(HUGE_PAGE_BYTES, (size_t)(end - start)));
-	pthread_mutex_lock(&pipeline->lock);
-	return true;
-}
-
-/* Chunks that are each one run of the result share few pages, and are best left to fault. */
-static int64_t bytes_to_populate(const struct task *task)
-{
-	const struct array *array = &task->source->array;
-	struct shape shape = selection_shape(task->selection);
-	int64_t bytes = shape_bytes(&shape, array->dtype.bytes);
-	bool is_scattered = task->source->shards;
-	for (int axis = 1; axis < array->shape.rank; axis++)
-		is_scattered |= array->chunks.size[axis] < array->shape.size[axis];
-	return task->result && is_scattered && bytes > (int64_t)HUGE_PAGE_BYTES ? bytes : 0;
-}
-
 static void *run_worker(void *user)
 {
 	struct pipeline *pipeline = user;
 	struct worker worker = { 0 };
 	pthread_mutex_lock(&pipeline->lock);
 	while (!pipeline->closing) {
-		if (populate_next(pipeline))
-			continue;
 		if (!pipeline->ready.first)
 			pthread_cond_wait(&pipeline->has_work, &pipeline->lock);
 		else if (pipeline->ready.first->kind == FETCH_PIECES)
@@ -352,9 +311,6 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		  struct store *store, struct pipeline_limits limits, uint8_t *result,
 		  uint64_t *sum, struct error *err)
 {
-	if (limits.concurrency > MAX_CONCURRENCY || limits.threads > MAX_THREADS)
-		return error_input(err, "the limits are a concurrency of %d and %d threads",
-				   MAX_CONCURRENCY, MAX_THREADS);
 	int64_t threads = limits.threads ? limits.threads : pipeline_default_threads();
 	int64_t places = limits.concurrency
 				 ? limits.concurrency
@@ -369,7 +325,6 @@ int pipeline_read(const struct chunked_array *source, const struct selection *se
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,
 	};
-	pipeline.bytes_to_populate = bytes_to_populate(&pipeline.task);
 	if (!limits.concurrency)
 		raise_default_limits(&pipeline);
 	scoped_free struct slot *slots = xcalloc((size_t)places, sizeof *slots);
