@@ -25,6 +25,8 @@ fill_served() {
 @test "h5py's filters, layouts, types and unwritten chunks read right" {
 	check_listed "$SERVED/expected" "$SERVED/" --method library
 	check_listed "$SERVED/expected" "$NGINX_HTTP/" --method direct
+	# The file fits in one usual block, so only small ones leave any chunk to be fetched.
+	check_listed "$SERVED/expected" "$NGINX_HTTP/" --method direct --block 1KiB
 }
 
 @test "hdf5plugin's blosc, zstd and bitshuffle read right, and it reads ours" {
@@ -81,6 +83,17 @@ fill_served() {
 	assert_between "${#REQUESTS[@]}" 2 $((small / 2))
 	logged_read "$NGINX_HTTP/s.nwb" --block 1MiB
 	assert_equal "${#REQUESTS[@]}" 1
+}
+
+@test "chunks that came with the metadata are not fetched again" {
+	generate "$SERVED/few.h5" --format hdf5 --shape 40,100,100 --codec shuffle+gzip --values random
+	generate "$SERVED/flat.h5" --format hdf5 --shape 4,100,100
+	for file in few.h5 flat.h5; do
+		logged_read "$NGINX_HTTP/$file" --dataset data --slice :3
+		assert_equal "${#REQUESTS[@]}" 1
+		assert_equal "$(sum_of "$NGINX_HTTP/$file" --dataset data)" \
+			"$(sum_of "$SERVED/$file" --dataset data --method library)"
+	done
 }
 
 @test "a chunk too big for the cache is fetched for each frame, unless --chunk-cache holds it" {

@@ -71,8 +71,8 @@ with h5py.File("scan.h5", "w") as file:
 @test "remote frames stream through threads and through processes" {
 	start_origin "$HERE/files"
 	for way in --threads=3 --processes=3 --method=library; do
-		hread "$ORIGIN/0.h5" "$ORIGIN/1.h5" --dataset 'data-*' --stream - "$way" --batch 2 |
-			cmp - "$HERE/all"
+		hread "$ORIGIN/0.h5" "$ORIGIN/1.h5" --dataset 'data-*' --stream - --batch 2 \
+			--method=direct --block 4KiB "$way" | cmp - "$HERE/all"
 	done
 }
 
@@ -98,7 +98,8 @@ with h5py.File("scan.h5", "w") as file:
 	assert_between "$(metric frames_per_s)" 0.1 10
 	assert_between "$(metric longest_gap_s)" 0.005 20
 	start_origin "$HERE/files" --latency-ms 30
-	marked_read "$ORIGIN/0.h5" --dataset data-0 --stream null --readahead 0 --batch 3
+	marked_read "$ORIGIN/0.h5" --dataset data-0 --stream null --readahead 0 --batch 3 \
+		--method direct --block 4KiB
 	assert_between "$(metric queue_dry)" 1 3
 	assert_between "$(metric longest_gap_s)" 0.03 20
 }

@@ -11,7 +11,7 @@ answers() {
 
 @test "an archive's signed link is kept until it expires, and replay and map need no signature" {
 	need_hdf5
-	netbench generate a.h5 --format hdf5 --shape 120,64 --chunks 1,64 --codec gzip
+	netbench generate a.h5 --format hdf5 --shape 180,8192 --chunks 1,8192 --values random
 	start_cloud
 	read=(--format hdf5 --dataset data --concurrency 1)
 	netbench track --capture probe --no-profile -- netbench read "$CLOUD/asset/a.h5" "${read[@]}"
@@ -20,7 +20,7 @@ answers() {
 	netbench replay 1 --concurrency 1
 	assert_equal "$(sql 'SELECT count(DISTINCT total) FROM (SELECT sum(body_bytes) AS total
 		FROM requests WHERE http_status = 206 GROUP BY run_id)') $(answers 302)" "1 6"
-	assert_equal "$(netbench map 1 --json | jq '.files[0].datasets[0].chunks_touched')" 120
+	assert_equal "$(netbench map 1 --json | jq '.files[0].datasets[0].chunks_touched')" 180
 	refuses 2 "--param origin cannot be used" replay 1 --param origin=http://127.0.0.1:1
 }
 

@@ -91,6 +91,8 @@ static int locate_in_turn(void *user, const int64_t *index, struct chunk_place *
 	const struct direct_read *read = user;
 	driver_enter(read->store);
 	int result = read->source->locate(read->source->user, index, place, err);
+	if (result == 0)
+		driver_supply_cached(place);
 	driver_leave();
 	return result;
 }

@@ -35,6 +35,7 @@ static struct {
 	struct driver_settings settings;
 	const char *named_by_user;
 	bool saw_foreign;
+	ARRAY(struct driven_file *) files; /* Those that are open. */
 	struct chunk_place *note;
 	char *absent_name; /* See driver_take_absent. */
 } driver;
@@ -168,6 +169,10 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer, haddr_t
 static herr_t close_file(H5FD_t *public)
 {
 	struct driven_file *file = (struct driven_file *)public;
+	size_t at = 0;
+	while (driver.files.items[at] != file)
+		at++;
+	driver.files.items[at] = driver.files.items[--driver.files.count];
 	array_each(stretch, &file->cache)
 		free(stretch->data);
 	array_free(&file->cache);
@@ -214,6 +219,7 @@ static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t
 	struct error err;
 	(void)flags, (void)access, (void)most_address;
 	file->location = xstrdup(name);
+	*array_push(&driver.files) = file;
 	bool opened = begin_file(file, &err) == 0;
 	hdf5_blame(opened ? NULL : &err);
 	note_attempt(name, opened);
@@ -326,4 +332,21 @@ void driver_leave(void)
 void driver_note_reads(struct chunk_place *place)
 {
 	driver.note = place;
+}
+
+void driver_supply_cached(struct chunk_place *place)
+{
+	if (place->kind != CHUNK_STORED || !location_is_remote(place->location.data))
+		return;
+	array_each(file, &driver.files) {
+		const struct stretch *stretch = text_equal((*file)->location, place->location.data)
+							? find_cached(*file, place->offset)
+							: NULL;
+		int64_t skipped = stretch ? place->offset - stretch->offset : 0;
+		if (!stretch || place->length <= 0 || place->length > stretch->length - skipped)
+			continue;
+		buffer_add(&place->bytes, stretch->data + skipped, (size_t)place->length);
+		place->kind = CHUNK_INLINE;
+		return;
+	}
 }

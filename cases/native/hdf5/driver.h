@@ -46,3 +46,6 @@ void driver_leave(void);
  * through the whole index for each one, and over a network fetches it.
  */
 void driver_note_reads(struct chunk_place *place);
+
+/* Makes a stored chunk an inline one if all of it has arrived already, in a block of metadata. */
+void driver_supply_cached(struct chunk_place *place);
