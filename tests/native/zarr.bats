@@ -80,6 +80,9 @@ need_zarr3() {
 	refuses 2 "too many axes" read a --slice 1,1,1,1
 	refuses 2 "step cannot be 0" read a --slice ::0
 	refuses 2 "START:STOP" read a --slice x
+	refuses 2 "START:STOP" read a --slice '0:1 5'
+	refuses 2 "a list of indexes" read a --slice ':,[3,5]'
+	assert_equal "$(netbench read a --slice ' [1 : 3, 5,] ' | tail -1)" "$(netbench read a --slice 1:3,5 | tail -1)"
 	cp a/zarr.json good.json
 	while IFS='|' read -r edit message; do
 		jq "$edit" good.json >a/zarr.json

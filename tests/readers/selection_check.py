@@ -41,5 +41,6 @@ ways += ["--processes=2"] * 4
 for way in ways:
     text = random_slice(data.shape)
     print_expected(data, text, way)
+    text = random.choice(["{}", "[{}]", "{},"]).format(text)
     sys.argv[1:] = ["h5py", "ragged.h5", "--dataset=data", f"--slice={text}", way]
     assert main() == 0

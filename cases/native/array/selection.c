@@ -1,5 +1,6 @@
 #include "cases/native/array/selection.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -59,13 +60,27 @@ static int parse_span(struct span *span, const char *text, int axis, int64_t siz
 	return 0;
 }
 
+/* Drops the outer brackets, and the spaces that do not part two numbers. The caller frees it. */
+static char *tidy(const char *text)
+{
+	char *bare = xcalloc(strlen(text) + 1, 1), *end = bare;
+	for (; *text; text++)
+		if (*text != ' ' ||
+		    (end > bare && isdigit((uint8_t)end[-1]) && isdigit((uint8_t)text[1])))
+			*end++ = *text;
+	if (*bare == '[' && end[-1] == ']') {
+		end[-1] = '\0';
+		memmove(bare, bare + 1, (size_t)(end - bare - 1));
+	}
+	return bare;
+}
+
 static int parse_spans(struct selection *selection, const char *text, const struct shape *shape,
 		       struct error *err)
 {
-	scoped_free char *bare = xcalloc(strlen(text) + 1, 1);
-	for (char *to = bare; *text; text++)
-		if (!strchr(" []", *text))
-			*to++ = *text;
+	scoped_free char *bare = tidy(text);
+	if (strchr(bare, '['))
+		return error_input(err, "a list of indexes is not supported; " SYNTAX);
 	if (text_ends_with(bare, ","))
 		bare[strlen(bare) - 1] = '\0';
 	scoped_strlist struct strlist parts = { 0 };

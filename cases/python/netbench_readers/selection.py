@@ -26,7 +26,10 @@ def parse_axis(word: str, size: int) -> int | slice:
 
 
 def parse(text: str | None, shape: Sequence[int]) -> Selection:
-    words = [word.strip() for word in text.split(",")] if text else []
+    text = (text or "").strip()
+    if text.startswith("[") and text.endswith("]"):
+        text = text[1:-1].strip()
+    words = [word.strip() for word in text.rstrip(",").split(",")] if text else []
     at = words.index("...") if "..." in words else len(words)
     before, after = words[:at], words[at + 1 :]
     spare = len(shape) - len(before) - len(after)
