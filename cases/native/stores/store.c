@@ -68,8 +68,11 @@ int request_reserve(struct store_request *request, int64_t bytes)
 	if (range->length == STORE_TO_END && bytes > range->most_bytes)
 		return error_input(&request->err, "it is larger than the limit of %s",
 				   format_bytes((double)range->most_bytes).text);
+	/* The next chunk may be a little larger, and new memory is slow to touch. */
+	size_t room = (size_t)bytes;
+	room += request->memory.data ? 0 : MIN(room / 8, HUGE_PAGE_BYTES);
 	if (!range->into &&
-	    pages_reserve(&request->memory, (size_t)bytes, request->data_bytes, &request->err) < 0)
+	    pages_reserve(&request->memory, room, request->data_bytes, &request->err) < 0)
 		return -1;
 	request->data = range->into ? range->into : request->memory.data;
 	return 0;
