@@ -55,6 +55,12 @@ static inline cJSON *json_get(const cJSON *object, const char *name)
 	return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
+/* The same for a member that is a string; NULL if it is anything else. */
+static inline const char *json_get_text(const cJSON *object, const char *name)
+{
+	return cJSON_GetStringValue(json_get(object, name));
+}
+
 /* Compact JSON; and a string's own text or any other value's JSON. The caller frees them. */
 char *json_print(const cJSON *value) NEVER_NULL;
 char *json_as_text(const cJSON *value) NEVER_NULL;

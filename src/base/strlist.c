@@ -36,6 +36,16 @@ void strlist_split(struct strlist *list, const char *text, char separator)
 	}
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strlist_sort(struct strlist *list)
+{
+	array_sort(list, by_text);
+}
+
 bool strlist_has(const struct strlist *list, const char *text)
 {
 	array_each(item, list)

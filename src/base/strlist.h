@@ -14,6 +14,7 @@ void strlist_add(struct strlist *list, const char *text); /* Copies it. */
 void strlist_adopt(struct strlist *list, char *text);	  /* Takes it over. */
 void strlist_add_all(struct strlist *list, const struct strlist *more);
 void strlist_split(struct strlist *list, const char *text, char separator);
+void strlist_sort(struct strlist *list); /* By strcmp. */
 bool strlist_has(const struct strlist *list, const char *text);
 bool strlist_equal(const struct strlist *list, const struct strlist *other);
 char *strlist_join(const struct strlist *list, const char *separator) NEVER_NULL;

@@ -226,7 +226,7 @@ cJSON *mapping_make(struct db *db, const struct result *run, const struct mappin
 	scoped_testbed struct testbed testbed = { 0 };
 	scoped_revisit struct revisit revisit = { 0 };
 	scoped_json cJSON *origin = run->origin ? cJSON_Parse(run->origin) : NULL;
-	const char *mirror = cJSON_GetStringValue(json_get(origin, "mirror"));
+	const char *mirror = json_get_text(origin, "mirror");
 	revisit_open(&revisit, run);
 	if (testbed_open(&testbed, &(struct runner_options){ .runs_cgroup_fd = -1 }, NULL, err) <
 		    0 ||

@@ -123,11 +123,6 @@ static void add_name(const struct folder *folder, const char *path, const struct
 	strlist_adopt(names, xasprintf("%s%s", entry->d_name, is_folder ? "/" : ""));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool is_unchanged(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_ctime == b->st_ctime;
@@ -154,7 +149,7 @@ int folder_list(struct folder *folder, const char *path, struct listing *listing
 	for (const struct dirent *entry; (entry = readdir(stream));)
 		add_name(folder, path, entry, &listing->names);
 	closedir(stream);
-	array_sort(&listing->names, compare_names);
+	strlist_sort(&listing->names);
 	return 0;
 }
 

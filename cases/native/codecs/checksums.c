@@ -92,7 +92,7 @@ static int configure_checksum(struct codec_step *step, const cJSON *configuratio
 			      struct error *err)
 {
 	(void)step;
-	if (text_equal(cJSON_GetStringValue(json_get(configuration, "location")), "start"))
+	if (text_equal(json_get_text(configuration, "location"), "start"))
 		return error_input(err, "only a checksum at the end is supported");
 	return 0;
 }

@@ -10,8 +10,8 @@ static bool is_integer(struct dtype dtype)
 
 static int configure_delta(struct codec_step *step, const cJSON *configuration, struct error *err)
 {
-	const char *plain = cJSON_GetStringValue(json_get(configuration, "dtype"));
-	const char *stored = cJSON_GetStringValue(json_get(configuration, "astype"));
+	const char *plain = json_get_text(configuration, "dtype");
+	const char *stored = json_get_text(configuration, "astype");
 	if (plain && dtype_parse(plain, &step->dtype, err) < 0)
 		return -1;
 	step->stored_dtype = step->dtype;

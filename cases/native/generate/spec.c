@@ -66,7 +66,7 @@ static const char *store_value(const struct spec_key *key, const cJSON *value, v
 
 static int find_generator(struct spec *spec, const cJSON *entry, struct error *err)
 {
-	const char *name = cJSON_GetStringValue(json_get(entry, "format"));
+	const char *name = json_get_text(entry, "format");
 	struct suggestion near = { .word = text_or_empty(name) };
 	scoped_buffer struct buffer known = { 0 };
 	for (const struct generator *const *generator = generators; *generator; generator++) {

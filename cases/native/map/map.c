@@ -26,9 +26,9 @@ static int parse_object(struct mapped_object *object, const cJSON *json, struct 
 {
 	const cJSON *reads = json_get(json, "reads");
 	*object = (struct mapped_object){
-		.name = cJSON_GetStringValue(json_get(json, "name")),
-		.location = cJSON_GetStringValue(json_get(json, "location")),
-		.obstacle = cJSON_GetStringValue(json_get(json, "obstacle")),
+		.name = json_get_text(json, "name"),
+		.location = json_get_text(json, "location"),
+		.obstacle = json_get_text(json, "obstacle"),
 		.bytes = count_of(json_get(json, "bytes")),
 		.is_absent = cJSON_IsTrue(json_get(json, "absent")),
 	};
@@ -302,7 +302,7 @@ int map_reads(const struct read_settings *settings, struct error *err)
 	cJSON_ArrayForEach(json, json_get(list.root, "objects"))
 		if (parse_object(array_push(&objects), json, err) < 0)
 			return json_file_locate(&list, json, err);
-	const char *folder = cJSON_GetStringValue(json_get(list.root, "mirror"));
+	const char *folder = json_get_text(list.root, "mirror");
 	if (folder && mirror_open(&mirror, folder, false, err) < 0)
 		return error_prefix(err,
 				    "the run read through a mirror, which is needed to map it");

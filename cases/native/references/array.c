@@ -54,11 +54,6 @@ static ssize_t node_of(const char *key, const char *name)
 	return !text_equal(slash ? slash + 1 : key, name) ? -1 : slash ? slash - key : 0;
 }
 
-static const char *text_at(const cJSON *object, const char *key)
-{
-	return cJSON_GetStringValue(json_get(object, key));
-}
-
 /* Returns 1 after rewriting the path through the first soft link in it, 0 with none, or -1. */
 static int follow_soft_link(struct indexed_array *array, struct error *err)
 {
@@ -68,7 +63,7 @@ static int follow_soft_link(struct indexed_array *array, struct error *err)
 		end = start + strcspn(path + start, "/");
 		if (load_file(array, end, ".zattrs", &attributes, err) < 0)
 			return -1;
-		const char *target = text_at(json_get(attributes.root, "_SOFT_LINK"), "path");
+		const char *target = json_get_text(json_get(attributes.root, "_SOFT_LINK"), "path");
 		if (!target)
 			continue;
 		scoped_free char *link = xstrndup(path, end);
@@ -81,11 +76,6 @@ static int follow_soft_link(struct indexed_array *array, struct error *err)
 	return 0;
 }
 
-static int by_name(const void *one, const void *other)
-{
-	return strcmp(*(char *const *)one, *(char *const *)other);
-}
-
 static int tell_of_lack(const struct index *index, const char *name, struct error *err)
 {
 	scoped_strlist struct strlist names = { 0 };
@@ -93,7 +83,7 @@ static int tell_of_lack(const struct index *index, const char *name, struct erro
 		if (node_of(entry->key, ".zarray") > 0)
 			strlist_adopt(&names,
 				      xstrndup(entry->key, (size_t)node_of(entry->key, ".zarray")));
-	array_sort(&names, by_name);
+	strlist_sort(&names);
 	return contents_lack(index->location, name, &names, err);
 }
 
@@ -146,8 +136,8 @@ static int locate_chunk(void *user, const int64_t *index, struct chunk_place *pl
 
 static int take_link(struct indexed_array *array, const cJSON *link, struct error *err)
 {
-	const char *url = text_at(link, "url"), *path = text_at(link, "name");
-	if (!url || !path || !text_equal(text_at(link, "link_type"), "hdf5_dataset"))
+	const char *url = json_get_text(link, "url"), *path = json_get_text(link, "name");
+	if (!url || !path || !text_equal(json_get_text(link, "link_type"), "hdf5_dataset"))
 		return error_input(err,
 				   "its _EXTERNAL_ARRAY_LINK is not a link to an HDF5 dataset");
 	array->link_path = xstrdup(path);
@@ -158,7 +148,7 @@ static int take_array(struct indexed_array *array, const cJSON *metadata, const 
 		      struct error *err)
 {
 	struct chunked_array *source = &array->zarr.source;
-	if (text_equal(text_at(metadata, "dtype"), "|O"))
+	if (text_equal(json_get_text(metadata, "dtype"), "|O"))
 		return error_input(err,
 				   "its items are objects; only types of a fixed size can be read");
 	if (zarr_array_parse(&array->zarr, metadata, err) < 0)

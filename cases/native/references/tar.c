@@ -53,7 +53,7 @@ int tar_parse_table(struct tar *tar, struct bytes text, struct error *err)
 	if (json_file_parse(&table, TABLE_NAME, (const char *)text.data, text.length, err) < 0)
 		return -1;
 	cJSON_ArrayForEach(file, json_get(table.root, "files")) {
-		const char *name = cJSON_GetStringValue(json_get(file, "n"));
+		const char *name = json_get_text(file, "n");
 		struct tar_member member;
 		if (!name || !take_member(file, &member))
 			return error_input(err, "a member in " TABLE_NAME

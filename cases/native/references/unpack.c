@@ -37,11 +37,6 @@ static int write_key(const char *folder, const char *key, const struct buffer *v
 	return write_file_at(path, 0, (struct bytes){ (uint8_t *)value->data, value->length }, err);
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 int index_unpack(const char *index_path, const char *folder, struct error *err)
 {
 	scoped_buffer struct buffer text = { 0 };
@@ -53,7 +48,7 @@ int index_unpack(const char *index_path, const char *folder, struct error *err)
 		return -1;
 	for (struct map_entry *entry = NULL; (entry = map_next(&index.references, entry));)
 		strlist_add(&keys, entry->key);
-	array_sort(&keys, by_text);
+	strlist_sort(&keys);
 
 	const char *separator = "{\"zarr_consolidated_format\": 1, \"metadata\": {\n";
 	array_each(key, &keys) {

@@ -26,11 +26,6 @@ static char *respell(char *text, bool escapes_slash)
 	return text_replace(buffer_text(&out), "/", escapes_slash ? "%2F" : "/");
 }
 
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Until they are sorted, a space stands for "=", since it comes before any letter of a name. */
 static void add_query(struct buffer *out, char *query)
 {
@@ -41,7 +36,7 @@ static void add_query(struct buffer *out, char *query)
 		if (*name)
 			strlist_adopt(&pairs, xasprintf("%s %s", name, text_or_empty(spelt)));
 	}
-	array_sort(&pairs, by_text);
+	strlist_sort(&pairs);
 	scoped_free char *joined = strlist_join(&pairs, "&");
 	scoped_free char *canonical = text_replace(joined, " ", "=");
 	buffer_add_text(out, canonical);

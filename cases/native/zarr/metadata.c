@@ -60,14 +60,9 @@ void zarr_add_chunk_key(struct buffer *out, struct zarr_keys keys, int rank, con
 	}
 }
 
-static const char *text_at(const cJSON *object, const char *key)
-{
-	return cJSON_GetStringValue(json_get(object, key));
-}
-
 bool zarr_is_group(const cJSON *metadata)
 {
-	return text_equal(text_at(metadata, "node_type"), "group");
+	return text_equal(json_get_text(metadata, "node_type"), "group");
 }
 
 const cJSON *zarr_group_members(const cJSON *group)
@@ -85,7 +80,7 @@ const cJSON *zarr_group_member(const cJSON *group, const char *path)
 /* Version 3 names a codec, grid or key encoding by a bare string, or in an object. */
 static const char *name_of(const cJSON *json)
 {
-	const char *name = cJSON_IsString(json) ? json->valuestring : text_at(json, "name");
+	const char *name = cJSON_IsString(json) ? json->valuestring : json_get_text(json, "name");
 	return text_or_empty(name);
 }
 
@@ -118,7 +113,7 @@ static int add_codec(struct zarr_array *zarr, const char *name, const cJSON *con
 
 static int add_v2_codec(struct zarr_array *zarr, const cJSON *json, struct error *err)
 {
-	const char *id = text_at(json, "id");
+	const char *id = json_get_text(json, "id");
 	if (!id)
 		return error_input(err, "a codec has no 'id'");
 	return add_codec(zarr, id, json, err);
@@ -127,14 +122,14 @@ static int add_v2_codec(struct zarr_array *zarr, const cJSON *json, struct error
 static int parse_v2(struct zarr_array *zarr, const cJSON *metadata, struct error *err)
 {
 	struct array *array = &zarr->source.array;
-	const char *order = text_at(metadata, "order");
+	const char *order = json_get_text(metadata, "order");
 	const cJSON *filter, *filters = json_get(metadata, "filters");
 	const cJSON *compressor = json_get(metadata, "compressor");
 	zarr->keys.separator = '.';
 	if (parse_type(zarr, json_get(metadata, "dtype"), err) < 0 ||
 	    zarr_parse_shape(metadata, "chunks", &array->chunks, err) < 0 ||
 	    array_check(array, err) < 0 ||
-	    parse_separator(zarr, text_at(metadata, "dimension_separator"), err) < 0)
+	    parse_separator(zarr, json_get_text(metadata, "dimension_separator"), err) < 0)
 		return -1;
 	array->transposed = text_equal(order, "F");
 	if (!array->transposed && !text_equal(order, "C"))
@@ -170,7 +165,7 @@ static int parse_transpose(struct array *array, const cJSON *configuration, stru
 
 static int parse_endian(const cJSON *configuration, bool *big_endian, struct error *err)
 {
-	const char *endian = text_at(configuration, "endian");
+	const char *endian = json_get_text(configuration, "endian");
 	*big_endian = text_equal(endian, "big");
 	if (endian && !*big_endian && !text_equal(endian, "little"))
 		return error_input(err, "'endian' must be little or big, not '%s'", endian);
@@ -196,7 +191,7 @@ static int parse_codecs(struct zarr_array *zarr, const cJSON *codecs, struct err
 static int parse_sharding(struct zarr_array *zarr, const cJSON *codec, struct error *err)
 {
 	const cJSON *configuration = json_get(codec, "configuration");
-	const char *place = text_at(configuration, "index_location");
+	const char *place = json_get_text(configuration, "index_location");
 	const struct array *array = &zarr->source.array;
 	struct shard_layout *shards = &zarr->shards;
 	struct shape inner;
@@ -293,7 +288,8 @@ static int parse_v3(struct zarr_array *zarr, const cJSON *metadata, struct error
 	zarr->keys.separator = zarr->keys.has_prefix ? '/' : '.';
 	if (!zarr->keys.has_prefix && !text_equal(name_of(keys), "v2"))
 		return error_input(err, "unknown chunk key encoding '%s'", name_of(keys));
-	if (parse_separator(zarr, text_at(json_get(keys, "configuration"), "separator"), err) < 0 ||
+	if (parse_separator(zarr, json_get_text(json_get(keys, "configuration"), "separator"),
+			    err) < 0 ||
 	    parse_type(zarr, json_get(metadata, "data_type"), err) < 0 ||
 	    zarr_parse_shape(json_get(grid, "configuration"), "chunk_shape", &array->chunks, err) <
 		    0 ||
