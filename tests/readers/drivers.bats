@@ -62,6 +62,14 @@ teardown() {
 	assert_equal "$output" 'skipped: zarr has no equivalent of --block'
 }
 
+@test "a saved result holds no password or token from a URL" {
+	for user in s3cret me:s3cret; do
+		run -0 drive h5py "https://$user@127.0.0.1/a.h5?sig=s3cret" --json out.json
+		refute_contains "$(<out.json)" s3cret
+		assert_equal "$(jq -r .params.url out.json)" "https://REDACTED@127.0.0.1/a.h5?sig=REDACTED"
+	done
+}
+
 @test "bad input gets one line" {
 	while IFS='|' read -r option complaint; do
 		run -2 drive h5py "$FRAMES" --dataset data "$option"

@@ -15,13 +15,14 @@ from .run import Run, now
 
 FORMAT_VERSION = 1
 REDACTED = "REDACTED"
-USER_AND_PASSWORD = re.compile(r"(?<=://)[^/@\s:]*:[^/@\s]*(?=@)")
+# Over HTTP, a user with no password may be a token; in abfs:// it is a container.
+CREDENTIALS = re.compile(r"(?:(?<=http://)|(?<=https://)|(?<=://)[^/@\s:]*:)[^/@\s]*(?=@)", re.I)
 QUERY_VALUE = re.compile(r"([?&][\w.~%-]+=)[^&\s'\"]+")
 
 
 def redact(text: str) -> str:
     """The file is made to be sent to others, so it errs on the side of hiding."""
-    return QUERY_VALUE.sub(rf"\1{REDACTED}", USER_AND_PASSWORD.sub(REDACTED, text))
+    return QUERY_VALUE.sub(rf"\1{REDACTED}", CREDENTIALS.sub(REDACTED, text))
 
 
 def command_line() -> str:
