@@ -142,10 +142,12 @@ static enum next_step after_failure(struct transfer *transfer, CURLcode code)
 		transfer->trusts_folder = !transfer->trusts_folder;
 		return NEXT_ASK_ON;
 	}
-	error_format(&transfer->request->err, EXIT_CANNOT, "%s%s",
-		     *transfer->curl_message ? transfer->curl_message : curl_easy_strerror(code),
-		     code == CURLE_PEER_FAILED_VERIFICATION ? "; name its CA in SSL_CERT_FILE"
-							    : "");
+	error_format(
+		&transfer->request->err, EXIT_CANNOT, "%s%s",
+		*transfer->curl_message ? transfer->curl_message : curl_easy_strerror(code),
+		code == CURLE_PEER_FAILED_VERIFICATION
+			? "; if the server has its own certificate authority, set SSL_CERT_FILE to that certificate"
+			: "");
 	switch (code) {
 	case CURLE_COULDNT_CONNECT:
 	case CURLE_COULDNT_RESOLVE_HOST:

@@ -75,7 +75,7 @@ def chunk_reader(run: Run, dataset: Any) -> Callable[[Selection], Any]:
         raise Skip("only libhdf5 converts this dataset's items; use --method library")
     for number, values in filters:
         if number not in DECODERS or number == BITSHUFFLE and values[4:5] != (BITSHUFFLE_LZ4,):
-            raise Skip(f"this driver decodes deflate, shuffle and bitshuffle-LZ4, not {number}")
+            raise Skip(f"--method direct cannot decode HDF5 filter {number}; use --method library")
         if number == BITSHUFFLE:
             run.phase("import")
             libraries.load(run, ["bitshuffle"])
@@ -171,9 +171,15 @@ def start_workers(run: Run, dataset: Any, result: Result, processes: int) -> Any
 def measure_frames(run: Run, dataset: Any, is_direct: bool) -> None:
     options, shape = run.options, dataset.shape
     if is_direct and (options.processes or options.batch or options.method == "library"):
-        raise BadInput("--processes, --batch and --method library cannot read direct chunks")
+        raise BadInput(
+            "--method direct and --threads read raw chunks, so they cannot be used with "
+            "--processes, --batch or --method library"
+        )
     if options.mode == "chunks" or not shape:
-        raise BadInput("--method direct, --processes and --batch need a whole array of frames")
+        raise BadInput(
+            "--method direct, --threads, --processes and --batch cannot be used with "
+            "--mode chunks, or on a scalar"
+        )
     wanted = selection.parse(options.slice, shape)
     result = Result(wanted, dataset, is_shared=bool(options.processes))
     frames = options.batch or (dataset.chunks or (1,))[0]
