@@ -94,7 +94,7 @@ report_a_change() {
 
 @test "files are drawn, mapped and listed, alone and beside requests" {
 	invent_runs --repeat 2 -- true
-	sql 'UPDATE run SET total_s = 0.05'
+	sql 'UPDATE run SET total_s = 0.05, wall_s = run_id * run_id / 100.0'
 	invent_reads 1 5
 	invent_reads 2 5
 	invent_requests 2 3 'http_status = iif(i = 1, 404, 206)'

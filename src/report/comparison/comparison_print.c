@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "record/params.h"
 #include "report/comparison/headline.h"
 #include "report/comparison/output_format.h"
 #include "report/comparison/pair_table.h"
@@ -148,21 +147,17 @@ static void print_context(struct page *page)
 {
 	const struct comparison *comparison = page->comparison;
 	scoped_free char *differences = strlist_join(&comparison->differences, "; ");
-	bool too_few = false;
+	const char *advice = headline_advice(comparison);
 	if (*differences) {
 		open_section(page);
 		page->format->remark(TONE_BOLD, "What differs:", differences);
 	}
 	print_unpaired(page, SIDE_A);
 	print_unpaired(page, SIDE_B);
-	array_each(pair, &comparison->pairs)
-		too_few |= pair->change == CHANGE_TOO_FEW;
-	if (!too_few)
-		return;
-	open_section(page);
-	page->format->remark(
-		TONE_DIM, "To be sure:",
-		"repeat each side with --repeat 5 or more. At least 4 runs on each side are needed to tell a change from noise.");
+	if (advice) {
+		open_section(page);
+		page->format->remark(TONE_DIM, "To be sure:", advice);
+	}
 }
 
 void comparison_print(const struct comparison *comparison, const char *format)

@@ -133,3 +133,11 @@ char *headline_text(const struct comparison *comparison, enum tone *tone)
 							   : TONE_BOLD;
 	return buffer_take(&text);
 }
+
+const char *headline_advice(const struct comparison *comparison)
+{
+	array_each(pair, &comparison->pairs)
+		if (pair->change == CHANGE_TOO_FEW)
+			return "repeat each side with --repeat 5 or more. At least 4 runs on each side are needed to tell a change from noise.";
+	return NULL;
+}

@@ -6,3 +6,5 @@
 
 char *headline_text(const struct comparison *comparison,
 		    enum tone *tone); /* The caller frees it. */
+/* What to do "to be sure", if some case has too few runs; else NULL. */
+const char *headline_advice(const struct comparison *comparison);

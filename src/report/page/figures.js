@@ -4,8 +4,8 @@ const UNIT_FORMATS = [formatSeconds, formatShare, formatCount, formatBytes]; // 
 const figuresByName = new Map(report.figures.map((figure) => [figure.name, figure]));
 
 // `signs` are a run's or a group's: by basis, "≥" before a lower bound and "~" before an estimate.
-const figureText = (figure, value, signs) =>
-	signed(signs?.[figure.basis] ?? "", UNIT_FORMATS[figure.unit](value));
+const signOf = (figure, signs) => signs?.[figure.basis] ?? "";
+const figureText = (figure, value, signs) => signed(signOf(figure, signs), UNIT_FORMATS[figure.unit](value));
 
 // Those that the terminal's table would have, for these groups, runs or phases.
 function figureColumns(signsOf = (row) => row.signs) {

@@ -60,6 +60,9 @@ function formatNumber(number) {
 	return `${digits}e${power < 0 ? "-" : "+"}${String(Math.abs(power)).padStart(2, "0")}`;
 }
 
+// 2 for both twice and half; 1 for an unknown ratio.
+const factorOf = (ratio) => Math.max(ratio, 1 / ratio) || 1;
+
 const counted = (count, one, many = `${one}s`) =>
 	`${formatCount(count)} ${count === 1 ? one : many}`;
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

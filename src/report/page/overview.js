@@ -87,13 +87,13 @@ function casesSection() {
 	);
 }
 
-const MOST_CONTRASTED = 50000; // Requests of a run. More would make the overview slow to open.
+const MOST_CONTRASTED = 50000; // Requests and file reads of a run. More would make the overview slow to open.
 
-// Of the groups furthest from their baseline, if both have requests to show.
+// Of the groups furthest from their baseline, if both have reads to show.
 function contrastSection() {
-	const drawable = ({ typical }) =>
-		typical.requests > 0 && typical.requests <= MOST_CONTRASTED && hasDetails(typical);
-	const gap = (group) => Math.max(group.ratio, 1 / group.ratio);
+	const reads = (run) => (run.requests ?? 0) + (run.file_reads ?? 0);
+	const drawable = ({ typical }) => reads(typical) > 0 && reads(typical) <= MOST_CONTRASTED && hasDetails(typical);
+	const gap = (group) => factorOf(group.ratio);
 	const [widest] = report.groups
 		.filter((group) => gap(group) > 1 && drawable(group) && drawable(group.baseline))
 		.sort((a, b) => gap(b) - gap(a));

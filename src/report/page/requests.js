@@ -5,10 +5,12 @@ const FILTER_DELAY_MS = 100;
 // A URL's scheme, host and port, if it shows them, and the rest.
 const splitName = (access, details) => /^(\w+:\/\/[^/]*(?=\/))?(.*)$/s.exec(shortName(access.name, details)).slice(1);
 
+// A narrow screen has room for only the last folder and the name.
 function targetColumn(title, details) {
 	const cell = (access) => {
 		const [server, path] = splitName(access, details);
-		return [span("dim", access.verb), " ", server && span("minor", server), path];
+		const end = path.split("/").slice(-2).join("/");
+		return [span("dim", access.verb), " ", span("minor", server, path.slice(0, -end.length)), end];
 	};
 	return { title, key: (access) => access.name, cell, classes: "url" };
 }

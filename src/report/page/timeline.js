@@ -291,8 +291,8 @@ class Timeline {
 }
 
 function laneTitle({ run, colour }) {
-	const requests = isKnown(run.requests) && run.sign + counted(run.requests, "request");
-	const figures = joined([formatSeconds(run.wall_s), requests], " and ");
+	const count = (name, noun) => run[name] > 0 && signOf(figuresByName.get(name), run.signs) + counted(run[name], noun);
+	const figures = joined([formatSeconds(run.wall_s), count("requests", "request"), count("file_reads", "file read")], ", ");
 	return div(
 		"plot-title",
 		span(`key ${colour}`),

@@ -54,6 +54,7 @@ int verdicts_emit(struct buffer *out, const struct scope *scope, struct error *e
 	emit_open(out, "comparison", '{');
 	emit_text(out, "headline", headline);
 	emit_tone(out, tone);
+	emit_text(out, "advice", headline_advice(&comparison));
 	emit_texts(out, "differences", &comparison.differences);
 	emit_table(out, "times", &times);
 	emit_table(out, "figures", &figures);

@@ -39,6 +39,9 @@ function inFlightAt(page, times_ms) {
 
 await withBrowser((browser) =>
 	withPage(browser, "report.html", {}, async (page) => {
+		assert.match(await section(page, "Comparison").textContent(), /To be sure, repeat each side/);
+		assert.match(await section(page, "Contrast").textContent(), /run 1 · 10.0 ms, 5 file reads.*run 2 · 40.0 ms, 3 requests, 5 file reads/);
+
 		await visit(page, "#run=1");
 		await showsFiles(page);
 		await settle(page);
