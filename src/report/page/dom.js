@@ -87,8 +87,9 @@ function onWidth(element, callback) {
 	let last = 0;
 	new ResizeObserver(() => {
 		const width = element.clientWidth;
-		if (width && width !== last) requestAnimationFrame(() => callback(width));
+		if (!width || width === last) return; // In a view that was left, it has none.
 		last = width;
+		requestAnimationFrame(() => callback(width));
 	}).observe(element);
 	return element;
 }

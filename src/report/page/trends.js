@@ -39,7 +39,7 @@ function explore({ points, axis }, charts) {
 	const names = distinct(points.flatMap((point) => [...point.traits.keys()]));
 	const varying = names.filter((name) => traitValues(points, name).length > 1);
 	const isWord = (name) => !traitValues(points, name).every(isNumeric);
-	const lineTrait = varying.includes("reader") ? "reader" : (varying.find(isWord) ?? varying[0]);
+	const lineTrait = ["selector", "reader"].find((name) => varying.includes(name)) ?? varying.find(isWord) ?? varying[0];
 	const chosen = new Map(
 		varying
 			.filter((name) => name !== lineTrait)

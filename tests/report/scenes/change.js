@@ -29,6 +29,11 @@ async function pointsAtTheNearestDot(page) {
 		await page.mouse.move(dot.x + dot.width / 2, dot.y + dot.height / 2);
 		assert.equal(await page.locator("#tip").textContent(), `${time} selector=${selector}n=1`);
 	}
+	await chart.getByLabel("selector=after, n=1,").press("Enter");
+	await page.getByRole("link", { name: "Overview" }).waitFor();
+	await settle(page);
+	await goBack(page);
+	assert.equal(await page.evaluate(() => document.activeElement.ariaLabel), "selector=after, n=1, 60.0 ms");
 }
 
 async function filters(page, text, count) {
