@@ -370,6 +370,14 @@ static void feed(struct parser *parser, struct piece piece)
 		http->successor->feed(http->successor, piece);
 }
 
+static size_t only_counts(const struct parser *parser, enum side side)
+{
+	const struct http1 *http = (const struct http1 *)parser;
+	const struct message *message = &http->messages[side];
+	bool in_body = !http->is_over && (message->state == BODY || message->state == CHUNK);
+	return in_body ? (size_t)message->bytes_left : 0;
+}
+
 static void close_parser(struct parser *parser, struct stream_end end)
 {
 	struct http1 *http = (struct http1 *)parser;
@@ -399,7 +407,7 @@ static void close_parser(struct parser *parser, struct stream_end end)
 struct parser *http1_new(const struct layer *layer, parser_new_fn *open_tunnel)
 {
 	struct http1 *http = xcalloc(1, sizeof *http);
-	http->parser = (struct parser){ feed, close_parser };
+	http->parser = (struct parser){ feed, close_parser, only_counts };
 	http->layer = *layer;
 	http->open_tunnel = open_tunnel;
 	for (enum side side = CLIENT; side <= SERVER; side++)

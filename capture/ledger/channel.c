@@ -129,6 +129,11 @@ static void feed_inner(struct parser *parser, struct piece piece)
 	channel_feed(&((struct inner_channel *)parser)->channel, piece);
 }
 
+static size_t inner_only_counts(const struct parser *parser, enum side side)
+{
+	return parser_only_counts(((const struct inner_channel *)parser)->channel.parser, side);
+}
+
 static void close_inner(struct parser *parser, struct stream_end end)
 {
 	channel_close(&((struct inner_channel *)parser)->channel, end);
@@ -138,6 +143,7 @@ static void close_inner(struct parser *parser, struct stream_end end)
 struct parser *channel_new(const struct layer *layer)
 {
 	struct inner_channel *inner = xmalloc(sizeof *inner);
-	*inner = (struct inner_channel){ { feed_inner, close_inner }, { .layer = *layer } };
+	*inner = (struct inner_channel){ { feed_inner, close_inner, inner_only_counts },
+					 { .layer = *layer } };
 	return &inner->parser;
 }

@@ -102,6 +102,13 @@ static inline void layer_obscure(const struct layer *layer, const char *reason)
 struct parser { /* The first member of each protocol's own state. */
 	void (*feed)(struct parser *parser, struct piece piece); /* Cut anywhere, never empty. */
 	void (*close)(struct parser *parser, struct stream_end end); /* Also frees it. */
+	/* Optional: how many of the side's next bytes it will only count, so they may be unseen. */
+	size_t (*only_counts)(const struct parser *parser, enum side side);
 };
+
+static inline size_t parser_only_counts(const struct parser *parser, enum side side)
+{
+	return parser && parser->only_counts ? parser->only_counts(parser, side) : 0;
+}
 
 typedef struct parser *parser_new_fn(const struct layer *layer);

@@ -8,6 +8,7 @@
 
 #define TAG_BYTES 16
 #define BLOCK_BYTES 16
+#define CHACHA_BLOCK_BYTES 64
 #define NONCE_BYTES 12
 #define EXPLICIT_NONCE_BYTES 8
 
@@ -50,14 +51,18 @@ bool tls_can_decrypt(const struct tls_hello *server)
 	return find_suite(server) != NULL;
 }
 
-size_t tls_overhead_bytes(const struct tls_hello *server, bool is_tls13)
+static size_t overhead_of(const struct tls_suite *suite, bool is_tls13)
 {
 	if (is_tls13)
 		return TAG_BYTES + 1;
-	const struct tls_suite *suite = find_suite(server);
 	if (!suite || suite->mode == GCM)
 		return EXPLICIT_NONCE_BYTES + TAG_BYTES;
 	return suite->mode == CHACHA ? TAG_BYTES : BLOCK_BYTES + suite->mac_bytes + BLOCK_BYTES / 2;
+}
+
+size_t tls_overhead_bytes(const struct tls_hello *server, bool is_tls13)
+{
+	return overhead_of(find_suite(server), is_tls13);
 }
 
 static bool derive(const char *function, const OSSL_PARAM *params, uint8_t *out, size_t length)
@@ -94,15 +99,21 @@ static bool set_key(struct tls_cipher *cipher, const uint8_t *key)
 	if (!cipher->context)
 		cipher->context = EVP_CIPHER_CTX_new();
 	cipher->sequence = 0;
+	EVP_CIPHER_CTX_free(take(cipher->key_stream));
 	return cipher->context &&
 	       EVP_DecryptInit_ex2(cipher->context, cipher->suite->cipher(), key, NULL, NULL) &&
 	       (cipher->suite->mode != CBC || EVP_CIPHER_CTX_set_padding(cipher->context, 0));
 }
 
+static bool derive_tls13_key(struct tls_cipher *cipher, uint8_t *key)
+{
+	return expand_label(cipher, "tls13 key", key, cipher->suite->key_bytes);
+}
+
 static bool start_tls13(struct tls_cipher *cipher)
 {
 	uint8_t key[32];
-	return expand_label(cipher, "tls13 key", key, cipher->suite->key_bytes) &&
+	return derive_tls13_key(cipher, key) &&
 	       expand_label(cipher, "tls13 iv", cipher->iv, NONCE_BYTES) && set_key(cipher, key);
 }
 
@@ -154,6 +165,13 @@ void tls_cipher_update_key(struct tls_cipher *cipher)
 		tls_cipher_free(cipher);
 }
 
+static void make_nonce(const struct tls_cipher *cipher, uint8_t nonce[NONCE_BYTES])
+{
+	memcpy(nonce, cipher->iv, NONCE_BYTES);
+	for (int i = 0; i < 8; i++)
+		nonce[NONCE_BYTES - 1 - i] ^= (uint8_t)(cipher->sequence >> 8 * i);
+}
+
 static bool open_aead(struct tls_cipher *cipher, uint8_t type, struct piece *body, uint8_t *out)
 {
 	uint64_t sequence = htobe64(cipher->sequence);
@@ -162,9 +180,10 @@ static bool open_aead(struct tls_cipher *cipher, uint8_t type, struct piece *bod
 	bool is_explicit = !cipher->is_tls13 && cipher->suite->mode == GCM;
 	if (body->length < TAG_BYTES + (is_explicit ? (size_t)EXPLICIT_NONCE_BYTES : 0))
 		return false;
-	memcpy(nonce, cipher->iv, NONCE_BYTES);
-	for (size_t i = 0; i < 8; i++)
-		nonce[4 + i] = is_explicit ? body->bytes[i] : nonce[4 + i] ^ header[i];
+	make_nonce(cipher, nonce);
+	if (is_explicit)
+		memcpy(nonce + NONCE_BYTES - EXPLICIT_NONCE_BYTES, body->bytes,
+		       EXPLICIT_NONCE_BYTES);
 	piece_skip(body, is_explicit ? EXPLICIT_NONCE_BYTES : 0);
 
 	/* TLS 1.3 authenticates the record's header; 1.2 the count, and the plaintext's header. */
@@ -228,8 +247,62 @@ bool tls_cipher_open(struct tls_cipher *cipher, struct tls_record *record,
 	return true;
 }
 
+static bool start_key_stream(struct tls_cipher *cipher)
+{
+	const struct tls_suite *suite = cipher->suite;
+	const EVP_CIPHER *stream = suite->mode == CHACHA    ? EVP_chacha20()
+				   : suite->key_bytes == 16 ? EVP_aes_128_ctr()
+							    : EVP_aes_256_ctr();
+	uint8_t key[32];
+	cipher->key_stream = EVP_CIPHER_CTX_new();
+	if (cipher->key_stream && derive_tls13_key(cipher, key) &&
+	    EVP_DecryptInit_ex2(cipher->key_stream, stream, key, NULL, NULL))
+		return true;
+	EVP_CIPHER_CTX_free(take(cipher->key_stream));
+	return false;
+}
+
+/*
+ * TLS 1.3's ciphers encrypt each block by its number, so one can be decrypted alone. GCM counts
+ * from 2, after the nonce (NIST SP 800-38D, 7.1), and ChaCha20 from 1, before it (RFC 8439, 2.8).
+ */
+static int decrypt_byte(struct tls_cipher *cipher, const uint8_t *bytes, size_t index)
+{
+	bool is_gcm = cipher->suite->mode == GCM;
+	size_t block_bytes = is_gcm ? BLOCK_BYTES : CHACHA_BLOCK_BYTES, place = index % block_bytes;
+	uint32_t block = (uint32_t)(index / block_bytes);
+	uint32_t counter = is_gcm ? htobe32(block + 2) : htole32(block + 1);
+	uint8_t start[NONCE_BYTES + sizeof counter], plain[CHACHA_BLOCK_BYTES];
+	int written;
+	make_nonce(cipher, start + (is_gcm ? 0 : sizeof counter));
+	memcpy(start + (is_gcm ? NONCE_BYTES : 0), &counter, sizeof counter);
+	bool decrypted = (cipher->key_stream || start_key_stream(cipher)) &&
+			 EVP_DecryptInit_ex2(cipher->key_stream, NULL, NULL, start, NULL) &&
+			 EVP_DecryptUpdate(cipher->key_stream, plain, &written,
+					   bytes + index - place, (int)place + 1);
+	return decrypted ? plain[place] : -1;
+}
+
+bool tls_cipher_skim(struct tls_cipher *cipher, struct tls_record *record)
+{
+	struct piece *body = &record->body;
+	if (!cipher->context || !body->bytes || cipher->suite->mode == CBC ||
+	    record->type != TLS_DATA)
+		return false;
+	size_t overhead_bytes = overhead_of(cipher->suite, cipher->is_tls13);
+	if (body->length <= overhead_bytes ||
+	    (cipher->is_tls13 &&
+	     decrypt_byte(cipher, body->bytes, body->length - overhead_bytes) != TLS_DATA))
+		return false;
+	body->bytes = NULL;
+	body->length -= overhead_bytes;
+	cipher->sequence++;
+	return true;
+}
+
 void tls_cipher_free(struct tls_cipher *cipher)
 {
+	EVP_CIPHER_CTX_free(cipher->key_stream);
 	EVP_CIPHER_CTX_free(cipher->context);
 	explicit_bzero(cipher, sizeof *cipher);
 }

@@ -7,6 +7,7 @@
 
 struct tls_cipher { /* For one direction. All zeros has no key. */
 	EVP_CIPHER_CTX *context;
+	EVP_CIPHER_CTX *key_stream; /* To decrypt one place in a record. Made when first needed. */
 	const struct tls_suite *suite;
 	struct secret secret; /* TLS 1.3 derives the next from it. */
 	uint8_t iv[12];
@@ -28,4 +29,9 @@ void tls_cipher_update_key(struct tls_cipher *cipher);
  */
 bool tls_cipher_open(struct tls_cipher *cipher, struct tls_record *record,
 		     uint8_t out[TLS_MOST_BODY_BYTES]);
+/*
+ * The same at almost no cost, but it checks nothing and leaves the plaintext unseen. False, with
+ * nothing changed, unless the record is application data without padding.
+ */
+bool tls_cipher_skim(struct tls_cipher *cipher, struct tls_record *record);
 void tls_cipher_free(struct tls_cipher *cipher); /* Leaves all zeros. */

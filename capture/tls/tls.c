@@ -2,6 +2,9 @@
  * Encrypted records queue up until a secret proves itself by opening one of them; after that they
  * are opened as they come. Only application secrets are used: in TLS 1.3, the records before the
  * first that opens are the handshake. A record that cannot be opened goes on as a length.
+ *
+ * So does one in the middle of a body, which is most of a download and need not be decrypted. The
+ * body's last record is always opened, and that proves the count of those before it.
  */
 #include "capture/tls/tls.h"
 
@@ -177,7 +180,11 @@ static void read_sealed(struct tls *tls, struct sealed sealed)
 	struct direction *direction = &tls->directions[record->body.side];
 	struct tls_cipher *cipher = &direction->cipher;
 	uint8_t plain[TLS_MOST_BODY_BYTES];
-	if (tls_cipher_open(cipher, record, plain)) {
+	bool is_within_body =
+		direction->opened &&
+		record->body.length <= parser_only_counts(tls->inner, record->body.side);
+	if ((is_within_body && tls_cipher_skim(cipher, record)) ||
+	    tls_cipher_open(cipher, record, plain)) {
 		direction->opened = true;
 		if (record->type == TLS_DATA)
 			pass_on(tls, record->body);

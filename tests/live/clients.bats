@@ -25,6 +25,16 @@ run_tests_with_both_sources
 	assert_equal "$(cut -d '|' -f 1 probe.rows | uniq -c | xargs)" '84 HTTP/1.1 28 HTTP/2'
 }
 
+@test "bodies of many TLS records, whose middle is not decrypted, under each cipher" {
+	cat >case.sh <<-'SH'
+		for options in --tls13-ciphers\ TLS_{AES_128_GCM_SHA256,AES_256_GCM_SHA384,CHACHA20_POLY1305_SHA256} \
+			--tls-max\ 1.2\ --ciphers\ ECDHE-ECDSA-{AES128-GCM-SHA256,CHACHA20-POLY1305}; do
+			curl -fs --http1.1 $options "$1/big" "$1/small" "$1/big" >/dev/null || exit
+		done
+	SH
+	both_equal_log 15 bash case.sh "$NGINX_HTTPS"
+}
+
 @test "wget" {
 	both_equal_log 8 wget -q -O /dev/null --ca-certificate "$NGINX_CA" "${BASES[@]/%//big}" "${BASES[@]/%//small}"
 }
