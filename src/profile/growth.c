@@ -14,16 +14,16 @@ static struct site *site_served(const struct observed_process *process)
 	return NULL;
 }
 
-static struct site *site_that_faulted(const struct observed_process *process)
+static const struct observed_thread *thread_that_faulted(const struct observed_process *process)
 {
-	struct site *site = NULL;
+	const struct observed_thread *found = NULL;
 	int64_t most = 0;
 	array_each(thread, &process->threads)
 		if (thread->now.faults - thread->before.faults > most) {
 			most = thread->now.faults - thread->before.faults;
-			site = thread->place.site;
+			found = thread;
 		}
-	return site ? site : site_served(process);
+	return found;
 }
 
 /* Returns the site that is charged with the process's latest step. */
@@ -40,12 +40,17 @@ static struct site *take_step(struct observed_process *process)
 	growth->grown_bytes += growth->step_bytes;
 
 	/* A line that was allocating at the last look went on until it ended. */
-	struct site *now = site_that_faulted(process);
+	const struct observed_thread *thread = thread_that_faulted(process);
+	struct site *now = thread && thread->place.site ? thread->place.site : site_served(process);
 	struct site *charged = was_growing && growth->site ? growth->site : now;
-	if (charged != growth->site)
+	/* The line is read after the memory, so that look may have seen the sleep that followed. */
+	if (was_growing && now == growth->site && thread && thread->wait.kind == WAIT_SLEEP)
+		charged = growth->charged;
+	if (charged != growth->charged)
 		growth->rise_bytes = 0;
 	growth->rise_bytes = MAX(growth->rise_bytes + growth->step_bytes, 0);
 	growth->site = now;
+	growth->charged = charged;
 	return charged;
 }
 
@@ -61,9 +66,11 @@ void growth_note(struct growth *growth, struct observed *observed, bool is_measu
 	array_each(item, &observed->processes) {
 		struct observed_process *process = *item;
 		struct site *site = process->ran ? take_step(process) : NULL;
+		if (!process->ran)
+			process->growth.step_bytes = 0;
 		if (process->threads.count)
 			grown_bytes += MAX(process->growth.grown_bytes, 0);
-		if (process->ran && process->growth.step_bytes > 0) {
+		if (process->growth.step_bytes > 0) {
 			*array_push(&rises) = (struct step){ site, process->growth.step_bytes };
 			risen_bytes += process->growth.step_bytes;
 		}

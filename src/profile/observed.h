@@ -51,7 +51,7 @@ struct observed_process {
 
 	struct { /* Kept by growth.c. */
 		int64_t counted_bytes, grown_bytes, rise_bytes, step_bytes;
-		struct site *site;
+		struct site *site, *charged; /* At the last step: where it was, and who paid. */
 	} growth;
 	bool listed, mappings_are_fresh;
 };

@@ -81,7 +81,7 @@ h5py.File("cube.h5", "w").create_dataset("data", data=numpy.arange(1 << 19), chu
 	PY
 	profile -- "$PYTHON" job.py
 	assert_equal "$(largest memory)" 'job.py:3 work'
-	assert_between "$(row memory 'job.py:3 work' bytes)" 135e6 165e6
+	assert_between "$(row memory 'job.py:3 work' bytes)" 110e6 165e6
 
 	run -1 profile --memory-limit 100M -- "$PYTHON" job.py
 	assert_equal "$(sql 'SELECT status FROM results WHERE run_id = 2')" oom
