@@ -92,7 +92,7 @@ need_corpus() {
 # its memory differently, so the test counts as skipped if one is missing. 3.11 is Debian's, and
 # 3.14t the free-threaded build.
 with_other_pythons() {
-	local interpreter release missing=' 3.9 3.10 3.12 3.13 3.14 3.14t '
+	local interpreter release missing=' 3.9 3.10 3.12 3.13 3.14 3.14t 3.15 '
 	for interpreter in ${NETBENCH_TEST_PYTHONS-}; do
 		release=$("$interpreter" -c 'import sys; print("%d.%d" % sys.version_info[:2] + sys.abiflags)')
 		echo "Python $release"

@@ -298,7 +298,7 @@ static uint64_t find_gil(const struct python *python)
 {
 	const struct python_layout *layout = &python->layout;
 	uint64_t interpreter = python_main_interpreter(python);
-	if (!interpreter || layout->free_threaded || !layout->at[GIL])
+	if (!interpreter || layout->free_threaded)
 		return 0;
 	if (layout->minor == 12)
 		return python_member(python, interpreter, GIL);

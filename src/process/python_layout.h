@@ -31,7 +31,7 @@ enum python_field { /* STRUCTURE_MEMBER; an offset of 0 is a real one unless not
 		    TEXT_LENGTH,
 		    TEXT_STATE,
 		    TEXT_ASCII_DATA,
-		    INTERPRETER_MODULES, /* 0 if unknown, as is the next. */
+		    INTERPRETER_MODULES,
 		    GIL, /* In the runtime until 3.11, then in the interpreter; in 3.12 by a
 			    pointer. */
 		    PYTHON_FIELD_COUNT,

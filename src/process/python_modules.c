@@ -85,7 +85,7 @@ static uintptr_t look_at_module(const struct scan *scan, struct python_entry mod
 void python_modules_scan(struct python_modules *modules, const struct python *python,
 			 python_module_fn *on_module, void *user)
 {
-	if (!modules->dict && python->layout.at[INTERPRETER_MODULES])
+	if (!modules->dict)
 		modules->dict =
 			python_member(python, python_main_interpreter(python), INTERPRETER_MODULES);
 	uint64_t stamp = modules->dict ? python_dict_stamp(python, modules->dict) : 0;
