@@ -73,7 +73,8 @@ WHERE status = 'running' AND batch_id = ?;
 SELECT * FROM batch WHERE batch_id = ?;
 
 -- name: select_run
-SELECT run.*, label, machine, cores FROM run JOIN batch USING (batch_id) WHERE run_id = ?;
+SELECT run.*, label, machine, cores, batch.kind AS batch_kind
+FROM run JOIN batch USING (batch_id) WHERE run_id = ?;
 
 -- name: all_batches
 SELECT batch_id FROM batch ORDER BY batch_id;

@@ -163,7 +163,7 @@ static void identify(const struct result *original, const struct replay_options 
 	if (options->concurrency)
 		buffer_printf(&params, "\"concurrency\":%" PRId64 ",", options->concurrency);
 	buffer_printf(&params, "\"run\":%" PRId64 "}", original->run_id);
-	replayed->case_name = REPLAY_CASE;
+	replayed->case_name = "replay";
 	replayed->params = result_keep(replayed, params.data);
 	replayed->repeat = 1;
 	replayed->link_mbit = original->link_mbit;
@@ -199,7 +199,7 @@ int replay_run(struct session *session, const struct result *original,
 		return -1;
 	make_reader(&revisit.settings, list_path, options->concurrency);
 	identify(original, options, replayed);
-	if (session_begin(session, "replay", options->label, NULL, UNKNOWN, err) < 0)
+	if (session_begin(session, BATCH_REPLAY, options->label, NULL, UNKNOWN, err) < 0)
 		return -1;
 	int outcome = session_run(session, &revisit.settings, replayed, err);
 	progress_clear();

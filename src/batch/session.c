@@ -56,6 +56,7 @@ static void stamp(struct session *session, const struct case_settings *settings,
 {
 	testbed_describe(session->testbed, settings, result);
 	result->batch_id = session->batch.batch_id;
+	result->batch_kind = result_keep(result, session->batch.kind);
 	result->cores = session->batch.cores;
 	result->started_at = result_keep(result, clock_format_date(clock_date_ns()).text);
 	if (session->link_mbit > 0)

@@ -45,11 +45,9 @@ static const struct rule *const rules[] = {
 	&rule_no_bottleneck,
 };
 
-/* A case of the user's may have the same name. */
 static bool is_replay(const struct result *result)
 {
-	return text_equal(result->case_name, REPLAY_CASE) && !result->suite &&
-	       strstr(text_or_empty(result->params), "\"run\":");
+	return text_equal(result->batch_kind, BATCH_REPLAY);
 }
 
 static const struct rule *rule_of(const struct finding *finding)

@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "record/figures.h"
 
+#define BATCH_REPLAY "replay"
+
 struct batch {
 	int64_t batch_id;
 	const char *uid;  /* Identifies it across databases, so that it is imported once. */

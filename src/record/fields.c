@@ -43,6 +43,7 @@ const struct field result_fields[] = {
 	FIELD(result, batch_id),
 	OF_BATCH(label),
 	OF_BATCH(machine),
+	OF_BATCH(batch_kind),
 	FIELD(result, suite),
 	FIELD(result, case_name),
 	FIELD(result, params),

@@ -72,6 +72,7 @@ struct result {
 	/* Which run this is. */
 	int64_t run_id, batch_id;
 	const char *label, *machine; /* The batch's; filled when loaded. */
+	const char *batch_kind;
 	const char *suite, *case_name;
 	const char *params; /* A JSON object with sorted keys. */
 	int64_t repeat;	    /* From 1; 0 for a warm-up. */
@@ -150,8 +151,6 @@ void result_add_remark(struct result *result, const char *name, const char *form
 	PRINTF_LIKE(3);
 bool info_is_remark(const struct info *info);
 const char *result_info(const struct result *result, const char *name); /* Or NULL. */
-
-#define REPLAY_CASE "replay" /* The name of the runs that `netbench replay` makes. */
 
 /* Ok, skipped, or what the case said to expect. */
 bool result_is_acceptable(const struct result *result);

@@ -179,8 +179,7 @@ TEST(a_replay_has_no_waste_of_its_own)
 {
 	scoped_result struct result result = serial_run();
 	expect_rules(&result, "serial");
-	result.case_name = REPLAY_CASE;
-	result.params = "{\"run\":1}";
+	result.batch_kind = BATCH_REPLAY;
 	expect_rules(&result, "");
 }
 

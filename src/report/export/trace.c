@@ -93,7 +93,7 @@ static void add_phases(struct trace *trace)
 	double end_us = microseconds(fmax(result->total_s, result->figures.wall_s));
 	begin_event(trace, "X", result->case_name, thread, 0, end_us);
 	emit_fields(&trace->json, result_fields, result,
-		    (const char *const[]){ "stdout_tail", "stderr_tail", NULL });
+		    (const char *const[]){ "stdout_tail", "stderr_tail", "batch_kind", NULL });
 	end_event(trace);
 	array_each(span, &result->spans) {
 		bool last = span + 1 == result->spans.items + result->spans.count;

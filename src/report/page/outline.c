@@ -189,7 +189,7 @@ static int emit_run(void *user, const struct result *result, struct error *err)
 	static const char *const elsewhere[] = {
 		"label",	"machine",    "suite",	    "case_name",   "params",
 		"command",	"origin",     "origin_url", "stdout_tail", "stderr_tail",
-		"packets_down", "packets_up", NULL,
+		"packets_down", "packets_up", "batch_kind", NULL,
 	};
 	static const char *const long_parts[] = { "backtrace", "command", NULL };
 	scoped_free char *sentence = sentence_outcome(result);
