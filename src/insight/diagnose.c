@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "insight/rules/verdict.h"
+#include "record/batch.h"
 
 #define LEAST_UNCHECKED_BYTES 1000000 /* Less than this is quick to read, needed or not. */
 

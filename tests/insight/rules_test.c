@@ -1,6 +1,7 @@
 /* The rules' models and edges, on ledgers whose times are known. rules.bats has real clients. */
 #include "base/random.h"
 #include "insight/evidence.h"
+#include "record/batch.h"
 #include "tests/insight/runs.h"
 
 static struct result serial_run(void)
