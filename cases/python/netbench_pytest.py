@@ -29,6 +29,7 @@ _COLUMNS = {
     "file_bytes_read": "read",
     "wall_s": "time",
 }
+_BY_HEADING = {heading: name for name, heading in _COLUMNS.items()}
 _OUTSIDE = "netbench did not start pytest; run: netbench track --show-output -- pytest"
 _PARALLEL = "netbench cannot tell apart tests that run at the same time; run pytest with -n 0"
 _OWN_SERVER = (
@@ -50,7 +51,7 @@ def _budget(item: Any) -> dict[str, float]:
     for mark in reversed(list(item.iter_markers("netbench"))):
         if mark.args or not mark.kwargs:
             pytest.fail("name a figure, as in @pytest.mark.netbench(requests=40)", pytrace=False)
-        budget.update(mark.kwargs)
+        budget.update({_BY_HEADING.get(word, word): limit for word, limit in mark.kwargs.items()})
     for name, limit in budget.items():
         if name not in netbench.phase.__annotations__:
             known = ", ".join(netbench.phase.__annotations__)

@@ -23,7 +23,7 @@ setup() {
 		        get(2)
 		    get(count - 2)
 
-		@pytest.mark.netbench(requests=9)
+		@pytest.mark.netbench(requests=9, received=9000)
 		def test_more():
 		    get(9)
 	PY
