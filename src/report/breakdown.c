@@ -11,7 +11,8 @@
 #include "report/table.h"
 
 #define SEPARATOR " · "
-#define LEAST_SHARE 0.02 /* Of an activity or a library that is named. */
+#define LEAST_SHARE 0.02	 /* Of an activity or a library that is named. */
+#define LEAST_UNPLACED_SHARE 0.1 /* Of the bytes. */
 #define LEAST_SOURCE_COLUMNS 20
 
 static const struct {
@@ -162,16 +163,23 @@ static void add_line(struct table *table, const struct line *line, const struct 
 		   line->memory ? format_bytes((double)line->memory->bytes).text : "");
 }
 
-/* A request gets no line rather than a doubtful one, which the column must not hide. */
+/* An access gets no line rather than a doubtful one, which the columns must not hide. */
 static void add_unplaced(struct table *table, const struct result *result)
 {
-	int64_t unplaced = result->figures.requests;
+	const struct figures *all = &result->figures;
+	int64_t all_bytes = MAX(all->body_bytes_down, 0) + MAX(all->body_bytes_up, 0) +
+			    MAX(all->file_bytes_read, 0) + MAX(all->file_bytes_written, 0);
+	int64_t requests = all->requests, bytes = all_bytes;
 	array_each(row, &result->profile)
-		unplaced -= text_equal(row->kind, PROFILE_LINE) ? MAX(row->requests, 0) : 0;
-	if (unplaced <= 0)
+		if (text_equal(row->kind, PROFILE_LINE)) {
+			requests -= MAX(row->requests, 0);
+			bytes -= MAX(row->bytes, 0);
+		}
+	if (requests <= 0 && (double)bytes <= LEAST_UNPLACED_SHARE * (double)all_bytes)
 		return;
-	struct amount count = format_count(unplaced);
-	const char *cells[] = { "(line not known)", "", "", count.text, "", "" };
+	struct amount count = format_count(requests), size = format_bytes((double)bytes);
+	const char *cells[] = { "(line not known)",	    "", "", requests > 0 ? count.text : "",
+				bytes > 0 ? size.text : "", "" };
 	for (size_t i = 0; i < ARRAY_LENGTH(cells); i++)
 		table_cell(table, TONE_DIM, "%s", cells[i]);
 }

@@ -108,6 +108,8 @@ true n=3, read.py:4: [serial] Lost 1 s on c.h5. Use an index."
 	assert_contains "$(netbench show 1)" "zlib 75% · Python 25% (from 400 samples)"
 	sql "UPDATE run SET requests = 9; UPDATE run_profile_row SET requests = 3 WHERE kind = 'line'"
 	assert_equal "$(netbench show 1 | grep 'not known' | xargs)" "(line not known) 3"
+	sql 'UPDATE run SET requests = 6, body_bytes_down = 0, file_bytes_read = 5e6'
+	assert_equal "$(netbench show 1 | grep 'not known' | xargs)" "(line not known) 3.00 MB"
 	sql 'UPDATE run SET cpu_samples = 3, profile_samples = 4'
 	refute_contains "$(netbench show 1)" zlib
 	assert_contains "$(netbench show 1)" "too short for a profile by line: it gave only 4 samples"

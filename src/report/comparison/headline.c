@@ -1,5 +1,4 @@
-/* Each case has one standing, the first that fits it, so the headline's counts add up to the cases.
- */
+/* Each case has one standing, the first that fits it, so the counts add up to the cases. */
 #include "report/comparison/headline.h"
 
 #include "base/buffer.h"
