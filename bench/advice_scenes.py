@@ -40,6 +40,13 @@ SCENES = [
           "frames = h5py.File('data/chunk.h5', CHOICE)['data']\n"
           "data = numpy.array([frames[i] for i in range(24)])",
           "", r"rdcc_nbytes=\d+"),
+    Scene("h5py-rewrite", "rewrite",
+          "import h5py, numpy; shape = (12, 1024, 512)\n"
+          "data = numpy.random.default_rng(1).integers(0, 50, shape, dtype='u2')",
+          "with h5py.File('out.h5', 'w', CHOICE) as file:\n"
+          "    frames = file.create_dataset('x', shape, 'u2', chunks=shape, compression=1)\n"
+          "    for i in range(12): frames[i] = data[i]",
+          "", r"rdcc_nbytes=\d+"),
     Scene("netcdf-bytes", "tiny-reads",
           "import fsspec, h5netcdf, netCDF4, numpy; fs = fsspec.filesystem('http')\n"
           "url = origin + '/months.nc'",

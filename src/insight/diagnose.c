@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "insight/rules/verdict.h"
-#include "record/batch.h"
 
 #define LEAST_UNCHECKED_BYTES 1000000 /* Less than this is quick to read, needed or not. */
 
@@ -45,11 +44,6 @@ static const struct rule *const rules[] = {
 	&rule_slow_consumer,
 	&rule_no_bottleneck,
 };
-
-static bool is_replay(const struct result *result)
-{
-	return text_equal(result->batch_kind, BATCH_REPLAY);
-}
 
 static const struct rule *rule_of(const struct finding *finding)
 {
@@ -147,7 +141,8 @@ static void apply(const struct rule *rule, enum access_source source, struct evi
 /* A replay's waste is that of the run it repeats, which has the advice for its own reader. */
 static bool concerns(const struct rule *rule, const struct result *result)
 {
-	return rule->kind != FINDING_WASTE || rule == &rule_failed_connect || !is_replay(result);
+	return rule->kind != FINDING_WASTE || rule == &rule_failed_connect ||
+	       !result_is_replay(result);
 }
 
 void diagnose_result(struct result *result)
@@ -187,7 +182,7 @@ char *diagnosis_unchecked(const struct result *result)
 		buffer_add_text(
 			&text,
 			" Requests that could not be read were not checked for errors or repeats. If they are encrypted, make the program write its TLS keys to the file that SSLKEYLOGFILE names.");
-	if (isnan(result_metric(result, "useful_bytes")) && !is_replay(result) &&
+	if (isnan(result_metric(result, "useful_bytes")) && !result_is_replay(result) &&
 	    MAX(figures->body_bytes_down, figures->file_bytes_read) >= LEAST_UNCHECKED_BYTES)
 		buffer_printf(
 			&text,

@@ -6,7 +6,8 @@
 #include "record/activity.h"
 
 #define SLOWEST_DECODING_S 1e-6 /* For a stored byte: gzip, on data that shrank 200-fold. */
-#define MEASURED_SHARE 0.95	/* Of the reads without rows, for all to count as measured. */
+#define OPENING_READS 4
+#define MEASURED_SHARE 0.95 /* Of the reads without rows, for all to count as measured. */
 
 double pause_after_s(const struct access_list *list, const struct access *access)
 {
@@ -42,8 +43,10 @@ static void add_rows(struct file_uses *uses, const struct result *result,
 		struct file_use *use = &uses->items[access->object];
 		if (access->kind != ACCESS_READ)
 			continue;
-		use->reads++;
+		if (use->reads++ < OPENING_READS && access->offset == 0)
+			use->opening_bytes = MAX(use->opening_bytes, access->bytes);
 		use->bytes += access->bytes;
+		use->end = MAX(use->end, access->offset + access->bytes);
 		use->reading_s += access->share_s;
 		use->decoding_s += on_core * decoding_s(accesses, access);
 		use->pauses_s += pause_after_s(accesses, access);
@@ -58,6 +61,55 @@ static void add_rows(struct file_uses *uses, const struct result *result,
 		use->largest_repeat_bytes = MAX(use->largest_repeat_bytes, access->bytes);
 		use->repeated_s += (access->share_s + on_core * decoding_s(accesses, access)) *
 				   (double)bytes / (double)access->bytes;
+	}
+}
+
+struct place { /* Zarr writes a chunk under another name in its folder, and then renames it. */
+	uint64_t folder;
+	int64_t offset, bytes;
+};
+
+static struct place place_of(const struct access *access)
+{
+	const char *slash = strrchr(access->name, '/');
+	return (struct place){ hash_bytes(access->name, slash ? (size_t)(slash - access->name) : 0,
+					  0),
+			       access->offset, access->bytes };
+}
+
+static double with_pause_s(const struct access *access, double pause_s)
+{
+	return access->share_s + fmin(pause_s, SLOWEST_DECODING_S * (double)access->bytes);
+}
+
+static void add_read_backs(struct file_uses *uses, const struct access_list *accesses)
+{
+	scoped_map struct map writes = { 0 }; /* Those that have not been read back yet. */
+	/* For each access, whether the pause after it has been counted. */
+	scoped_free bool *is_counted = xcalloc(accesses->count + 1, sizeof(bool));
+	array_each(access, accesses) {
+		if (access->kind != ACCESS_WRITE && !writes.count)
+			continue;
+		struct place place = place_of(access);
+		if (access->kind == ACCESS_WRITE) {
+			map_put(&writes, &place, sizeof place)->value = access;
+			continue;
+		}
+		const struct access *write = map_get(&writes, &place, sizeof place);
+		if (!write)
+			continue;
+		map_remove(&writes, &place, sizeof place);
+		/* Encoding comes before the write, and decoding after the read. */
+		bool has_own_pause =
+			write > accesses->items && !is_counted[write - 1 - accesses->items];
+		struct file_use *use = &uses->items[access->object];
+		use->read_back.reads++;
+		use->read_back.bytes += access->bytes;
+		use->read_back.seconds +=
+			with_pause_s(write,
+				     has_own_pause ? pause_after_s(accesses, write - 1) : 0) +
+			with_pause_s(access, pause_after_s(accesses, access));
+		is_counted[access - accesses->items] = true;
 	}
 }
 
@@ -128,6 +180,7 @@ void file_uses_gather(struct file_uses *uses, const struct result *result,
 	if (!uses->count)
 		return;
 	add_rows(uses, result, accesses, extents);
+	add_read_backs(uses, accesses);
 	int64_t later_reads = find_later(uses, result), measured = result->figures.file_reads;
 	array_each(use, uses)
 		measured -= use->reads;

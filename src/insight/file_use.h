@@ -18,6 +18,7 @@ struct file_use {
 	const struct file *file;
 	int64_t reads, bytes, repeated_bytes; /* All zero for a file of code. */
 	int64_t largest_repeat_bytes;	      /* The size of the largest read that repeated any. */
+	int64_t opening_bytes;		      /* The largest of the first few reads of its start. */
 	double reading_s, decoding_s;
 	double repeated_s; /* The repeated bytes' part of those two. */
 	double pauses_s;   /* From each read to the next access. */
@@ -25,6 +26,11 @@ struct file_use {
 		int64_t reads, bytes;
 		double reading_s;
 	} later;
+	int64_t end; /* Of the furthest read. */
+	struct {     /* The reads of just what an earlier write put there. */
+		int64_t reads, bytes;
+		double seconds; /* In those reads and writes, and the pauses next to them. */
+	} read_back;
 };
 
 struct file_uses { /* One for each of the ledger's files, so an access's `object` is an index. */
@@ -39,3 +45,9 @@ void file_uses_gather(struct file_uses *uses, const struct result *result,
 
 /* Until the list's next access starts; 0 for the last. */
 double pause_after_s(const struct access_list *list, const struct access *access);
+
+/* Whether parts of the file were changed again and again, by reading them and writing them back. */
+static inline bool file_use_is_rewriting(const struct file_use *use)
+{
+	return use->read_back.reads && use->read_back.bytes >= 2 * use->end;
+}

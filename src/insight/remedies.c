@@ -13,6 +13,8 @@
 	"fs.open(url, cache_type=\"blockcache\", block_size={bytes}, cache_options={\"maxblocks\": {count}})"
 #define CHUNK_CACHE_CAUSE \
 	"HDF5 reads and decompresses a chunk again whenever it does not fit the chunk cache, or the dataset was closed. "
+#define WRITE_CACHE_CAUSE \
+	"HDF5 does that for each write to a part of a chunk, unless the chunk stays in the chunk cache. "
 
 /* The first row that fits is taken, and each need ends with one that always fits. */
 static const struct remedy {
@@ -111,6 +113,15 @@ static const struct remedy {
 	  "Zarr can change a part of a chunk or shard only by rewriting all of it. Collect the values in memory, and write whole chunks or shards." },
 	{ NEED_WHOLE_WRITES, ANY_FORMAT, NULL,
 	  "Collect the changes in memory and write each object once." },
+
+	{ NEED_WRITE_CACHE, MAYBE(FORMAT_HDF5), "h5py",
+	  WRITE_CACHE_CAUSE
+	  "Keep the dataset in a variable and open the file as h5py.File(..., rdcc_nbytes={bytes}), or write a whole chunk at a time." },
+	{ NEED_WRITE_CACHE, FORMAT_HDF5, NULL,
+	  WRITE_CACHE_CAUSE
+	  "Write a whole chunk at a time, or enlarge that cache to {bytes} bytes." },
+	{ NEED_WRITE_CACHE, ANY_FORMAT, NULL,
+	  "Collect the changes in memory, and write each part of the file once." },
 
 	{ NEED_NO_EXPECT, ANY_FORMAT, "botocore",
 	  "Stop botocore from asking, before any client or s3fs is made: botocore.handlers.BUILTIN_HANDLERS.remove((\"before-call.s3\", botocore.handlers.add_expect_header))." },

@@ -130,6 +130,63 @@ TEST(buffered_passes_and_a_second_look_at_metadata_are_no_waste)
 	expect_rules(&script.result, "");
 }
 
+TEST(a_look_at_the_start_of_a_file_to_learn_its_format_is_no_waste)
+{
+	scoped_script struct script script = begin(SIZE_MAX);
+	open_file(&script, "/data/big.nc");
+	read_bytes(&script, 0, 8, 0);
+	read_bytes(&script, 0, 4 << 20, 0);
+	for (int64_t pass = 0; pass < 2; pass++) {
+		for (int64_t i = 0, offset = 0; i < 100; offset += 100000 + i++)
+			read_bytes(&script, offset, 100000 + i, 0.002);
+		expect_rules(&script.result, pass ? "duplicate" : "");
+	}
+}
+
+static void write_bytes(struct script *script, int64_t offset, int64_t bytes)
+{
+	struct ledger *ledger = &script->result.ledger;
+	struct file *file = &ledger->files.items[ledger->files.count - 1];
+	read_bytes(script, offset, bytes, 0);
+	ledger->file_accesses.items[ledger->file_accesses.count - 1].is_write = true;
+	file->reads--;
+	file->bytes_read -= bytes;
+	script->result.figures.file_reads--;
+}
+
+TEST(reading_back_is_rewriting_only_if_it_happens_again_and_again)
+{
+	scoped_script struct script changes = begin(SIZE_MAX), checks = begin(SIZE_MAX);
+	open_file(&changes, "/data/out.h5");
+	open_file(&checks, "/data/out.h5");
+	for (int64_t i = 0; i < 20; i++) {
+		write_bytes(&changes, 4096, CHUNK_BYTES + i);
+		read_bytes(&changes, 4096, CHUNK_BYTES + i, 0.05);
+		write_bytes(&checks, i * CHUNK_BYTES, CHUNK_BYTES);
+		read_bytes(&checks, i * CHUNK_BYTES, CHUNK_BYTES, 0.05);
+	}
+	expect_rules(&checks.result, "");
+	expect_rules(&changes.result, "rewrite");
+	expect_said(&changes.result, "In out.h5, data was read and written back 20 times");
+	assert_float_equal(changes.result.findings.items[0].seconds_lost, 19 * 0.05, 0.02);
+}
+
+TEST(small_files_cost_no_more_than_the_line_that_reads_them)
+{
+	scoped_script struct script script = begin(SIZE_MAX);
+	for (int i = 0; i < 1000; i++) {
+		scoped_free char *path = xasprintf("/data/%d.npy", i);
+		open_file(&script, path);
+		read_bytes(&script, 0, 928, 0.0009);
+	}
+	*array_push(&script.result.profile) = (struct profile_row){ "line", "frames.py:12", 0.25 };
+	script.result.profile_samples = 90;
+	expect_rules(&script.result, "tiny-reads");
+	expect_lost(&script.result, 0.25);
+	script.result.profile.items[0].seconds = 0.05;
+	expect_rules(&script.result, "");
+}
+
 TEST(small_reads_that_cost_nothing_beside_the_work_are_no_waste)
 {
 	scoped_script struct script script = begin(SIZE_MAX);
@@ -221,6 +278,9 @@ int main(void)
 		cmocka_unit_test(the_advice_suits_the_format),
 		cmocka_unit_test(the_totals_go_on_where_the_rows_stop),
 		cmocka_unit_test(buffered_passes_and_a_second_look_at_metadata_are_no_waste),
+		cmocka_unit_test(a_look_at_the_start_of_a_file_to_learn_its_format_is_no_waste),
+		cmocka_unit_test(reading_back_is_rewriting_only_if_it_happens_again_and_again),
+		cmocka_unit_test(small_files_cost_no_more_than_the_line_that_reads_them),
 		cmocka_unit_test(small_reads_that_cost_nothing_beside_the_work_are_no_waste),
 		cmocka_unit_test(many_small_chunks_are_tiny_reads_and_many_absent_ones_are_probes),
 		cmocka_unit_test(amplification_leaves_repeated_bytes_to_duplicate),

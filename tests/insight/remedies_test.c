@@ -245,6 +245,20 @@ TEST(amplification_names_a_cause_only_on_evidence)
 	}
 }
 
+TEST(read_ahead_that_mostly_repeats_gets_a_block_cache_and_no_small_blocks)
+{
+	scoped_result struct result result = tracked(1);
+	load_library(&result, "fsspec", "2026.9.0");
+	for (int64_t n = 0; n < 7; n++)
+		set_range(&result, next(&result, "GET", "http://h/a.h5", 0), n * 1000, 5 << 20);
+	for (int marked = 0; marked < 2; marked++) {
+		expect_rules(&result, "duplicate");
+		expect_said(&result, "blockcache");
+		assert_null(strstr(result.findings.items[0].message, FSSPEC_SMALL_BLOCKS));
+		*array_push(&result.metrics) = (struct metric){ "useful_bytes", 1000 };
+	}
+}
+
 TEST(every_need_has_advice_for_any_format_without_a_library)
 {
 	static const char *const names[] = { NULL, "a.h5", "a.zarr/0", "a.tif" };
@@ -275,6 +289,8 @@ int main(void)
 		cmocka_unit_test(
 			metadata_that_zarr_itself_fetches_thrice_is_not_blamed_on_the_program),
 		cmocka_unit_test(amplification_names_a_cause_only_on_evidence),
+		cmocka_unit_test(
+			read_ahead_that_mostly_repeats_gets_a_block_cache_and_no_small_blocks),
 		cmocka_unit_test(every_need_has_advice_for_any_format_without_a_library),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

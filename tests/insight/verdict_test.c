@@ -49,6 +49,15 @@ TEST(computing_names_its_codec_and_the_gil_unless_samples_are_too_few)
 	result.figures.file_bytes_read = 1000000;
 	SPEND(&result, .compute_s = 1.9);
 	expect_verdict(&result, "cpu-bound", "decompression in zlib. To use the other cores");
+	load_library(&result, "h5py", "3.7.0");
+	expect_verdict(&result, "cpu-bound", "split the work among processes");
+	result.cores = 8;
+	SPEND(&result, .compute_s = 1.9, .cpu_s = 3.8);
+	expect_verdict(&result, "cpu-bound", "split the work among more processes");
+	result.figures.file_bytes_written = 2000000;
+	expect_verdict(&result, "cpu-bound", "write a file each");
+	result.cores = 2;
+	SPEND(&result, .compute_s = 1.9);
 	result.figures.gil_held = 0.99;
 	expect_verdict(&result, "cpu-bound", "more threads cannot help");
 	result.gil_waiters = 2.7;
@@ -111,7 +120,7 @@ static struct result chunks_in_pairs(int64_t bytes, double receiving_s)
 TEST(small_bodies_cost_round_trips_unless_they_fill_the_link)
 {
 	scoped_result struct result result = chunks_in_pairs(24000, 0.15);
-	expect_verdict(&result, "latency-bound", "small responses need to arrive took 99%");
+	expect_verdict(&result, "latency-bound", "depends on the latency, took another 99%");
 	load_library(&result, "zarr", "3.1.6");
 	expect_verdict(&result, "latency-bound", "async.concurrency");
 	load_library(&result, "dask", "2026.8.0");

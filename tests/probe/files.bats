@@ -122,6 +122,16 @@ assert_reader_agrees() {
 	assert_contains "$(of_last findings message "rule = 'missing-probes'")" '200 of'
 }
 
+@test "writing a chunk frame by frame is rewriting, and writing it whole is not" {
+	for scene in write_hdf5 write_zarr; do
+		probe --measure write -- "$PYTHON" "$HERE/wasteful.py" "$scene" 1
+		assert_equal "$(of_last findings rule "rule IN ('rewrite', 'duplicate')")" rewrite
+		assert_contains "$(of_last findings message "rule = 'rewrite'")" 'written back 15 times'
+		probe --measure write -- "$PYTHON" "$HERE/wasteful.py" "$scene" 16
+		assert_equal "$(of_last findings rule "rule IN ('rewrite', 'duplicate')")" ''
+	done
+}
+
 @test "the suites take the user's own data, and name the chunk-cache trap and many small reads" {
 	once=(--repeat 1 --warmup 0)
 	"$PYTHON" "$HERE/frames.py" make

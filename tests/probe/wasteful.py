@@ -1,4 +1,4 @@
-"""Usage: wasteful.py SCENE. Reads in a way that a rule should find."""
+"""Usage: wasteful.py SCENE [ARGUMENT]. Reads or writes in a way that a rule should find."""
 import os
 import sys
 
@@ -22,10 +22,35 @@ def one_value_of_each_chunk():
         netbench.metric("useful_bytes", file["x"][:, 5, 5].nbytes)
 
 
+def write_frames(dataset, at_once):
+    import numpy
+
+    frames = numpy.random.default_rng(1).integers(0, 50, (16, 256, 256), dtype="u2")
+    with netbench.phase("write"):
+        for i in range(0, 16, int(at_once)):
+            dataset()[i:i + int(at_once)] = frames[i:i + int(at_once)]
+
+
+def write_hdf5(at_once):
+    import h5py
+
+    with h5py.File("out.h5", "w") as file:
+        file.create_dataset("x", (16, 256, 256), "u2", chunks=(16, 256, 256), compression=1)
+        write_frames(lambda: file["x"], at_once)
+
+
+def write_zarr(at_once):
+    import zarr
+
+    array = zarr.open("out.zarr", "w", shape=(16, 256, 256), chunks=(16, 256, 256), dtype="u2",
+                      compressor=zarr.Zlib())
+    write_frames(lambda: array, at_once)
+
+
 def absent_files():
     with netbench.phase("read"):
         for i in range(200):
             os.path.exists(f"sparse.zarr/0.{i}")
 
 
-globals()[sys.argv[1]]()
+globals()[sys.argv[1]](*sys.argv[2:])

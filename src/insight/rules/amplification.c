@@ -5,6 +5,7 @@
 #define LEAST_WASTED_BYTES 262144
 #define SMALLEST_BLOCK_BYTES 4096
 #define SMALL_BLOCK_BYTES 131072 /* Smaller ones would save less than their round trips cost. */
+#define LEAST_TOLD_WAIT_S 0.002
 #define RECHUNK \
 	"A chunk is read whole, however little of it is selected. Only storing the data in chunks that are smaller, or shaped like this selection, would help."
 
@@ -64,6 +65,13 @@ static void advise(const struct evidence *evidence, enum cause cause, const stru
 		buffer_printf(message, "Even the header of %s came in a large block. ",
 			      short_name(largest).text);
 		remedy_add(message, evidence, NEED_LESS_READ_AHEAD, largest->name, NO_VALUES);
+		if (evidence->typical_wait_s >= LEAST_TOLD_WAIT_S)
+			buffer_printf(
+				message,
+				" That is quicker unless it adds more than about %s requests.",
+				format_count(
+					llround(claim->seconds_lost / evidence->typical_wait_s))
+					.text);
 		break;
 	case UNCLEAR:
 		buffer_add_text(
@@ -105,6 +113,14 @@ static double fetched_bytes(const struct evidence *evidence, bool with_repeats)
 	return bytes;
 }
 
+/* That saving is sure, and `duplicate` advises it. Small blocks may cost too many round trips. */
+static bool is_cured_by_block_cache(const struct evidence *evidence)
+{
+	struct block_plan plan = block_plan_find(evidence);
+	return block_plan_pays(&plan) &&
+	       fetched_bytes(evidence, false) < (double)evidence->requests.bytes_read / 2;
+}
+
 static void check(const struct evidence *evidence, struct claim *claim)
 {
 	if (!wasted_of(evidence, (double)evidence->requests.bytes_read))
@@ -112,6 +128,8 @@ static void check(const struct evidence *evidence, struct claim *claim)
 	cite_reads(claim, &evidence->requests);
 	const struct access *largest = NULL;
 	enum cause cause = find_cause(evidence, claim, &largest);
+	if (cause == READ_AHEAD && is_cured_by_block_cache(evidence))
+		return;
 	double bytes = fetched_bytes(evidence, cause == READ_AHEAD);
 	double wasted_bytes = wasted_of(evidence, bytes), useful_bytes = bytes - wasted_bytes;
 	double lost_s = evidence->receiving_s * wasted_bytes /

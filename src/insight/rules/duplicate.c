@@ -11,8 +11,6 @@
 #define LEAST_FILE_BYTES 262144 /* More than a library's second look at its metadata. */
 /* zarr 2 fetches metadata three times to open an array once. Only consolidating it helps. */
 #define ZARR_OWN_REPEATS 3
-#define SMALLEST_CHUNK_CACHE_BYTES (64 << 20)
-#define COMPRESSION_RATIO 8 /* A chunk cache holds decoded chunks, whose size is not seen. */
 
 struct repeats {
 	int64_t bytes, whole_requests, objects;
@@ -72,11 +70,8 @@ static bool was_reopened(const struct evidence *evidence, const struct access *w
 static void advise_chunk_cache(const struct evidence *evidence, const char *name,
 			       int64_t distinct_bytes, struct claim *claim)
 {
-	int64_t bytes = SMALLEST_CHUNK_CACHE_BYTES;
-	while (bytes < LARGEST_CACHE_BYTES && bytes / COMPRESSION_RATIO < distinct_bytes)
-		bytes *= 2;
 	remedy_add(&claim->message, evidence, NEED_CHUNK_CACHE, name,
-		   (struct remedy_values){ bytes });
+		   (struct remedy_values){ chunk_cache_bytes(distinct_bytes) });
 }
 
 static void advise(const struct evidence *evidence, const struct repeats *repeats,
@@ -111,12 +106,12 @@ static void advise(const struct evidence *evidence, const struct repeats *repeat
 			&claim->message,
 			"The ranges overlap, as when a reader drops its buffer at each seek. ");
 		advise_blocks(evidence, &plan, worst, claim);
-		if (!reads_ahead(evidence, worst->object) ||
+		if (block_plan_pays(&plan) || !reads_ahead(evidence, worst->object) ||
 		    !isnan(result_metric(evidence->result, "useful_bytes")))
 			return;
 		buffer_add_text(
 			&claim->message,
-			" If the program needs only a small part of these bytes, which 'netbench map' can tell, smaller blocks save more. ");
+			" There is a better way if 'netbench map' shows that the program needs only a small part of these bytes. ");
 		remedy_add(&claim->message, evidence, NEED_LESS_READ_AHEAD, worst->name, NO_VALUES);
 	}
 }
@@ -151,20 +146,22 @@ static void check(const struct evidence *evidence, struct claim *claim)
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct file_use *worst = NULL;
-	int64_t count = 0, all_bytes = 0, distinct_bytes = 0, repeated_bytes = 0;
+	int64_t count = 0, all_bytes = 0, distinct_bytes = 0, repeated_bytes = 0, own_bytes = 0;
 	double lost_s = 0;
 	array_each(use, &evidence->files) {
 		all_bytes += use->bytes;
-		if (!use->repeated_bytes)
+		/* netCDF and numpy.load first read a file's start to learn its format. */
+		if (use->repeated_bytes <= use->opening_bytes || file_use_is_rewriting(use))
 			continue;
+		own_bytes += use->repeated_bytes - use->opening_bytes;
 		count++;
 		distinct_bytes += use->bytes - use->repeated_bytes;
 		repeated_bytes += use->repeated_bytes;
 		lost_s += use->repeated_s;
 		worst = !worst || use->repeated_bytes > worst->repeated_bytes ? use : worst;
 	}
-	if (!worst || repeated_bytes < LEAST_FILE_BYTES || !is_notable_loss(evidence, lost_s) ||
-	    (double)repeated_bytes < LEAST_BYTE_SHARE * (double)all_bytes)
+	if (!worst || own_bytes < LEAST_FILE_BYTES || !is_notable_loss(evidence, lost_s) ||
+	    (double)own_bytes < LEAST_BYTE_SHARE * (double)all_bytes)
 		return;
 	array_each(extent, &evidence->file_extents)
 		if (extent_repeated_bytes(extent))

@@ -1,4 +1,4 @@
-/* Objects that are written again and again, mostly to change a part of them. */
+/* Objects and files that are written again and again, mostly to change a part of them. */
 #include "insight/rules/rule.h"
 
 #define LEAST_WRITES 4
@@ -62,5 +62,40 @@ static void check(const struct evidence *evidence, struct claim *claim)
 			" Do not make these updates in parallel: they would overwrite each other.");
 }
 
-const struct rule rule_rewrite = { "rewrite", check, FINDING_WASTE, .explains = true,
-				   .implies = &rule_latency_bound };
+static void check_files(const struct evidence *evidence, struct claim *claim)
+{
+	const struct file_use *worst = NULL;
+	int64_t count = 0, reads = 0, bytes = 0;
+	double lost_s = 0;
+	array_each(use, &evidence->files) {
+		if (!file_use_is_rewriting(use))
+			continue;
+		count++;
+		reads += use->read_back.reads;
+		bytes += use->read_back.bytes;
+		lost_s += use->read_back.seconds;
+		worst = !worst || use->read_back.bytes > worst->read_back.bytes ? use : worst;
+	}
+	lost_s = fmin(lost_s, evidence->wall_s);
+	if (!worst || reads < LEAST_WRITES || !is_notable_loss(evidence, lost_s))
+		return;
+	array_each(access, &evidence->file_accesses)
+		if (file_use_is_rewriting(&evidence->files.items[access->object]))
+			claim_cite(claim, access);
+	const char *path = worst->file->path;
+	claim->seconds_lost = lost_s;
+	claim->bytes_wasted = 2 * bytes;
+	if (count > 1)
+		buffer_printf(&claim->message, "In %s files such as", format_count(count).text);
+	buffer_printf(&claim->message,
+		      "%s %s, data was read and written back %s times, which cost up to %s. ",
+		      count > 1 ? "" : "In", short_path(path).text, format_count(reads).text,
+		      format_seconds(lost_s).text);
+	remedy_add(&claim->message, evidence,
+		   file_format_of(path) == FORMAT_ZARR ? NEED_WHOLE_WRITES : NEED_WRITE_CACHE, path,
+		   (struct remedy_values){ chunk_cache_bytes(worst->end) });
+}
+
+const struct rule rule_rewrite = { "rewrite",	     check,
+				   FINDING_WASTE,    .check_files = check_files,
+				   .explains = true, .implies = &rule_latency_bound };

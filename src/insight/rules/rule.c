@@ -5,9 +5,13 @@
 
 #include "base/redact.h"
 #include "base/url.h"
+#include "record/batch.h"
 
 #define NAME_COLUMNS 40
-#define FEWEST_BLOCKS 32 /* As fsspec keeps by default. */
+#define FEWEST_BLOCKS 32	      /* As fsspec keeps by default. */
+#define LARGEST_CACHE_BYTES (1 << 30) /* No advice asks for more memory. */
+#define SMALLEST_CHUNK_CACHE_BYTES (64 << 20)
+#define COMPRESSION_RATIO 8 /* A chunk cache holds decoded chunks, whose size is not seen. */
 #define MOST_SAMPLED 10000
 #define LEAST_TOLD_S 0.001
 #define LEAST_LOST_S 0.02
@@ -84,6 +88,14 @@ void advise_blocks(const struct evidence *evidence, const struct block_plan *pla
 		   (struct remedy_values){ plan->block_bytes, kept });
 }
 
+int64_t chunk_cache_bytes(int64_t stored_bytes)
+{
+	int64_t bytes = SMALLEST_CHUNK_CACHE_BYTES;
+	while (bytes < LARGEST_CACHE_BYTES && bytes / COMPRESSION_RATIO < stored_bytes)
+		bytes *= 2;
+	return bytes;
+}
+
 bool reads_ahead(const struct evidence *evidence, int64_t object)
 {
 	array_each(access, &evidence->requests)
@@ -97,6 +109,11 @@ double connection_setup_s(const struct evidence *evidence, const struct connecti
 {
 	return fmax(connection->connect_s, 0) +
 	       fmax(connection->tls ? connection->handshake_s : evidence->connect_delay_s, 0);
+}
+
+bool result_is_replay(const struct result *result)
+{
+	return text_equal(result->batch_kind, BATCH_REPLAY);
 }
 
 bool is_common(const struct evidence *evidence, int64_t count, int64_t least, double share)

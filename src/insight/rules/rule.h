@@ -12,7 +12,6 @@
 
 #define HDF5_SIEVE_BYTES 65536 /* Its buffer for a dataset without chunks. */
 #define READ_AHEAD_BYTES (1 << 20)
-#define LARGEST_CACHE_BYTES (1 << 30) /* No advice asks for more memory. */
 
 struct claim {
 	struct buffer message; /* What happened and its cost, why, what to do; or empty. */
@@ -50,6 +49,8 @@ extern const struct rule rule_cpu_bound, rule_gil_bound, rule_core_starved, rule
 	rule_latency_bound, rule_link_bound, rule_one_stream, rule_slow_consumer,
 	rule_no_bottleneck;
 
+bool result_is_replay(const struct result *result);
+
 /* Whether `count` is at least `least`, and at least that share of the requests. */
 bool is_common(const struct evidence *evidence, int64_t count, int64_t least, double share);
 /* Files are often so quick that a wasteful pattern costs nothing. Whether this much time matters.
@@ -63,6 +64,8 @@ const struct access *claim_example(const struct claim *claim);
 /* Appends the advice to read that access's object in the plan's blocks. */
 void advise_blocks(const struct evidence *evidence, const struct block_plan *plan,
 		   const struct access *example, struct claim *claim);
+/* The size to advise for a cache of chunks that take so many bytes in the file. */
+int64_t chunk_cache_bytes(int64_t stored_bytes);
 /* Whether the request for the object's header, which is a few bytes, brought a large block. */
 bool reads_ahead(const struct evidence *evidence, int64_t object);
 /* The time that its TCP and TLS handshakes took. */

@@ -1,5 +1,6 @@
 /* Small reads so near each other that one could have brought them all, and many small files. */
 #include "insight/rules/rule.h"
+#include "record/profile_rows.h"
 
 #define MERGED_BYTES 8388608 /* The most that one read is expected to ask for. */
 #define LEAST_SHARE 0.25
@@ -135,6 +136,21 @@ static bool is_small_file(const struct file_use *use)
 	return use->bytes > 0 && use->bytes - use->repeated_bytes < SMALL_FILE_BYTES;
 }
 
+/* The time at the lines that made the cited accesses; NAN if the profile does not tell. */
+static double cited_lines_s(const struct result *result, const struct claim *claim)
+{
+	scoped_map struct map sites = { 0 };
+	double seconds = NAN;
+	array_each(each, &claim->cited)
+		if ((*each)->site)
+			map_put(&sites, (*each)->site, strlen((*each)->site))->value = &sites;
+	array_each(row, &result->profile)
+		if (text_equal(row->kind, PROFILE_LINE) &&
+		    map_get(&sites, row->name, strlen(row->name)))
+			seconds = fmax(seconds, 0) + profile_row_after_startup_s(row);
+	return result->profile_samples >= PROFILE_FEWEST_SAMPLES ? seconds : NAN;
+}
+
 static void check_small_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct file_use *example = NULL;
@@ -149,12 +165,15 @@ static void check_small_files(const struct evidence *evidence, struct claim *cla
 		lost_s += use->reading_s + fmin(use->pauses_s, MOST_OPEN_S);
 		example = use;
 	}
-	if (!example || count < LEAST_SMALL_FILES || (double)count < LEAST_SHARE * (double)all ||
-	    !is_notable_loss(evidence, lost_s))
+	if (!example || count < LEAST_SMALL_FILES || (double)count < LEAST_SHARE * (double)all)
 		return;
 	array_each(access, &evidence->file_accesses)
 		if (is_small_file(&evidence->files.items[access->object]))
 			claim_cite(claim, access);
+	/* The pauses also hold the loop's other lines. */
+	lost_s = fmin(lost_s, cited_lines_s(evidence->result, claim));
+	if (!is_notable_loss(evidence, lost_s))
+		return;
 	claim->seconds_lost = fmin(lost_s, evidence->wall_s);
 	buffer_printf(
 		&claim->message,

@@ -1,4 +1,6 @@
 /* The verdicts that blame this machine: its cores, Python's GIL or its disk. */
+#include <sys/param.h>
+
 #include "insight/rules/verdict.h"
 #include "record/profile_rows.h"
 
@@ -81,6 +83,8 @@ static void advise_on_cpu(const struct evidence *evidence, const struct profile_
 			  struct buffer *message)
 {
 	const struct result *result = evidence->result;
+	bool uses_hdf5 = has_library(result, "h5py netCDF4");
+	bool is_parallel = busy_cores(evidence) >= SEVERAL_CORES;
 	if (!result->attribution)
 		buffer_add_text(message, " 'netbench track' names the library and the line.");
 	else if (fills_the_machine(evidence))
@@ -88,30 +92,41 @@ static void advise_on_cpu(const struct evidence *evidence, const struct profile_
 			message,
 			" All cores are busy, so only less computation or more cores would help.");
 	else if (holds_the_gil(result))
+		buffer_printf(
+			message,
+			" This work holds Python's GIL, so more threads cannot help. Split it among %sprocesses.",
+			is_parallel ? "more " : "");
+	else if (uses_hdf5 &&
+		 result->figures.file_bytes_written > MAX(result->figures.file_bytes_read, 0))
 		buffer_add_text(
 			message,
-			" This work holds Python's GIL, so more threads cannot help. Split it among processes.");
-	else if (result_info(result, "h5py") || result_info(result, "netCDF4"))
-		buffer_add_text(
+			" HDF5 lets only one thread work at a time, and only one process write to a file. To use more cores, have several processes write a file each.");
+	else if (uses_hdf5)
+		buffer_printf(
 			message,
-			" HDF5 lets only one thread work at a time. To use more cores, split the work among processes.");
+			" HDF5 lets only one thread work at a time. To use more cores, split the work among %sprocesses.",
+			is_parallel ? "more " : "");
 	else if (result->profile_samples >= PROFILE_FEWEST_SAMPLES)
 		buffer_printf(
 			message,
 			" To use the other cores, split the work among %s threads or processes.",
-			busy_cores(evidence) < SEVERAL_CORES ? "several" : "more");
+			is_parallel ? "more" : "several");
 	if (library && (text_equal(library->name, "zlib") || text_equal(library->name, "bzip2") ||
 			text_equal(library->name, "xz")))
 		buffer_add_text(message,
 				" If you can rewrite the data, zstd and lz4 are faster codecs.");
 }
 
+/* A line that waits for workers takes as long as theirs, but reads nothing. */
 static void cite_longest_line(const struct evidence *evidence, struct claim *claim)
 {
+	const struct profile_row *line = NULL;
 	array_each(row, &evidence->result->profile)
 		if (text_equal(row->kind, PROFILE_LINE) &&
-		    profile_row_after_startup_s(row) > evidence->wall_s / 2)
-			claim->site = row->name;
+		    profile_row_after_startup_s(row) > evidence->wall_s / 2 &&
+		    (!line || row->bytes >= line->bytes))
+			line = row;
+	claim->site = line ? line->name : NULL;
 }
 
 static void describe_starving(const struct evidence *evidence, struct buffer *message)

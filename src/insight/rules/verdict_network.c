@@ -231,6 +231,10 @@ const struct rule *verdict_on_transfer(const struct evidence *evidence, struct c
 		buffer_add_text(
 			message,
 			" The limit is in the server or on the way to it. If it applies to each connection, more connections would help.");
+	else if (!alone && !(evidence->result->link_mbit > 0))
+		buffer_add_text(
+			message,
+			" Without that rate, netbench cannot tell whether the link or the server is the limit.");
 	return can_split ? &rule_one_stream : &rule_no_bottleneck;
 }
 
@@ -264,6 +268,10 @@ static void advise_on_concurrency(const struct evidence *evidence, struct buffer
 {
 	const struct access_list *requests = &evidence->requests;
 	const char *name = requests->items[requests->count / 2].name;
+	if (result_is_replay(evidence->result)) {
+		buffer_add_text(message, "To send more requests at once, raise --concurrency.");
+		return;
+	}
 	if (remedy_knows_library(evidence, NEED_WORKERS, name)) {
 		int64_t workers = llround(fmax(4 * requests->concurrency, FEWEST_WORKERS));
 		remedy_add(message, evidence, NEED_WORKERS, name,
@@ -313,7 +321,7 @@ static void describe_waiting(const struct evidence *evidence, struct buffer *mes
 	if (small_bodies >= 0.01)
 		buffer_printf(
 			message,
-			", and the further round trips that small responses need to arrive took %.0f%%",
+			". Receiving small responses, which also depends on the latency, took another %.0f%%",
 			100 * small_bodies);
 	buffer_add_text(message, ".");
 	advise_on_waiting(evidence, message);
