@@ -21,6 +21,7 @@ common_setup() {
 
 common_teardown() {
 	stop_background "$BATS_TEST_TMPDIR"
+	[[ -z ${OPEN_FOLDER-} ]] || as_root rm -rf "$OPEN_FOLDER"
 }
 
 # Starts a command that common_teardown ends; from setup_file, stop_background "$BATS_FILE_TMPDIR".
@@ -78,6 +79,18 @@ as_root() {
 
 need_root() {
 	as_root true 2>/dev/null || skip "needs root, or sudo without a password"
+}
+
+# Moves to a folder that `nobody` can use, with a copy of netbench, and sets NOBODY to a prefix.
+prepare_nobody() {
+	need_root
+	OPEN_FOLDER=$(mktemp -d -p /tmp)
+	chmod 777 "$OPEN_FOLDER"
+	cp "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so} "$OPEN_FOLDER"
+	cd "$OPEN_FOLDER" || return
+	# shellcheck disable=SC2034 # For the caller.
+	NOBODY=(as_root setpriv --reuid=65534 --regid=65534 --clear-groups
+		env -u SUDO_UID "HOME=$OPEN_FOLDER" "TMPDIR=$OPEN_FOLDER")
 }
 
 track() {

@@ -159,6 +159,7 @@ validate_har() {
 	cat >inside.sh <<-'EOF'
 		mount -t tmpfs -o size=12k tmpfs small
 		echo precious | tee small/a.json >small/a.html
+		chown --reference=. small/* # Under sudo, netbench writes as the user.
 		"$1" export -o small/a.json; echo "exit $?"
 		"$1" report -o small/a.html; echo "exit $?"
 		TMPDIR=small "$1" export --format json -o /dev/null; echo "exit $?"

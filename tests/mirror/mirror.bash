@@ -11,7 +11,6 @@ setup() {
 
 teardown() {
 	common_teardown
-	[[ -z ${OPEN_FOLDER-} ]] || rm -rf "$OPEN_FOLDER"
 }
 
 # start_archive ADDRESS [CERTIFICATE KEY]: sets URL and ARCHIVE_PID.
@@ -59,16 +58,4 @@ last_remarks() {
 # assert_part FILE FIRST LAST: it holds those bytes of www/big.
 assert_part() {
 	cmp "$1" <(tail -c +$(($2 + 1)) www/big | head -c $(($3 - $2 + 1)))
-}
-
-# Moves to a folder that `nobody` can use, with a copy of netbench, and sets NOBODY to a prefix.
-prepare_nobody() {
-	need_root
-	OPEN_FOLDER=$(mktemp -d -p /tmp)
-	chmod 777 "$OPEN_FOLDER"
-	cp "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so} "$OPEN_FOLDER"
-	cd "$OPEN_FOLDER" || return
-	# shellcheck disable=SC2034 # For the caller.
-	NOBODY=(as_root setpriv --reuid=65534 --regid=65534 --clear-groups
-		env -u SUDO_UID "HOME=$OPEN_FOLDER" "TMPDIR=$OPEN_FOLDER")
 }

@@ -27,9 +27,9 @@ set_cgroup() {
 	echo "$2" | as_root tee "$CGROUP/$1" >/dev/null
 }
 
-# Starts netbench in CGROUP, as $!.
+# Starts a command in CGROUP, as $!.
 start_in_cgroup() {
-	background sh -c 'until [ -e moved ]; do sleep 0.01; done; exec netbench "$@"' sh "$@"
+	background sh -c 'until [ -e moved ]; do sleep 0.01; done; exec "$@"' sh "$@"
 	set_cgroup cgroup.procs $!
 	touch moved
 }
@@ -58,7 +58,7 @@ has_finished() {
 
 @test "a run in a cgroup that was frozen is interrupted" {
 	make_cgroup freezer
-	start_in_cgroup time -- sh -c "$UNTIL_GO"
+	start_in_cgroup netbench time -- sh -c "$UNTIL_GO"
 	wait_until test -s pids
 	set_cgroup freezer.state FROZEN cgroup.freeze 1
 	touch go
@@ -135,7 +135,7 @@ has_finished() {
 	make_cgroup memory
 	set_cgroup memory.limit_in_bytes 200M memory.max 200M
 	(set_cgroup memory.swappiness 0 memory.swap.max 0)
-	start_in_cgroup time -- sh -c '"$0" grow 1000; echo $$ >pids; exec sleep 600' "$MISBEHAVE"
+	start_in_cgroup netbench time -- sh -c '"$0" grow 1000; echo $$ >pids; exec sleep 600' "$MISBEHAVE"
 	wait_until test -s pids
 	kill -TERM $! "$(<pids)" # As systemd does to all of a unit.
 	wait $! || assert_equal $? 130
@@ -143,7 +143,7 @@ has_finished() {
 
 	# Pages that must first be written make all of the cgroup wait for memory. That is no suspension.
 	rm moved
-	start_in_cgroup time -- sh -c 'head -c 150M /dev/zero >dirty; "$0" grow 1000 || exit 1' "$MISBEHAVE"
+	start_in_cgroup netbench time -- sh -c 'head -c 150M /dev/zero >dirty; "$0" grow 1000 || exit 1' "$MISBEHAVE"
 	wait $! || assert_equal $? 1
 	assert_equal "$(last 'status, exit_code')" "oom|1"
 }
@@ -153,7 +153,9 @@ has_finished() {
 	make_cgroup memory
 	set_cgroup memory.limit_in_bytes 400M memory.max 400M
 	(set_cgroup memory.swappiness 0 memory.swap.max 0)
-	start_in_cgroup track --capture packets -- bash -c 'for _ in {1..14}; do
+	local sudo=()
+	((EUID == 0)) || sudo=(sudo -n)
+	start_in_cgroup "${sudo[@]}" "$BUILD/netbench" track --capture packets -- bash -c 'for _ in {1..14}; do
 		"$0" -c "import time; held = b\"x\" * 30_000_000; time.sleep(60)" & done; wait -n' "$PYTHON"
 	wait $! || assert_equal $? 1
 	assert_equal "$(last status)" oom

@@ -10,7 +10,6 @@ setup() {
 
 teardown() {
 	common_teardown
-	[[ -z ${OPEN_FOLDER-} ]] || rm -rf "$OPEN_FOLDER"
 }
 
 # last COLUMNS [VIEW]: those of the newest run.
@@ -28,13 +27,10 @@ with_root() {
 prepare_without_root() {
 	WITHOUT_ROOT=(netbench)
 	((EUID == 0)) || return 0
-	OPEN_FOLDER=$(mktemp -d -p /tmp)
-	chmod 777 "$OPEN_FOLDER"
-	cp "$BUILD"/{netbench,netbench-serve,libnetbench-probe.so} "$MISBEHAVE" "$OPEN_FOLDER"
-	cd "$OPEN_FOLDER" || return
-	MISBEHAVE=$OPEN_FOLDER/misbehave
-	WITHOUT_ROOT=(setpriv --reuid=65534 --regid=65534 --clear-groups
-		env -u SUDO_UID "HOME=$OPEN_FOLDER" "TMPDIR=$OPEN_FOLDER" ./netbench)
+	prepare_nobody
+	cp "$MISBEHAVE" .
+	MISBEHAVE=$PWD/misbehave
+	WITHOUT_ROOT=("${NOBODY[@]:1}" ./netbench) # Without as_root, so that it is a program.
 }
 
 without_root() {
