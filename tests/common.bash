@@ -13,6 +13,12 @@ export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 export PYTHONDONTWRITEBYTECODE=1 no_proxy='*' NO_PROXY='*'
 unset COLUMNS NETBENCH_DB NETBENCH_PATH NO_COLOR http_proxy https_proxy HTTP_PROXY HTTPS_PROXY
 
+# Debian's bats takes a skip in setup_file for a failure, so tests/run carries that one out.
+[[ $0 != */bats-exec-file ]] || skip() {
+	echo "# skip all: $1" >&3
+	exit 1
+}
+
 # Moves into the test's own empty folder.
 common_setup() {
 	cd "$BATS_TEST_TMPDIR" || return
