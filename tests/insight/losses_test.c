@@ -227,6 +227,17 @@ TEST(a_refusal_is_harmless_if_the_next_address_works)
 	expect_rules(&result, "");
 }
 
+TEST(a_refusal_by_a_server_inside_the_case_is_harmless)
+{
+	scoped_result struct result result = begun(1);
+	for (int i = 0; i < 7; i++)
+		attempt(&result, "127.0.0.1:5555", FAILURE_REFUSED, 0.1 + i / 100.0, 0);
+	expect_rules(&result, "failed-connect");
+	result.ledger.connections.items[3].failure = NULL;
+	result.ledger.connections.items[3].internal = true;
+	expect_rules(&result, "");
+}
+
 TEST(a_spare_connection_that_the_client_drops_is_no_failure)
 {
 	scoped_result struct result result = begun(1);
@@ -281,6 +292,7 @@ int main(void)
 		cmocka_unit_test(a_relative_redirect_leads_to_a_web_page_too),
 		cmocka_unit_test(unanswered_attempts_cost_their_time_and_are_no_stall),
 		cmocka_unit_test(a_refusal_is_harmless_if_the_next_address_works),
+		cmocka_unit_test(a_refusal_by_a_server_inside_the_case_is_harmless),
 		cmocka_unit_test(a_spare_connection_that_the_client_drops_is_no_failure),
 		cmocka_unit_test(a_server_that_goes_away_may_have_taken_data_with_it),
 		cmocka_unit_test(only_a_slow_look_up_is_named),

@@ -27,18 +27,20 @@ write_notebook() {
 	write_notebook $'%load_ext netbench\nfrom fetch import get\nget(1)' \
 		$'%%netbench\nget(3)\nanswer = 6 * 7\nanswer + 1' \
 		$'%%netbench quiet\nprint(answer, flush=True)' \
-		$'%%netbench\nfor _ in range(40): open("big", "rb").read()' \
+		$'%%netbench\nfor _ in range(250): open("big", "rb").read()' \
 		$'%%netbench\nget(1)\n1 / 0'
 	track_python -m nbconvert --execute --allow-errors --to markdown book.ipynb
 	assert_equal "$(grep -o '· .*' book.md | sed -E 's/[0-9]+ file reads/N file reads/')" \
 		"$(printf '· %s\n' '3 requests · 3.00 kB received' '0 requests' \
-			'0 requests · N file reads · 168 MB read' '1 request · 1.00 kB received')"
+			'0 requests · N file reads · 1.05 GB read' '1 request · 1.00 kB received')"
 	for text in '    43' '    42' '[duplicate]' '----> 2 1 / 0' ZeroDivisionError; do
 		assert_contains "$(<book.md)" "$text"
 	done
 	assert_equal "$(sql "SELECT phase, requests FROM phases WHERE phase IN ('cell 2', 'quiet')" | xargs)" \
 		'cell 2|3 quiet|0'
 	assert_equal "$(sql 'SELECT requests FROM results')" "$(wc -l <"$NGINX_LOG")"
+	# Jupyter knocks until its kernel listens, and searches this folder for templates.
+	assert_equal "$(sql "SELECT message FROM findings WHERE rule IN ('failed-connect', 'missing-probes')")" ''
 }
 
 @test "a browser's requests to Jupyter are not a cell's" {

@@ -49,14 +49,26 @@ static bool same_port(const struct connection *a, const struct connection *b)
 	return text_equal(strrchr(peer_of(a), ':'), strrchr(peer_of(b), ':'));
 }
 
+/* Jupyter, for one, knocks at its kernel's ports while that starts and after it has ended. */
+static void list_own_servers(const struct ledger *ledger, struct map *servers)
+{
+	array_each(row, &ledger->connections)
+		if (row->internal)
+			map_put(servers, peer_of(row), strlen(peer_of(row)))->value = row;
+}
+
 static void list_troubles(const struct evidence *evidence, struct map *troubles,
 			  struct periods *delays)
 {
 	struct trouble *latest = NULL;
 	double latest_end_s = 0;
+	scoped_map struct map own_servers = { 0 };
+	list_own_servers(&evidence->result->ledger, &own_servers);
 	array_each(row, &evidence->result->ledger.connections) {
 		struct period delay = delay_of(row);
 		if (row->internal || (!troubles->count && isnan(delay.start_s)))
+			continue;
+		if (map_get(&own_servers, peer_of(row), strlen(peer_of(row))))
 			continue;
 		struct trouble *trouble = map_get(troubles, peer_of(row), strlen(peer_of(row)));
 		if (trouble && !row->failure)

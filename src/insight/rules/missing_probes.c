@@ -201,21 +201,23 @@ static const char *file_advice(const char *path)
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct file *worst = NULL;
-	int64_t failed = 0, attempts = 0;
+	int64_t failed = 0, attempts = 0, telling = 0;
 	scoped_map struct map folders = { 0 }; /* From which data was read. */
 	array_each(file, &evidence->result->ledger.files)
 		if (!file->is_code && file->bytes_read > 0)
 			map_put(&folders, file->path, folder_length(file->path))->value = file;
 	array_each(file, &evidence->result->ledger.files) {
 		/* Programs also search many folders for their settings and templates. */
-		if (file->is_code || (file_format_of(file->path) == FORMAT_OTHER &&
-				      !map_get(&folders, file->path, folder_length(file->path))))
+		bool may_be_setting = file_format_of(file->path) == FORMAT_OTHER;
+		if (file->is_code ||
+		    (may_be_setting && !map_get(&folders, file->path, folder_length(file->path))))
 			continue;
+		telling += may_be_setting ? file->failed_opens > 0 : MAX(file->failed_opens, 0);
 		failed += MAX(file->failed_opens, 0);
 		attempts += MAX(file->failed_opens, 0) + MAX(file->opens, 0);
 		worst = !worst || file->failed_opens > worst->failed_opens ? file : worst;
 	}
-	if (!worst || failed < LEAST_FAILED_OPENS ||
+	if (!worst || telling < LEAST_FAILED_OPENS ||
 	    (double)failed < LEAST_FAILED_SHARE * (double)attempts)
 		return;
 	buffer_printf(
