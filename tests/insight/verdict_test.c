@@ -49,6 +49,9 @@ TEST(computing_names_its_codec_and_the_gil_unless_samples_are_too_few)
 	result.figures.file_bytes_read = 1000000;
 	SPEND(&result, .compute_s = 1.9);
 	expect_verdict(&result, "cpu-bound", "decompression in zlib. To use the other cores");
+	SPEND(&result, .compute_s = 1.1, .core_wait_s = 0.8);
+	expect_verdict(&result, "cpu-bound", "only on a machine with cores to spare");
+	SPEND(&result, .compute_s = 1.9);
 	load_library(&result, "h5py", "3.7.0");
 	expect_verdict(&result, "cpu-bound", "split the work among processes");
 	result.cores = 8;

@@ -106,6 +106,9 @@ static void advise_on_cpu(const struct evidence *evidence, const struct profile_
 			message,
 			" HDF5 lets only one thread work at a time. To use more cores, split the work among %sprocesses.",
 			is_parallel ? "more " : "");
+	else if (activity_share(evidence, ACTIVITY_CORE_WAIT) >= NOTABLE_SHARE)
+		buffer_add_text(message,
+				" More threads would help only on a machine with cores to spare.");
 	else if (result->profile_samples >= PROFILE_FEWEST_SAMPLES)
 		buffer_printf(
 			message,
