@@ -9,6 +9,12 @@
 #define OPENING_READS 4
 #define MEASURED_SHARE 0.95 /* Of the reads without rows, for all to count as measured. */
 
+size_t folder_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? (size_t)(slash - path) : 0;
+}
+
 double pause_after_s(const struct access_list *list, const struct access *access)
 {
 	bool is_last = access + 1 == list->items + list->count;
@@ -21,6 +27,12 @@ static bool continues(const struct access *before, const struct access *after)
 	       after->offset - before->offset == before->bytes;
 }
 
+/* As much of a pause as a codec could have spent on that access's bytes. */
+static double codec_s(const struct access *access, double pause_s)
+{
+	return fmin(pause_s, SLOWEST_DECODING_S * (double)access->bytes);
+}
+
 /* Compressed chunks differ in size, where a buffer takes one equal piece after another. */
 static double decoding_s(const struct access_list *list, const struct access *access)
 {
@@ -28,7 +40,7 @@ static double decoding_s(const struct access_list *list, const struct access *ac
 	if (!pause_s || continues(access, access + 1) ||
 	    (access > list->items && continues(access - 1, access)))
 		return 0;
-	return fmin(pause_s, SLOWEST_DECODING_S * (double)access->bytes);
+	return codec_s(access, pause_s);
 }
 
 static void add_rows(struct file_uses *uses, const struct result *result,
@@ -71,15 +83,8 @@ struct place { /* Zarr writes a chunk under another name in its folder, and then
 
 static struct place place_of(const struct access *access)
 {
-	const char *slash = strrchr(access->name, '/');
-	return (struct place){ hash_bytes(access->name, slash ? (size_t)(slash - access->name) : 0,
-					  0),
+	return (struct place){ hash_bytes(access->name, folder_length(access->name), 0),
 			       access->offset, access->bytes };
-}
-
-static double with_pause_s(const struct access *access, double pause_s)
-{
-	return access->share_s + fmin(pause_s, SLOWEST_DECODING_S * (double)access->bytes);
 }
 
 static void add_read_backs(struct file_uses *uses, const struct access_list *accesses)
@@ -105,10 +110,11 @@ static void add_read_backs(struct file_uses *uses, const struct access_list *acc
 		struct file_use *use = &uses->items[access->object];
 		use->read_back.reads++;
 		use->read_back.bytes += access->bytes;
-		use->read_back.seconds +=
-			with_pause_s(write,
-				     has_own_pause ? pause_after_s(accesses, write - 1) : 0) +
-			with_pause_s(access, pause_after_s(accesses, access));
+		use->read_back.seconds += write->share_s + access->share_s +
+					  codec_s(access, pause_after_s(accesses, access));
+		if (has_own_pause)
+			use->read_back.seconds +=
+				codec_s(write, pause_after_s(accesses, write - 1));
 		is_counted[access - accesses->items] = true;
 	}
 }

@@ -43,6 +43,8 @@ struct file_uses { /* One for each of the ledger's files, so an access's `object
 void file_uses_gather(struct file_uses *uses, const struct result *result,
 		      const struct access_list *accesses, const struct extents *extents);
 
+size_t folder_length(const char *path); /* Of the part before the last slash; 0 without one. */
+
 /* Until the list's next access starts; 0 for the last. */
 double pause_after_s(const struct access_list *list, const struct access *access);
 

@@ -182,12 +182,6 @@ static void check(const struct evidence *evidence, struct claim *claim)
 		remedy_add(&claim->message, evidence, kinds[commonest].need, NULL, NO_VALUES);
 }
 
-static size_t folder_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? (size_t)(slash - path) : 0;
-}
-
 static const char *file_advice(const char *path)
 {
 	if (access_is_zarr_metadata(&(struct access){ .name = path }))
@@ -201,7 +195,8 @@ static const char *file_advice(const char *path)
 static void check_files(const struct evidence *evidence, struct claim *claim)
 {
 	const struct file *worst = NULL;
-	int64_t failed = 0, attempts = 0, telling = 0;
+	int64_t failed = 0, attempts = 0;
+	int64_t counted = 0; /* Like `failed`, but a name that may be a setting counts once. */
 	scoped_map struct map folders = { 0 }; /* From which data was read. */
 	array_each(file, &evidence->result->ledger.files)
 		if (!file->is_code && file->bytes_read > 0)
@@ -212,12 +207,12 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 		if (file->is_code ||
 		    (may_be_setting && !map_get(&folders, file->path, folder_length(file->path))))
 			continue;
-		telling += may_be_setting ? file->failed_opens > 0 : MAX(file->failed_opens, 0);
+		counted += may_be_setting ? file->failed_opens > 0 : MAX(file->failed_opens, 0);
 		failed += MAX(file->failed_opens, 0);
 		attempts += MAX(file->failed_opens, 0) + MAX(file->opens, 0);
 		worst = !worst || file->failed_opens > worst->failed_opens ? file : worst;
 	}
-	if (!worst || telling < LEAST_FAILED_OPENS ||
+	if (!worst || counted < LEAST_FAILED_OPENS ||
 	    (double)failed < LEAST_FAILED_SHARE * (double)attempts)
 		return;
 	buffer_printf(

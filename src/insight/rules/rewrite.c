@@ -85,12 +85,12 @@ static void check_files(const struct evidence *evidence, struct claim *claim)
 	const char *path = worst->file->path;
 	claim->seconds_lost = lost_s;
 	claim->bytes_wasted = 2 * bytes;
+	buffer_add_text(&claim->message, "In ");
 	if (count > 1)
-		buffer_printf(&claim->message, "In %s files such as", format_count(count).text);
+		buffer_printf(&claim->message, "%s files such as ", format_count(count).text);
 	buffer_printf(&claim->message,
-		      "%s %s, data was read and written back %s times, which cost up to %s. ",
-		      count > 1 ? "" : "In", short_path(path).text, format_count(reads).text,
-		      format_seconds(lost_s).text);
+		      "%s, data was read and written back %s times, which cost up to %s. ",
+		      short_path(path).text, format_count(reads).text, format_seconds(lost_s).text);
 	remedy_add(&claim->message, evidence,
 		   file_format_of(path) == FORMAT_ZARR ? NEED_WHOLE_WRITES : NEED_WRITE_CACHE, path,
 		   (struct remedy_values){ chunk_cache_bytes(worst->end) });
