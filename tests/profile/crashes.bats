@@ -23,8 +23,9 @@ load profile
 }
 
 @test "debug stops in the child that crashed, past one that ended well" {
-	run -1 netbench time -- sh -c "/bin/true; '$BUILD/netbench-faulty' /bin/true; echo done"
-	run netbench debug 1 -- -batch -iex 'set debuginfod enabled off' -ex run -ex backtrace
+	# The subshell is made by fork. gdb can hang on a vfork just after an exit; see docs/crashes.md.
+	run -1 netbench time -- sh -c "/bin/true; ('$BUILD/netbench-faulty' /bin/true); echo done"
+	run timeout -s KILL 120 netbench debug 1 -- -batch -iex 'set debuginfod enabled off' -ex run -ex backtrace
 	assert_contains "$output" "close_cached_files"
 	assert_contains "$(netbench debug 1 --with valgrind --print)" "--trace-children=yes"
 }
